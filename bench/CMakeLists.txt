@@ -1,0 +1,53 @@
+# The CPU benchmark. It is a project of its own, so that only bench/run needs the peers.
+cmake_minimum_required(VERSION 3.25)
+project(tenet_bench LANGUAGES CXX)
+
+set(PEERS_PREFIX "" CACHE PATH "The prefix made from peers.yml")
+set(XTENSOR_PREFIX "" CACHE PATH "The prefix made from xtensor.yml")
+
+add_subdirectory(.. tenet)
+
+find_package(Threads REQUIRED)
+find_package(benchmark REQUIRED HINTS ${PEERS_PREFIX})
+find_package(Eigen3 REQUIRED NO_MODULE HINTS ${PEERS_PREFIX})
+# Torch's own CMake package also wants protobuf's and others', which ATen does not need.
+find_path(ATEN_INCLUDE_DIR ATen/ATen.h HINTS ${PEERS_PREFIX}/include REQUIRED)
+find_library(TORCH_CPU_LIBRARY torch_cpu HINTS ${PEERS_PREFIX}/lib REQUIRED)
+find_library(C10_LIBRARY c10 HINTS ${PEERS_PREFIX}/lib REQUIRED)
+find_path(XTENSOR_INCLUDE_DIR xtensor/containers/xtensor.hpp HINTS ${XTENSOR_PREFIX}/include REQUIRED)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+add_compile_options(-O3 -march=native -Wall -Wextra)
+add_compile_definitions(NDEBUG)
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_library(bench_harness OBJECT harness/agreement.cpp harness/inputs.cpp harness/race.cpp harness/tables.cpp)
+target_link_libraries(bench_harness PUBLIC benchmark::benchmark)
+
+add_library(bench_hand OBJECT contestants/hand.cpp)
+target_link_libraries(bench_hand PRIVATE tenet::dependencies)
+
+add_library(bench_tenet OBJECT contestants/tenet.cpp)
+target_link_libraries(bench_tenet PRIVATE tenet::tenet)
+
+add_library(bench_twins OBJECT twins/any_tensor.cpp twins/static_shapes.cpp)
+target_link_libraries(bench_twins PRIVATE tenet::tenet)
+
+add_library(bench_libtorch OBJECT contestants/libtorch.cpp)
+target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
+target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
+
+add_library(bench_eigen OBJECT contestants/eigen.cpp)
+target_link_libraries(bench_eigen PRIVATE Eigen3::Eigen Threads::Threads)
+
+# Hidden symbols in a shared library keep the linker from merging xtensor's xsimd with tenet's newer one. Its include
+# directory comes first, because the newer one lies beside TBB's headers.
+add_library(bench_xtensor SHARED contestants/xtensor.cpp)
+set_target_properties(bench_xtensor PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(bench_xtensor SYSTEM BEFORE PRIVATE ${XTENSOR_INCLUDE_DIR})
+target_link_libraries(bench_xtensor PRIVATE TBB::tbb)
+
+add_executable(bench main.cpp)
+target_link_libraries(bench PRIVATE
+  bench_harness bench_hand bench_tenet bench_twins bench_libtorch bench_eigen bench_xtensor tenet::dependencies)

@@ -1,0 +1,48 @@
+// The interface between the harness and the code that it times.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/inputs.hpp"
+
+namespace bench {
+
+inline constexpr int thread_count = 2;
+
+// One contestant's computation, bound to its inputs.
+struct Trial {
+  // Holds the loop, so that no indirect call is timed with a workload of a few nanoseconds.
+  std::function<void(std::int64_t times)> repeat;
+  // The result in row-major order. Unset for a trial that only models the cost of its workload.
+  std::function<std::vector<float>()> values;
+};
+
+using Entry = Trial (*)(Inputs const&);
+
+struct Contestant {
+  std::string name;
+  std::map<std::string, Entry> entries;  // By Workload::kernel. A contestant may leave some out.
+};
+
+// Makes the compiler assume that `value` is read, and that any memory changes.
+inline void do_not_optimize(auto const& value) { asm volatile("" : : "r"(&value) : "memory"); }
+
+template <class Compute, class ToValues> Trial make_trial(Compute const& compute, ToValues to_values) {
+  return {.repeat =
+              [compute](std::int64_t times) {
+                for (; times > 0; --times) do_not_optimize(compute());
+              },
+          .values = [compute, to_values] { return to_values(compute()); }};
+}
+
+// For any result with contiguous `data()` and a `size()`.
+template <class Compute> Trial make_trial(Compute const& compute) {
+  return make_trial(
+      compute, [](auto const& result) { return std::vector<float>(result.data(), result.data() + result.size()); });
+}
+
+}  // namespace bench

@@ -1,0 +1,31 @@
+// Several contestants on the same inputs: one row of a table.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/contestant.hpp"
+
+namespace bench {
+
+struct Lane {
+  std::string contestant;
+  Entry entry;
+};
+
+struct Race {
+  std::string name;
+  std::vector<InputSpec> inputs;
+  std::vector<Lane> lanes;
+};
+
+// The best seconds per call, by race and then by contestant. What the filter left out is absent.
+using RaceTimes = std::map<std::string, double>;
+using Times = std::map<std::string, RaceTimes>;
+
+// Times the races that Google Benchmark's flags select, as benchmarks named `race/contestant/round:N`. Each race's
+// results are compared before it is first timed, and a disagreement throws.
+Times run_races(std::vector<Race> const& races);
+
+}  // namespace bench

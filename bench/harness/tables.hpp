@@ -1,0 +1,24 @@
+// The results as Markdown. A table with no timed row is not printed.
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "harness/race.hpp"
+
+namespace bench {
+
+struct Roles {
+  std::string subject;
+  std::string baseline;
+  std::vector<std::string> peers;
+};
+
+// The subject's time, each contestant's over the baseline's, and the fastest peer's over the subject's.
+void print_comparison(std::ostream& out, std::vector<Race> const& races, Roles const& roles, Times const& times);
+
+// For races of two lanes, a plain form and then its twin: both times and their ratio.
+void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times);
+
+}  // namespace bench

@@ -1,0 +1,60 @@
+#include <benchmark/benchmark.h>
+#include <tbb/global_control.h>
+
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+#include <vector>
+
+#include "contestants/contestants.hpp"
+#include "harness/race.hpp"
+#include "harness/tables.hpp"
+#include "twins/twins.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+std::vector<Race> races_between(std::vector<Contestant> const& contestants) {
+  std::vector<Race> races;
+  for (Workload const& workload : workloads()) {
+    Race& race = races.emplace_back(Race{workload.name, workload.inputs, {}});
+    for (auto const& [name, entries] : contestants) {
+      if (entries.contains(workload.kernel)) race.lanes.push_back({name, entries.at(workload.kernel)});
+    }
+  }
+  return races;
+}
+
+std::vector<Race> joined(std::vector<Race> first, std::vector<Race> const& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+void run() {
+  tbb::global_control const threads{tbb::global_control::max_allowed_parallelism, thread_count};
+
+  Contestant const hand = hand_contestant(), tenet = tenet_contestant();
+  Contestant const libtorch = libtorch_contestant(), eigen = eigen_contestant(), xtensor = xtensor_contestant();
+  Roles const roles{.subject = tenet.name, .baseline = hand.name, .peers = {libtorch.name, eigen.name, xtensor.name}};
+  std::vector<Race> const comparison = races_between({hand, tenet, libtorch, eigen, xtensor});
+  std::vector<Race> const twins = joined(static_shape_twins(), any_tensor_twins());
+
+  Times const times = run_races(joined(comparison, twins));
+  print_comparison(std::cout, comparison, roles, times);
+  print_twins(std::cout, twins, times);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
+  bench::run();
+  benchmark::Shutdown();
+  return EXIT_SUCCESS;
+} catch (std::exception const& error) {
+  std::cerr << "bench: " << error.what() << '\n';
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,7 @@
+name: tenet-bench-peers
+channels:
+  - conda-forge
+dependencies:
+  - benchmark
+  - eigen=5.0
+  - libtorch=2.13=cpu_generic*
