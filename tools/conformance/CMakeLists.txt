@@ -1,0 +1,30 @@
+find_package(nlohmann_json 3.11 QUIET)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  message(STATUS "tenet: nlohmann_json was not found, so there is no tenet_conformance target")
+  return()
+endif()
+
+# Reading and comparing never touch tenet, so a fault in the library cannot hide itself.
+add_library(tenet_corpus STATIC EXCLUDE_FROM_ALL corpus/json.cpp corpus/raw_tensor.cpp corpus/compare.cpp)
+target_compile_features(tenet_corpus PUBLIC cxx_std_20)
+target_link_libraries(tenet_corpus PUBLIC nlohmann_json::nlohmann_json)
+
+# The runner instantiates every op in every dtype and runs each on a few elements, so compile time is all that counts.
+set(TENET_CONFORMANCE_OPTIMIZATION -O0 CACHE STRING "The optimisation flag for the conformance runner's host code")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ops/*.cpp)
+
+add_executable(tenet_conformance EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(tenet_conformance PRIVATE tenet_corpus tenet::tenet)
+target_compile_options(tenet_conformance PRIVATE ${TENET_CONFORMANCE_OPTIMIZATION} -g0)
+
+if(CMAKE_CUDA_COMPILER_LOADED)
+  add_executable(tenet_conformance_cuda EXCLUDE_FROM_ALL)
+  # A source file has one language in a directory, so nvcc gets each through a .cu file that includes it.
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM stem)
+    file(CONFIGURE OUTPUT cuda/${stem}.cu CONTENT "#include \"${source}\"\n")
+    target_sources(tenet_conformance_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cuda/${stem}.cu)
+  endforeach()
+  target_link_libraries(tenet_conformance_cuda PRIVATE tenet_corpus tenet::cuda)
+  target_compile_options(tenet_conformance_cuda PRIVATE -Xcompiler=${TENET_CONFORMANCE_OPTIMIZATION})
+endif()

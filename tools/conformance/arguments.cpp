@@ -1,0 +1,103 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <utility>
+
+#include "corpus/raw_tensor.hpp"
+
+namespace conformance {
+namespace {
+
+using tenet::AnyTensor;
+
+tenet::ScalarType read_dtype(std::string const& name) try {
+  return tenet::parse_dtype(name);
+} catch (tenet::Error const& error) {
+  throw std::runtime_error{error.what()};
+}
+
+AnyTensor read_tensor(Json const& value, tenet::Device device) try {
+  RawTensor const raw = RawTensor::read(value);
+  auto const on_device = [&](std::string const& bytes, tenet::Sizes const& sizes) {
+    AnyTensor host = tenet::empty(sizes, tenet::Options{.dtype = read_dtype(raw.dtype)});
+    std::ranges::copy(bytes, static_cast<char*>(host.data()));
+    return host.to(device);
+  };
+  if (!value.has("strides")) return on_device(raw.bytes, raw.shape);
+  std::vector<std::int64_t> const strides = value["strides"].integers();
+  std::string const storage = raw.laid_out(strides);
+  return on_device(storage, {storage.size() / raw.itemsize()}).as_strided(raw.shape, strides);
+} catch (tenet::Error const& error) {
+  throw std::runtime_error{std::string{"an input cannot be built: "} + error.what()};
+}
+
+std::optional<std::int64_t> read_bound(Json const& value) {
+  if (value.is_null()) return std::nullopt;
+  return value.integer();
+}
+
+tenet::Index read_subscript(Json const& value, tenet::Device device) {
+  if (value.is_null()) return tenet::newaxis;
+  if (value.has("int")) return value["int"].integer();
+  if (value.has("ellipsis")) return tenet::ellipsis;
+  if (!value.has("slice")) return read_tensor(value, device);
+  std::vector<Json> const parts = value["slice"].items();
+  return tenet::Slice{read_bound(parts.at(0)), read_bound(parts.at(1)), read_bound(parts.at(2)).value_or(1)};
+}
+
+}  // namespace
+
+Arguments::Arguments(Json values, tenet::Device device) : values_{std::move(values)}, device_{device} {}
+
+bool Arguments::given(char const* name) const { return !values_[name].is_null(); }
+bool Arguments::is_tensor(char const* name) const { return values_[name].has("dtype"); }
+
+AnyTensor Arguments::tensor(char const* name) const { return read_tensor(values_[name], device_); }
+AnyTensor Arguments::input() const { return tensor("input"); }
+
+std::vector<AnyTensor> Arguments::tensors(char const* name) const {
+  std::vector<AnyTensor> result;
+  for (Json const& item : values_[name].items()) result.push_back(read_tensor(item, device_));
+  return result;
+}
+
+std::vector<tenet::Index> Arguments::subscripts(char const* name) const {
+  std::vector<tenet::Index> result;
+  for (Json const& item : values_[name].items()) result.push_back(read_subscript(item, device_));
+  return result;
+}
+
+tenet::Scalar Arguments::scalar(char const* name) const {
+  Json const value = values_[name];
+  if (value.has("bool")) return value["bool"].flag();
+  if (value.has("int")) return value["int"].integer();
+  if (value.has("float")) return real(name);
+  std::vector<Json> const parts = value["complex"].items();
+  return std::complex<double>{parts.at(0).number(), parts.at(1).number()};
+}
+
+double Arguments::real(char const* name) const { return values_[name]["float"].number(); }
+
+std::optional<double> Arguments::optional_real(char const* name) const {
+  if (!given(name)) return std::nullopt;
+  return real(name);
+}
+
+std::int64_t Arguments::integer(char const* name) const { return values_[name].integer(); }
+
+tenet::Sizes Arguments::sizes(char const* name) const {
+  return values_[name].is_list() ? tenet::Sizes(values_[name].integers()) : tenet::Sizes{integer(name)};
+}
+
+bool Arguments::flag(char const* name) const { return values_[name].flag(); }
+std::string Arguments::text(char const* name) const { return values_[name].text(); }
+tenet::ScalarType Arguments::dtype() const { return read_dtype(text("dtype")); }
+
+tenet::Options Arguments::options() const {
+  tenet::Options result{.device = device_};
+  if (given("dtype")) result.dtype = dtype();
+  return result;
+}
+
+}  // namespace conformance

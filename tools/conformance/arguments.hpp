@@ -1,0 +1,68 @@
+// A case's arguments, as the types of tenet's public interface.
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <tenet/any.hpp>
+#include <vector>
+
+#include "corpus/json.hpp"
+
+namespace conformance {
+
+/// A call that C++ cannot even spell, such as an option that is not in its enum. It counts as refused.
+struct Unspellable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// No accessor throws a tenet::Error, so a malformed argument never passes for a refused call.
+class Arguments {
+ public:
+  Arguments(Json values, tenet::Device device);
+
+  /// Whether the argument is not null.
+  [[nodiscard]] bool given(char const* name) const;
+  [[nodiscard]] bool is_tensor(char const* name) const;
+
+  [[nodiscard]] tenet::AnyTensor tensor(char const* name) const;
+  [[nodiscard]] tenet::AnyTensor input() const;
+  [[nodiscard]] std::vector<tenet::AnyTensor> tensors(char const* name) const;
+  [[nodiscard]] std::vector<tenet::Index> subscripts(char const* name) const;
+  [[nodiscard]] tenet::Scalar scalar(char const* name) const;
+  [[nodiscard]] double real(char const* name) const;
+  [[nodiscard]] std::optional<double> optional_real(char const* name) const;
+  [[nodiscard]] std::int64_t integer(char const* name) const;
+  /// A list of integers, or one integer as a list.
+  [[nodiscard]] tenet::Sizes sizes(char const* name) const;
+  [[nodiscard]] bool flag(char const* name) const;
+  [[nodiscard]] std::string text(char const* name) const;
+  [[nodiscard]] tenet::ScalarType dtype() const;
+  /// A constructor's options: the `dtype` argument and the run's device.
+  [[nodiscard]] tenet::Options options() const;
+
+  /// Calls `f` with an argument that is a tensor or a scalar.
+  template <class F> tenet::AnyTensor with_operand(char const* name, F f) const {
+    if (is_tensor(name)) return f(tensor(name));
+    return f(scalar(name));
+  }
+
+  /// Calls `f` with two such arguments, of which at least one is a tensor.
+  template <class F> tenet::AnyTensor with_operands(char const* first, char const* second, F f) const {
+    if (!is_tensor(first)) return f(scalar(first), tensor(second));
+    if (!is_tensor(second)) return f(tensor(first), scalar(second));
+    return f(tensor(first), tensor(second));
+  }
+
+  /// Calls `f` with a tensor argument, or with `std::nullopt` if it is null.
+  template <class F> tenet::AnyTensor with_optional(char const* name, F f) const {
+    if (given(name)) return f(tensor(name));
+    return f(std::nullopt);
+  }
+
+ private:
+  Json values_;
+  tenet::Device device_;
+};
+
+}  // namespace conformance

@@ -1,0 +1,53 @@
+// Softmax, norms and losses.
+#include <tenet/nn.hpp>
+
+#include "../registry.hpp"
+
+namespace conformance {
+namespace {
+
+tenet::LossReduction reduction_of(Arguments const& a) {
+  std::string const reduction = a.text("reduction");
+  if (reduction == "none") return tenet::LossReduction::none;
+  if (reduction == "mean") return tenet::LossReduction::mean;
+  if (reduction == "sum") return tenet::LossReduction::sum;
+  throw Unspellable{"a loss has no reduction " + reduction};
+}
+
+tenet::AnyTensor call_layer_norm(Arguments const& a) {
+  tenet::LayerNormOptions const options{.eps = a.real("eps")};
+  return a.with_optional("weight", [&](auto const& weight) {
+    return a.with_optional("bias", [&](auto const& bias) {
+      return tenet::layer_norm(a.input(), a.sizes("normalized_shape"), weight, bias, options);
+    });
+  });
+}
+
+tenet::AnyTensor call_rms_norm(Arguments const& a) {
+  tenet::RmsNormOptions const options{.eps = a.real("eps")};
+  return a.with_optional("weight", [&](auto const& weight) {
+    return tenet::rms_norm(a.input(), a.sizes("normalized_shape"), weight, options);
+  });
+}
+
+tenet::AnyTensor call_cross_entropy(Arguments const& a) {
+  tenet::CrossEntropyOptions const options{.ignore_index = a.integer("ignore_index"),
+                                           .reduction = reduction_of(a),
+                                           .label_smoothing = a.real("label_smoothing")};
+  return a.with_optional("weight", [&](auto const& weight) {
+    return tenet::cross_entropy(a.input(), a.tensor("target"), weight, options);
+  });
+}
+
+[[maybe_unused]] bool const added = Op::add({
+    {"softmax", [](Arguments const& a) { return tenet::softmax(a.input(), a.integer("dim")); }},
+    {"log_softmax", [](Arguments const& a) { return tenet::log_softmax(a.input(), a.integer("dim")); }},
+    {"layer_norm", call_layer_norm},
+    {"rms_norm", call_rms_norm},
+    {"cross_entropy", call_cross_entropy},
+    {"mse_loss",
+     [](Arguments const& a) { return tenet::mse_loss(a.input(), a.tensor("target"), {.reduction = reduction_of(a)}); }},
+});
+
+}  // namespace
+}  // namespace conformance
