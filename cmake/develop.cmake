@@ -1,0 +1,27 @@
+# What tenet's own examples, tests and tools are built with. None of it reaches a project that depends on tenet.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_program(TENET_CCACHE ccache)
+if(TENET_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${TENET_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${TENET_CCACHE})
+endif()
+
+find_package(Catch2 3 QUIET GLOBAL)
+if(NOT TARGET Catch2::Catch2WithMain)
+  tenet_fetch(catch2 catchorg/Catch2 v3.8.1)
+  list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
+endif()
+include(Catch)
+
+find_package(nlohmann_json 3.11 QUIET GLOBAL)
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  tenet_fetch(json nlohmann/json v3.12.0)
+endif()
+
+add_library(tenet_strict INTERFACE)
+target_link_libraries(tenet_strict INTERFACE tenet::tenet)
+target_compile_options(tenet_strict INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow;-Werror;-march=native>")

@@ -1,0 +1,20 @@
+# Installs the headers under one versioned folder, and a package that works wherever the prefix is moved.
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/tenet)
+
+install(DIRECTORY include/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
+# A fetched xsimd or TBB installs itself, but a fetched Hana has no install rules.
+if(hana_SOURCE_DIR)
+  install(DIRECTORY ${TENET_HANA_DIR}/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
+endif()
+
+install(TARGETS tenet EXPORT tenet-targets)
+install(EXPORT tenet-targets NAMESPACE tenet:: DESTINATION ${package_dir})
+
+configure_package_config_file(cmake/tenet-config.cmake.in tenet-config.cmake
+  INSTALL_DESTINATION ${package_dir} PATH_VARS TENET_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(tenet-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES
+  ${PROJECT_BINARY_DIR}/tenet-config.cmake ${PROJECT_BINARY_DIR}/tenet-config-version.cmake
+  cmake/dependencies_target.cmake cmake/cuda_target.cmake
+  DESTINATION ${package_dir})

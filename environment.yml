@@ -1,0 +1,9 @@
+name: tenet
+channels:
+  - conda-forge
+dependencies:
+  - libboost-headers=1.91
+  - xsimd=14.2
+  - tbb-devel=2023.1
+  - catch2=3.16
+  - nlohmann_json=3.12
