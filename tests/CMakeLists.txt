@@ -1,0 +1,44 @@
+# -O1 compiles the kernels in about half the time of -O2 and still inlines them. Debug builds keep their own level.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+
+add_library(test_support STATIC support/array.cpp support/random_source.cpp support/threads.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC tenet_strict)
+
+# One executable for each folder of Catch2 tests, and one CTest test for each file in it.
+foreach(folder core hazards io ops)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM file)
+    add_test(NAME ${folder}/${file} COMMAND test_${folder} --filenames-as-tags "[#${file}]~[large]")
+    set_tests_properties(${folder}/${file} PROPERTIES LABELS ${folder} TIMEOUT 300)
+  endforeach()
+endforeach()
+
+# Needs 2 GiB of memory; leave it out with `ctest -LE large`.
+add_test(NAME hazards/large COMMAND test_hazards "[large]")
+set_tests_properties(hazards/large PROPERTIES LABELS large)
+
+# Tests that need a program to themselves.
+foreach(program api/core api/dynamic api/overrides api/shapes programs/allocation programs/system_macros)
+  string(REPLACE / _ target test_${program})
+  add_executable(${target} ${program}.cpp)
+  target_link_libraries(${target} PRIVATE tenet_strict)
+  add_test(NAME ${program} COMMAND ${target})
+  cmake_path(GET program PARENT_PATH folder)
+  set_tests_properties(${program} PROPERTIES LABELS ${folder})
+endforeach()
+target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
+
+add_subdirectory(refusals)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_subdirectory(mixed_targets)
+endif()
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+endif()

@@ -1,0 +1,124 @@
+// Who shares memory with whom, when it is freed, and when an expression over it goes stale.
+#include <thread>
+
+#include "support/tensors.hpp"
+
+using namespace tenet;
+using namespace test;
+
+TEST_CASE("assigning to a named handle rebinds it, and to a temporary view writes") {
+  Tensor<f32> t = zeros({2, 2});
+  Tensor<f32> row = t[0];
+  row = ones({2});
+  CHECK(holds(t, {0, 0, 0, 0}));
+  t[1] = row;
+  CHECK(holds(t, {0, 0, 1, 1}));
+  row = t[0];
+  row.copy_(tensor({5, 6}));
+  CHECK(holds(t, {5, 6, 1, 1}));
+}
+
+TEST_CASE("reshape shares where it can, and view never copies") {
+  Tensor<f32> const t = arange<f32>(6).reshape({2, 3});
+  CHECK(t.reshape({3, 2}).data() == t.data());
+  CHECK(t.contiguous().data() == t.data());
+  CHECK(t.clone().data() != t.data());
+  CHECK(holds(t.transpose(0, 1).reshape({6}), {0, 3, 1, 4, 2, 5}));
+  CHECK(throws<ShapeError>([&] { return t.transpose(0, 1).view({6}); }, {"view"}));
+}
+
+TEST_CASE("a deleter runs once, after the last view or expression is gone") {
+  float memory[6]{1, 2, 3, 4, 5, 6};
+  std::vector<float*> freed;
+  Tensor<f32> whole = from_blob(memory, {2, 3}, {1, 2}, [&](float* data) { freed.push_back(data); });
+  CHECK(holds(whole, {1, 3, 5, 2, 4, 6}));
+  {
+    auto const pending = whole[1] * 2;
+    whole = {};
+    CHECK(freed.empty());
+    CHECK(holds(pending, {4, 8, 12}));
+  }
+  CHECK(freed == std::vector<float*>{memory});
+}
+
+TEST_CASE("sizes that no tensor can have are refused") {
+  float memory[1]{};
+  CHECK(throws<ShapeError>([] { return zeros({2, -1}); }, {"[2, -1]"}));
+  CHECK(throws<ShapeError>([] { return empty({int64_t{1} << 40, int64_t{1} << 40}); }, {"overflow"}));
+  CHECK(throws<ShapeError>([] { return zeros(Integers(65, 1)); }, {"65"}));
+  CHECK(throws<ShapeError>([&] { return from_blob(memory, {1, 1}, Sizes{1}); }, {"from_blob"}));
+  CHECK(throws<ValueError>([] { return from_blob(static_cast<float*>(nullptr), {1}); }, {"null"}));
+  CHECK(throws<Error>([] { return zeros({4}).as_strided({2, 2}, {3, 1}); }, {"as_strided"}));
+  CHECK(holds(ones(Integers(64, 1)) * 2, {2}));
+}
+
+TEST_CASE("memory from the block cache is not handed out twice") {
+  constexpr int64_t count = 1 << 20;
+  (void)full({count}, 7.0);
+  Tensor<f32> const first = zeros({count}), second = ones({count});
+  CHECK(holds(first, Values(count, 0)));
+  CHECK(holds(second, Values(count, 1)));
+}
+
+TEST_CASE("each kind of write makes an expression stale") {
+  using Write = void (*)(Tensor<f32>&);
+  for (Write const write : std::initializer_list<Write>{
+           [](Tensor<f32>& t) { t += 1; },
+           [](Tensor<f32>& t) { t.zero_(); },
+           [](Tensor<f32>& t) { t.copy_(ones({3})); },
+           [](Tensor<f32>& t) { t[0] = 5; },
+           [](Tensor<f32>& t) { t[tensor({1})] = 5; },
+           [](Tensor<f32>& t) { t.index_add_(0, tensor({1}), ones({1})); },
+       }) {
+    Tensor<f32> t = ones({3});
+    auto const pending = t * 2;
+    write(t);
+    CHECK(throws<StaleError>([&] { return pending.eval(); }, {"eval()"}));
+    CHECK(throws<StaleError>([&] { return sum(pending); }));
+    CHECK(throws<StaleError>([&] { zeros({3}).copy_(pending); }));
+  }
+}
+
+TEST_CASE("a selection goes stale with its source or its indices") {
+  Tensor<f32> t = ones({3});
+  IndexTensor rows = tensor({0, 2});
+  auto const before_indices = t[rows];
+  rows.zero_();
+  CHECK(throws<StaleError>([&] { return before_indices.eval(); }));
+  auto const before_source = t[rows];
+  t.zero_();
+  CHECK(throws<StaleError>([&] { return before_source.eval(); }));
+}
+
+TEST_CASE("rebinding an operand, or a refused write, leaves an expression fresh") {
+  Tensor<f32> t = ones({3});
+  auto const pending = t * 2;
+  CHECK(throws<ShapeError>([&] { t.copy_(ones({2})); }));
+  t = zeros({3});
+  t += 1;
+  CHECK(holds(pending, {2, 2, 2}));
+}
+
+TEST_CASE("only the building thread's writes make an expression stale") {
+  Tensor<f32> t = ones({2, 2});
+  auto const pending = t[0] * 2;
+  std::thread{[&] { t[1] = 7; }}.join();
+  CHECK(holds(pending, {2, 2}));
+
+  t[1] = 8;
+  Verdict on_another_thread;
+  std::thread{[&] { on_another_thread = throws<StaleError>([&] { return pending.eval(); }); }}.join();
+  CHECK(on_another_thread);
+}
+
+TEST_CASE("threads update their own rows of one tensor at the same time") {
+  Tensor<f32> t = zeros({4, 3});
+  {
+    std::vector<std::jthread> workers;
+    for (int row = 0; row < 4; ++row)
+      workers.emplace_back([&t, row] {
+        for (int round = 0; round < 2000; ++round) t[row] = t[row] + row;
+      });
+  }
+  CHECK(holds(t.index(Slice{}, 2), {0, 2000, 4000, 6000}));
+}

@@ -1,0 +1,81 @@
+// What evaluation allocates. This program replaces operator new, through which every tensor gets its record.
+#include <sys/resource.h>
+
+#include <atomic>
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+#include <new>
+#include <tenet/tenet.hpp>
+
+using namespace tenet;
+
+namespace {
+
+std::atomic<int> allocations{0};
+
+int allocations_in(auto const& work) {
+  int const before = allocations;
+  work();
+  return allocations - before;
+}
+
+std::int64_t peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+  return usage.ru_maxrss;
+#else
+  return usage.ru_maxrss * 1024;
+#endif
+}
+
+}  // namespace
+
+// Out of line, or the compiler sees memory from `new` going to `free`.
+[[gnu::noinline]] void* operator new(std::size_t bytes, std::nothrow_t const& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(bytes == 0 ? 1 : bytes);
+}
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  if (void* const memory = operator new(bytes, std::nothrow)) return memory;
+  throw std::bad_alloc{};
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+TEST_CASE("a fused expression allocates its result and nothing else") {
+  for (std::int64_t const rows : {1, 67, 4096}) {
+    CAPTURE(rows);
+    Tensor<f32> const a = ones({rows, 64}), bias = ones({64});
+    Tensor<u8> const transposed = ones<u8>({64, rows}).transpose(0, 1);
+    Tensor<f32> result = empty({rows, 64});
+    auto const chain = [&] { return relu(a * 2 + bias) - transposed / 4; };
+    result = chain();  // starts the threads
+
+    int const one_tensor = allocations_in([&] { result = empty({rows, 64}); });
+    CHECK(one_tensor >= 1);
+    if (rows == 1) CHECK(one_tensor == 1);
+    CHECK(allocations_in(chain) == 0);
+    CHECK(allocations_in([&] { result = chain(); }) == one_tensor);
+    CHECK(allocations_in([&] { result.copy_(chain()); }) == 0);
+    CHECK(allocations_in([&] { result += a; }) == 0);
+    CHECK(result(-1, -1) == 3.75F);
+  }
+}
+
+TEST_CASE("a reduction of a small expression allocates only its result") {
+  Tensor<f32> const a = ones({8, 8});
+  float total = 0;
+  CHECK(allocations_in([&] { total = sum(square(a + a)).item(); }) == 1);
+  CHECK(total == 256);
+}
+
+TEST_CASE("pairwise distances never hold the differences") {
+  constexpr std::int64_t difference_bytes = 20000 * 16 * 64 * itemsize(f32);
+  Tensor<f32> const points = ones({20000, 1, 64}), centres = full({16, 64}, 3.0);
+  std::int64_t const before = peak_resident_bytes();
+  Tensor<f32> const distances = sum(square(points - centres), -1);
+  CHECK(peak_resident_bytes() - before < difference_bytes / 4);
+  CHECK(distances.sizes() == Sizes{20000, 16});
+  CHECK(distances(19999, 15) == 256);
+}

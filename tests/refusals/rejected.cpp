@@ -1,0 +1,78 @@
+// Mistakes that must not compile. CASE=0 compiles; every other case gives exactly one error.
+// A "refused" comment marks the line that the compiler must point to, and gives a pattern for the error.
+#include <tenet/tenet.hpp>
+
+using namespace tenet;
+
+inline constexpr struct Batch : NamedDim {} batch;
+inline constexpr struct Feature : NamedDim {} feature;
+
+template <auto... Extents> using F32 = Tensor<f32, CPU, Shape<Extents...>>;
+
+void mistakes(Tensor<f32> f, Tensor<f64> d, Tensor<i32> i, Tensor<u8> bytes, Tensor<boolean> b, Tensor<c64> c,
+              Tensor<f32, CUDA> gpu, F32<2, 3> m23, F32<4, 3> m43, F32<batch, feature> data) {
+#if CASE == 1
+  Tensor<f32> narrowed = f + d;  // refused: f64.*f32|f32.*f64
+#elif CASE == 2
+  i += 0.5;  // refused: tenet: the result's dtype cannot be stored in this tensor
+#elif CASE == 3
+  auto r = f & f;  // refused: tenet: this operation needs an integer dtype
+#elif CASE == 4
+  auto r = b - b;  // refused: tenet: this operation is not defined on booleans
+#elif CASE == 5
+  auto r = c < c;  // refused: tenet: this operation is not defined on complex numbers
+#elif CASE == 6
+  auto r = mean(i);  // refused: tenet: this operation needs a floating dtype
+#elif CASE == 7
+  auto r = matmul(f, d);  // refused: tenet: this operation needs operands of one dtype
+#elif CASE == 8
+  auto r = f + gpu;  // refused: tenet: the operands are on different backends
+#elif CASE == 9
+  auto r = f[f];  // refused: tenet: a tensor subscript must be i32 or i64
+#elif CASE == 10
+  auto r = where(bytes, f, f);  // refused: tenet: a mask must be boolean
+#elif CASE == 11
+  if (f == f) return;  // refused: tenet: a tensor of many elements is neither true nor false
+#elif CASE == 12
+  auto r = gpu(0);  // refused: tenet: only a CPU tensor's elements can be reached
+#elif CASE == 13
+  auto x = f + f;
+  x = x * 2;  // refused: tenet: an expression is read-only
+#elif CASE == 14
+  auto r = f[Slice{}, 0];  // refused: tenet: .. takes one subscript
+#elif CASE == 15
+  Tensor<f32> r = exp(m23 + m43) * 2;  // refused: tenet: the shapes do not broadcast
+#elif CASE == 16
+  auto r = matmul(m23, m43);  // refused: tenet: matmul needs the left operand's last extent
+#elif CASE == 17
+  auto r = sum<2>(m23);  // refused: tenet: the dim is out of range
+#elif CASE == 18
+  auto r = reshape<4, 2>(m23);  // refused: tenet: reshape must keep the number of elements
+#elif CASE == 19
+  F32<3, 2> r = m23;  // refused: tenet: the shape differs from the declared one
+#elif CASE == 20
+  auto r = m23(0, 0, 0);  // refused: tenet: the number of indices does not fit
+#elif CASE == 21
+  auto r = matmul(data, data);  // refused: tenet: dims with different names do not align
+#elif CASE == 22
+  auto r = data + transpose<0, 1>(data);  // refused: tenet: dims with different names do not align
+#elif CASE == 23
+  auto r = einsum<"ij,jk->ik">(m23, m43);  // refused: tenet: an einsum letter stands for extents that differ
+#elif CASE == 24
+  auto r = einsum<"ij->iz">(m23);  // refused: tenet: each letter of einsum's output must appear in an input
+#elif CASE == 25
+  f[i][0] = 1;  // refused: tenet: an expression is read-only
+#elif CASE == 26
+  auto picked = f[i];
+  picked = 1;  // refused: tenet: an expression is read-only
+#elif CASE == 27
+  auto picked = f[b];
+  picked += 1;  // refused: tenet: an expression is read-only
+#elif CASE == 28
+  Tensor<f32, CUDA> r = gpu + gpu;  // refused: tenet: computing on a CUDA tensor needs nvcc
+#elif CASE == 29
+  auto r = f[bytes];  // refused: tenet: a tensor subscript must be i32 or i64
+#elif CASE == 30
+  auto r = i + i.to<u64>();  // refused: tenet: no dtype holds both u64 and a signed integer
+#endif
+}
