@@ -1,0 +1,101 @@
+// Attention in blocks, with a running softmax, so that the scores of a block never leave the cache.
+#pragma once
+#include "../../dsl/expr/kernels.hpp"
+#include "gemm.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::cpu {
+
+template <ScalarType S> class AttentionWorker {
+ public:
+  static constexpr int64_t query_block = 96, key_block = 256;
+
+  AttentionWorker(Layout const& to, Attention const& job)
+      : to_{to}, job_{job}, keys_{job.key->sizes[to.rank() - 2]}, features_{job.key->sizes.back()}, outputs_{to.sizes.back()},
+        pitch_{round_up(smaller(keys_, key_block), V::lanes)}, gemm_{larger(features_, pitch_), larger(pitch_, outputs_)},
+        scores_{smaller(to.sizes[to.rank() - 2], query_block) * pitch_} {}
+
+  void attend(int64_t head, int64_t first, int64_t rows) {
+    Matrix<T> const out = matrix_at<T>(to_, head).from(first, 0), scores{scores_.data(), pitch_, 1};
+    std::memset(out.start, 0, to_size(rows * outputs_) * sizeof(T));
+    for (int64_t row = 0; row < rows; ++row) states_[row] = {-lane::infinity<T>, 0};
+    int64_t const seen = job_.causal ? clamped(first + rows + job_.causal_offset, 0, keys_) : keys_;
+    for (int64_t key = 0; key < seen; key += key_block) {
+      int64_t const count = smaller(key_block, seen - key);
+      if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
+      gemm_(scores, matrix_at<T>(*job_.query, head).from(first, 0), matrix_at<T>(*job_.key, head).from(key, 0).transposed(), rows, features_, count);
+      for (int64_t row = 0; row < rows; ++row) {
+        T* const line = scores.from(row, 0).start;
+        scale_and_mask(line, head, first + row, key, count);
+        rescale(out.from(row, 0).start, exponentiate(line, count, states_[row]));
+      }
+      gemm_(out, scores, matrix_at<T>(*job_.value, head).from(key, 0), rows, count, outputs_, true);
+    }
+    for (int64_t row = 0; row < rows; ++row) rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
+  }
+
+ private:
+  using T = element_t<S>;
+  using V = Full<S>;
+  struct State {
+    T top, total;
+  };
+
+  /// Also fills the line's last vector up with scores that count for nothing.
+  void scale_and_mask(T* line, int64_t head, int64_t query, int64_t key, int64_t count) const {
+    int64_t const visible = job_.causal ? clamped(query + job_.causal_offset + 1 - key, 0, count) : count;
+    V const scale = job_.scale;
+    for (int64_t i = 0; i < count; i += V::lanes)
+      blend(first_lanes<V::lanes>(clamped(visible - i, 0, V::lanes)), V::load(line + i) * scale, V{-lane::infinity<T>}).store(line + i);
+    if (job_.mask && job_.mask->dtype == boolean) {
+      Matrix<bool> const keep = matrix_at<bool>(*job_.mask, head).from(query, key);
+      for (int64_t i = 0; i < visible; ++i) line[i] = keep.start[i * keep.column_stride] ? line[i] : -lane::infinity<T>;
+    } else if (job_.mask) {
+      Matrix<T> const added = matrix_at<T>(*job_.mask, head).from(query, key);
+      for (int64_t i = 0; i < visible; ++i) line[i] += added.start[i * added.column_stride];
+    }
+  }
+
+  /// Turns scores into weights, and returns the factor by which the earlier ones have shrunk.
+  static T exponentiate(T* line, int64_t count, State& state) {
+    V greatest_seen = state.top, total = 0;
+    for (int64_t i = 0; i < count; i += V::lanes) greatest_seen = greatest(greatest_seen, V::load(line + i));
+    T const top = across_lanes(Partial<MaxFold, S, V::lanes>{greatest_seen, {}}).value[0], shift = top == -lane::infinity<T> ? 0 : top;
+    for (int64_t i = 0; i < count; i += V::lanes) {
+      V const weight = exp(V::load(line + i) - shift);
+      weight.store(line + i);
+      total = total + weight;
+    }
+    T const shrink = std::exp(state.top - shift);
+    state = {top, state.total * shrink + across_lanes(Partial<SumFold, S, V::lanes>{total, {}}).value[0]};
+    return shrink;
+  }
+
+  void rescale(T* out, T factor) const {
+    int64_t i = 0;
+    for (; i + V::lanes <= outputs_; i += V::lanes) (V::load(out + i) * factor).store(out + i);
+    for (; i < outputs_; ++i) out[i] *= factor;
+  }
+
+  Layout const& to_;
+  Attention const& job_;
+  int64_t keys_, features_, outputs_, pitch_;
+  Gemm<S> gemm_;
+  Scratch<T> scores_;
+  State states_[query_block]{};
+};
+
+template <ScalarType S> void attend(Layout const& to, Attention const& job) {
+  constexpr int64_t block = AttentionWorker<S>::query_block;
+  int64_t const queries = to.sizes[to.rank() - 2], blocks = ceil_div(queries, block), heads = to.numel / (queries * to.sizes.back());
+  int64_t const work = heads * (queries + 8) * job.key->sizes[to.rank() - 2] * (job.key->sizes.back() + to.sizes.back() + 32);
+  parallel_ranges(heads * blocks, work, [&](int64_t first, int64_t last) {
+    AttentionWorker<S> worker{to, job};
+    for (int64_t task = first; task < last; ++task) {
+      // Under a causal mask late blocks cost more, so they alternate with early ones.
+      int64_t const turn = task % blocks, start = (turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2) * block;
+      worker.attend(task / blocks, start, smaller(block, queries - start));
+    }
+  });
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::cpu

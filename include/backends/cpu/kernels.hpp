@@ -1,0 +1,84 @@
+// The CPU backend. Its functions are templates, so that a program compiles only those that it calls.
+#pragma once
+#include "../../dsl/ops/reduction.hpp"
+#include "attention.hpp"
+#include "conv.hpp"
+#include "convert.hpp"
+#include "indexing.hpp"
+#include "reduce.hpp"
+#include "rows.hpp"
+#include "scan.hpp"
+#include "sort.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <> struct Kernels<CPU> {
+  static Device current_device() { return CPU; }
+  static Handle allocate(ScalarType dtype, Sizes const& sizes, Device /*device*/) { return allocate_on_host(dtype, sizes); }
+
+  template <class Later = void> static void fill(Handle const& to, ElementBytes element) { cpu::copy<Later>(*to, element.bytes, {}, {}); }
+  template <class Later = void> static void copy(Handle const& to, Handle const& from) { cpu::copy<Later>(*to, from->data, from->sizes, from->strides); }
+  template <class Later = void> static void convert(Handle const& to, Handle const& from) { cpu::convert_elements<Later>(*to, *from); }
+
+  template <class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
+    cpu::map<std::void_t<Node>>({&cpu::map_panel<Node>, &node, cpu::movers_of<Node>.data(), cpu::lanes_for(Node::widest), cpu::cost_of<Node> + Load<Node::dtype>::widest}, leaves, *to);
+  }
+
+  template <class Fold, class Node> static void reduce(Node const& node, Leaves leaves, Reduction const& shape, Handle const& to, Handle const& at) {
+    cpu::reduce<std::void_t<Node>>(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
+  }
+
+  template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/) {
+    parallel_ranges(count, count * 32, [&f](int64_t first, int64_t last) {
+      F const local = f;
+      for (int64_t i = first; i < last; ++i) local(i);
+    });
+  }
+
+  template <ScalarType S, class Program> static void rows(Program const& program, Rows const& job) { cpu::run_rows<S>(program, job); }
+
+  template <class Fold, ScalarType S> static void scan(Handle const& to, Handle const& from, Lines lines) {
+    cpu::scan<Fold, S>(to->as<element_t<S>>(), from->as<element_t<S>>(), lines);
+  }
+
+  template <class Key> static void argsort(Handle const& to, Handle const& keys) {
+    if (keys->sizes.back() <= lane::highest<std::uint32_t>) cpu::sort_rows<Key, std::uint32_t>(*to, *keys);
+    else cpu::sort_rows<Key, std::uint64_t>(*to, *keys);
+  }
+
+  template <class Later = void> static Handle true_positions(Handle const& mask) { return cpu::true_positions<Later>(*mask); }
+
+  template <bool Gathers = true> static void gather(Handle const& to, Picks const& picks) {
+    cpu::run_picks(cpu::line_mover<Gathers>(itemsize(to->dtype)), *to, picks, !Gathers);
+  }
+  template <bool Gathers = false> static void scatter(Picks const& picks, Handle const& from) { gather<Gathers>(from, picks); }
+  template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) { cpu::run_picks(&cpu::add_line<S>, *from, picks, true); }
+
+  /// Narrow integers wrap alike in a wider type.
+  static constexpr ScalarType matmul_dtype(ScalarType dtype) {
+    if (category(dtype) >= Category::floating) return compute_dtype(dtype);
+    return itemsize(dtype) == 8 ? i64 : i32;
+  }
+
+  template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
+    if (to->sizes.back() > 1 && to->sizes[to->rank() - 2] > 1) return cpu::multiply_stacks<S>(*to, *a, *b);
+    // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
+    auto const products = load<S>(restride::unsqueeze(a, -1)) * load<S>(restride::unsqueeze(b, -3));
+    reduce<SumFold>(products.node, products.leaves, plan_reduction("matmul", products.leaves, {-2}, false), to, {});
+  }
+
+  template <ScalarType S>
+  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window, int64_t groups) {
+    cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
+  }
+  template <ScalarType S> static void attention(Handle const& to, Attention const& job) { cpu::attend<S>(*to, job); }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The instruction set that this translation unit's CPU kernels are built for, such as "avx2".
+[[nodiscard]] constexpr std::string_view instruction_set() { return TENET_QUOTE(TENET_TARGET); }
+
+}  // namespace tenet::inline TENET_TARGET

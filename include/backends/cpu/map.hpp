@@ -1,0 +1,128 @@
+// Pointwise kernels: one small loop for each expression, and one driver for all.
+#pragma once
+#include "panels.hpp"
+#include "threads.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::cpu {
+
+template <class Node> void map_panel(void const* erased, Panel const& panel) {
+  constexpr int n = lanes_for(Node::widest);
+  // Local copies stay in registers, where the stores below could not be proved to leave the originals alone.
+  Node const node = *static_cast<Node const*>(erased);
+  int64_t const vectors = panel.vectors;
+  for (int64_t row = 0; row < panel.rows; ++row) {
+    PanelReader<Node::leaves, n> reader{panel.streams + 1, row};
+    auto* out = reinterpret_cast<element_t<Node::dtype>*>(panel.streams[0].start + row * panel.streams[0].row_stride);
+    for (auto* const end = out + vectors * n; out != end; out += n, reader.advance()) node.template eval<0>(reader).store(out);
+  }
+}
+
+struct MapKernel {
+  void (*run)(void const* node, Panel const& panel);
+  void const* node;
+  PlaneMover const* movers;
+  int64_t lanes;
+  int64_t cost;  // of one element, in the unit of `work_per_thread`
+};
+
+/// Roughly what a node costs for each element, as the bytes that could be moved in that time.
+template <class Node> inline constexpr int64_t cost_of = Node::leaves * Node::widest;
+template <ScalarType S, class Child> inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Child>;
+template <class Op, ScalarType S, class... Children>
+inline constexpr int64_t cost_of<Apply<Op, S, Children...>> = ((sizeof...(Children) == 1 ? 4 : 1) * Load<S>::widest + ... + cost_of<Children>);
+
+/// The dim other than 0 along which some operand is dense while it is not along dim 0, or 0.
+inline int64_t transposed_dim(LoopNest const& nest) {
+  for (int64_t k = 0; k < nest.operands(); ++k)
+    for (int64_t d = 1; d < nest.rank() && reach_of(nest, 0, k) == Reach::scattered; ++d)
+      if (nest.stride(d, k) == nest.itemsizes[k]) return d;
+  return 0;
+}
+
+/// Chooses tiles for a pointwise kernel, and puts the dim of their rows in place.
+inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
+  constexpr int64_t long_row = 48, flat_tile = 2048, tile_elements = 16384;
+  Tiling tiling;
+  int64_t const across = transposed_dim(nest);
+  // Short rows, such as the channels of a pixel, are strung together into long ones.
+  bool const short_rows = nest.sizes[0] < long_row && (nest.sizes[0] % lanes != 0 || nest.sizes[0] < 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
+  if (short_rows)
+    while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 8) tiling.inner *= nest.sizes[tiling.column++];
+  if (tiling.column > 0 || nest.rank() == 1) nest.insert_unit(tiling.column + 1);
+  else if (across > 1) nest.move(across, 1);
+
+  int64_t const size = nest.sizes[tiling.column];
+  auto const rows_that_fit = [&] { return Stage::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands()); };
+  // A transposed operand wants enough rows in a tile to use whole cache lines.
+  int64_t const wanted_rows = smaller(across > 0 ? 32 : 2, larger(nest.sizes[tiling.column + 1], 2));
+  tiling.columns = smaller(size, tiling.column > 0 ? larger(flat_tile / tiling.inner / lanes * lanes, flat_tile / tiling.inner % lanes) : tile_elements);
+  while (tiling.columns > 2 * lanes && rows_that_fit() < wanted_rows) tiling.columns = round_up(tiling.columns / 2, lanes);
+  tiling.rows = clamped(smaller(rows_that_fit(), tile_elements / tiling.columns), 1, nest.sizes[tiling.column + 1]);
+  if (across > 0 && tiling.rows > 16 && tiling.rows < nest.sizes[1]) tiling.rows -= tiling.rows % 16;
+  return tiling;
+}
+
+template <class = void> TENET_NOINLINE void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+  LoopNest nest = plan_map(to, leaves);
+  Tiling const tiling = tile_for_map(nest, kernel.lanes);
+  parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
+    Stage stage{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands()};
+    for (int64_t number = first; number < last; ++number) {
+      Tile const tile{nest, tiling, number};
+      kernel.run(kernel.node, stage.body(tile));
+      if (stage.leftover(tile) > 0) kernel.run(kernel.node, stage.tail(tile));
+      stage.flush(tile);
+    }
+  });
+}
+
+template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+  if (to.numel == 0) return;
+  if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || !all_flat(leaves, to.sizes)) return map_by_tiles<Dummy>(kernel, leaves, to);
+
+  // Small and flat: planning would take longer than the work.
+  int64_t const shift = std::countr_zero(to_size(kernel.lanes)), vectors = to.numel >> shift, leftover = to.numel - (vectors << shift);
+  SmallVector<Stream, 16> streams;
+  streams.push_back({to.data, kernel.lanes * itemsize(to.dtype), 0});
+  for (Leaf const& leaf : leaves) streams.push_back({leaf.handle->data, kernel.lanes * itemsize(leaf.handle->dtype), 0});
+  kernel.run(kernel.node, {streams.data(), 1, vectors});
+  if (leftover == 0) return;
+
+  struct alignas(16) Vector : std::array<std::byte, 2 * TENET_REGISTER_BYTES> {};  // complex lanes take two registers
+  SmallVector<Vector, 16> padded;
+  padded.resize_uninitialized(streams.ssize());
+  std::byte* const end = to.data + vectors * streams[0].step;
+  for (int64_t k = 0; k < streams.ssize(); ++k) {
+    std::byte* const from = std::exchange(streams[k].start, padded[k].data()) + vectors * streams[k].step;
+    if (k == 0) continue;
+    int64_t const size = streams[k].step >> shift;
+    kernel.movers[k]({padded[k].data(), size, 0}, {from, 0, 0}, kernel.lanes, 1);
+    std::memcpy(padded[k].data(), from, to_size(leftover * size));
+  }
+  kernel.run(kernel.node, {streams.data(), 1, 1});
+  std::memcpy(end, padded[0].data(), to_size(leftover * itemsize(to.dtype)));
+}
+
+/// Copies between two layouts of one item size.
+template <class Dummy = void> TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
+  if (to.numel == 0) return;
+  LoopNest nest{to.sizes, 2};
+  nest.add(to);
+  nest.add(from, itemsize(to.dtype), sizes, strides);
+  nest.simplify();
+  int64_t const across = transposed_dim(nest);
+  if (nest.rank() == 1) nest.insert_unit(1);
+  nest.move(larger(across, 1), 1);
+  int64_t const columns = smaller(nest.sizes[0], across > 0 ? larger(64, 4096 / nest.sizes[1]) : 32768);
+  Tiling const tiling{.columns = columns, .rows = clamped(4096 / columns, 1, nest.sizes[1])};
+  PlaneMover const mover = mover_for<Dummy>(nest.itemsizes[0]);
+  parallel_ranges(tiling.total(nest), 2 * to.numel * nest.itemsizes[0], [&](int64_t first, int64_t last) {
+    for (int64_t number = first; number < last; ++number) {
+      Tile const tile{nest, tiling, number};
+      auto const side = [&](int64_t k) { return Plane{nest.data[k] + tile.offsets[k], nest.stride(0, k), nest.stride(1, k)}; };
+      mover(side(0), side(1), tile.columns, tile.rows);
+    }
+  });
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::cpu

@@ -1,0 +1,46 @@
+// Threads: TBB, in the caller's arena, for work that pays for the hand-off.
+#pragma once
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include "../../dsl/support/integers.hpp"
+
+namespace tenet {
+
+/// The number of threads that a kernel called from here may use; a `tbb::task_arena` limits it.
+[[nodiscard]] inline int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
+namespace detail {
+
+/// The least work worth a thread of its own, in bytes moved or their equivalent in arithmetic: about 4 microseconds.
+inline constexpr int64_t work_per_thread = int64_t{192} * 1024;
+
+using RangeFunction = void (*)(void const* context, int64_t first, int64_t last);
+
+/// A template only so that TBB is instantiated once, and only where it is used.
+template <class = void> TENET_NOINLINE void run_in_parallel(int64_t count, int64_t work, RangeFunction function, void const* context) {
+  int64_t const threads = thread_count(), shares = work / work_per_thread;
+  if (threads == 1) return function(context, 0, count);
+  // Long jobs get spare pieces to even out slow threads. Short ones keep each piece on the thread that has it in cache.
+  int64_t const pieces = smaller(count, shares >= 128 * threads ? 8 * threads : smaller(shares, threads));
+  auto const piece = [=](int64_t i) {
+    auto const edge = [=](int64_t at) { return count / pieces * at + smaller(at, count % pieces); };
+    function(context, edge(i), edge(i + 1));
+  };
+  // Isolation keeps a waiting thread from picking up the user's outer tasks, which may want a lock that it holds.
+  tbb::this_task_arena::isolate([&] {
+    // The user's own loop may be cancelled, but this one must finish.
+    tbb::task_group_context uncancelled{tbb::task_group_context::isolated};
+    tbb::parallel_for(int64_t{0}, pieces, piece, tbb::simple_partitioner{}, uncancelled);
+  });
+}
+
+/// Calls `f(first, last)` on ranges that cover [0, count), from several threads if the whole `work` is enough.
+template <class F> void parallel_ranges(int64_t count, int64_t work, F const& f) {
+  RangeFunction const function = [](void const* context, int64_t first, int64_t last) { (*static_cast<F const*>(context))(first, last); };
+  if (count > 1 && work >= 2 * work_per_thread) run_in_parallel<std::void_t<F>>(count, work, function, &f);
+  else if (count > 0) function(&f, 0, count);
+}
+
+}  // namespace detail
+}  // namespace tenet

@@ -1,0 +1,268 @@
+// Mathematical functions on SIMD lanes. A lane's result never depends on the other lanes.
+#pragma once
+#include <array>
+
+#include "vector.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::lane {
+
+#if defined(__FMA__) || defined(__aarch64__)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
+
+template <class T, int N, class Exact> TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N> a, Vec<T, N> b, Exact exact) {
+  for (int i = 0; i < N; ++i)
+    if (unfit[i]) result.raw[i] = exact(Vec<T, 1>{a[i]}, Vec<T, 1>{b[i]}).raw;
+  return result;
+}
+
+// `result`, with the lanes that are not `fit` computed by the one-lane function instead.
+#define TENET_REPAIRED(result, fit, a, b, ...) \
+  (any_lane(~(fit)) ? repair_lanes(result, ~(fit), a, b, [](auto a1, [[maybe_unused]] auto b1) { return __VA_ARGS__; }) : (result))
+
+/// A polynomial, from its coefficients in rising order.
+template <class T, int N, std::size_t Count> TENET_INLINE Vec<T, N> polynomial(Vec<T, N> x, std::array<double, Count> const& coefficients) {
+  Vec<T, N> sum = coefficients[Count - 1];
+  TENET_UNROLL
+  for (std::size_t i = 2; i <= Count; ++i) sum = multiply_add(sum, x, Vec<T, N>{coefficients[Count - i]});
+  return sum;
+}
+
+// The polynomials interpolate, at Chebyshev points, (e^r - 1 - r) / r^2 for |r| < ln(2) / 2, and (sin r - r) / r^3 and
+// (cos r - 1 + r^2 / 2) / r^4 in r^2 for |r| < pi / 4. Constants in parts add up to more digits than the type has.
+template <class T> struct Constants;
+template <> struct Constants<float> {
+  static constexpr int fraction_bits = 23;
+  static constexpr double exp_normal = 87, exp_limit = 105, angle_limit = 1e4;
+  static constexpr std::array ln2{0.693359375, -2.12194440054690583e-4};
+  static constexpr std::array half_pi{0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50};
+  static constexpr std::array exp{0.5, 0.166665767, 0.0416665542, 0.00836323288, 0.00139262508};
+  static constexpr std::array sin{-0.166666645, 0.00833272461, -0.000195828307};
+  static constexpr std::array cos{0.0416666645, -0.00138882793, 2.45428711e-05};
+};
+template <> struct Constants<double> {
+  static constexpr int fraction_bits = 52;
+  static constexpr double exp_normal = 708, exp_limit = 746, angle_limit = 1e8;
+  static constexpr std::array ln2{0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
+  static constexpr std::array half_pi{0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+  static constexpr std::array exp{0.50000000000000011, 0.16666666666666669, 0.041666666666623824, 0.008333333333330039, 0.0013888888917367081,
+                                  0.00019841269863171557, 2.4801521057868204e-05, 2.7557268276905696e-06, 2.7620201591031547e-07, 2.5100472505694996e-08};
+  static constexpr std::array sin{-0.16666666666666666, 0.0083333333333306999, -0.00019841269836385435, 2.7557315910939e-06, -2.5051092308431318e-08, 1.5915309183057952e-10};
+  static constexpr std::array cos{0.041666666666666664, -0.0013888888888887241, 2.480158729853226e-05, -2.7557317151858866e-07, 2.0876121534608454e-09, -1.1380868171449914e-11};
+};
+
+/// Adding this rounds to a whole number, and leaves that in the low bits.
+template <class T> inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - 1));
+
+template <class T, int N> TENET_INLINE Vec<T, N> fabs(Vec<T, N> x) {
+  return reinterpret<T>(reinterpret<SignedBits<T>>(x) & highest<SignedBits<T>>);
+}
+template <class T, int N> TENET_INLINE Vec<T, N> copysign(Vec<T, N> x, Vec<T, N> sign) {
+  return reinterpret<T>(reinterpret<SignedBits<T>>(fabs(x)) | (reinterpret<SignedBits<T>>(sign) & lowest<SignedBits<T>>));
+}
+/// The lesser of x and a limit; NaN stays.
+template <class T, int N> TENET_INLINE Vec<T, N> at_most(Vec<T, N> x, double limit) { return from_batch<N>(xsimd::min(to_batch(x), to_batch(Vec<T, N>{limit}))); }
+
+#define TENET_FROM_XSIMD(function) \
+  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) { return from_batch<N>(xsimd::function(to_batch(x))); }
+TENET_FROM_XSIMD(sqrt)
+#undef TENET_FROM_XSIMD
+
+// Without SSE4, xsimd loses the sign of a zero result.
+#define TENET_ROUNDING(function)                                                          \
+  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) {                \
+    Vec<T, N> const whole = from_batch<N>(xsimd::function(to_batch(x)));                  \
+    return register_bytes > 16 ? whole : copysign(whole, x);                              \
+  }
+TENET_ROUNDING(floor)
+TENET_ROUNDING(ceil)
+TENET_ROUNDING(trunc)
+TENET_ROUNDING(nearbyint)
+#undef TENET_ROUNDING
+
+// xsimd's function where it is accurate, and the C library's elsewhere.
+#define TENET_FROM_XSIMD_WHERE(function, ...)                                             \
+  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                      \
+    Mask<N> const fit = __VA_ARGS__;                                                      \
+    Vec<T, N> const result = from_batch<N>(xsimd::function(to_batch(x)));                 \
+    return TENET_REPAIRED(result, fit, x, x, function(a1));                               \
+  }
+template <class T, int N> TENET_INLINE Mask<N> is_ordinary(Vec<T, N> x) { return (fabs(x) > 1e-30) & (fabs(x) < 1e30); }
+TENET_FROM_XSIMD_WHERE(log, x >= std::numeric_limits<T>::min())
+TENET_FROM_XSIMD_WHERE(log2, x >= std::numeric_limits<T>::min())
+TENET_FROM_XSIMD_WHERE(log10, x >= std::numeric_limits<T>::min())
+TENET_FROM_XSIMD_WHERE(acosh, (x >= 1) & (x < 1e30))
+TENET_FROM_XSIMD_WHERE(acos, fabs(x) <= 1)
+
+// The same for a function that is x itself near zero, where xsimd may lose a sign or a subnormal.
+#define TENET_FROM_XSIMD_NEAR_X(function, ...)                                            \
+  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                      \
+    Mask<N> const fit = __VA_ARGS__;                                                      \
+    Vec<T, N> const result = blend(fabs(x) < 1e-20, x, from_batch<N>(xsimd::function(to_batch(x)))); \
+    return TENET_REPAIRED(result, fit, x, x, function(a1));                               \
+  }
+TENET_FROM_XSIMD_NEAR_X(log1p, (x > -1) & (x < 1e30))
+TENET_FROM_XSIMD_NEAR_X(asin, fabs(x) <= 1)
+TENET_FROM_XSIMD_NEAR_X(atan, fabs(x) < 1e30)
+TENET_FROM_XSIMD_NEAR_X(asinh, fabs(x) < 1e30)
+TENET_FROM_XSIMD_NEAR_X(atanh, fabs(x) < 1)
+#undef TENET_FROM_XSIMD_NEAR_X
+#undef TENET_FROM_XSIMD_WHERE
+
+template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) { return from_batch<N>(xsimd::erf(to_batch(x))); }
+// xsimd's erfc and lgamma lose many digits in their tails and near their zeros.
+template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) { Vec<T, N> const result = Vec<T, N>{1} - erf(x); return TENET_REPAIRED(result, x < 0.4, x, x, erfc(a1)); }
+template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) { return TENET_REPAIRED(x, Mask<N>{false}, x, x, lgamma(a1)); }
+
+/// e^x as 2^n * (1 + rest).
+template <class T, int N> struct Exponential {
+  using V = Vec<T, N>;
+  using C = Constants<T>;
+  V shifted;  // n + rounder
+  V rest;
+
+  TENET_INLINE static Exponential of(V x) {
+    V const shifted = multiply_add(x, V{1.4426950408889634}, V{rounder<T>}), n = shifted - rounder<T>;
+    return from_parts(shifted, multiply_add(n, V{-C::ln2[1]}, multiply_add(n, V{-C::ln2[0]}, x)));
+  }
+  TENET_INLINE static Exponential from_parts(V shifted, V r) { return {shifted, multiply_add(r * r, polynomial(r, C::exp), r)}; }
+
+  /// `value * 2^n` by adding to its exponent, for results that are normal numbers.
+  TENET_INLINE static V scaled(V value, V shifted) {
+    return reinterpret<T>(reinterpret<SignedBits<T>>(value) + (reinterpret<SignedBits<T>>(shifted) << C::fraction_bits));
+  }
+  [[nodiscard]] TENET_INLINE V normal_value() const { return scaled(rest + 1, shifted); }
+  /// Scaling in two steps reaches the subnormals and infinity.
+  [[nodiscard]] TENET_INLINE V any_value() const {
+    V const half = (shifted - rounder<T>) * 0.5 + rounder<T>;
+    return scaled(rest + 1, half) * scaled(1, shifted - half + rounder<T>);
+  }
+  [[nodiscard]] TENET_INLINE V minus_one() const {
+    V const power = scaled(1, shifted);
+    return multiply_add(rest, power, power - 1);
+  }
+};
+
+template <class T, int N> TENET_INLINE Vec<T, N> exp(Vec<T, N> x) {
+  using C = Constants<T>;
+  if (!any_lane(~(fabs(x) < C::exp_normal))) [[likely]] return Exponential<T, N>::of(x).normal_value();
+  Vec<T, N> const value = Exponential<T, N>::of(blend(x < -C::exp_limit, Vec<T, N>{0}, at_most(x, C::exp_limit))).any_value();
+  return blend(is_nan(x), x, blend(x < -C::exp_limit, Vec<T, N>{0}, value));
+}
+
+template <class T, int N> inline Vec<T, N> exp2(Vec<T, N> x) {
+  Vec<T, N> const limited = copysign(at_most(fabs(x), 1.5 * Constants<T>::exp_limit), x), shifted = limited + rounder<T>;
+  return blend(is_nan(x), x, Exponential<T, N>::from_parts(shifted, (limited - (shifted - rounder<T>)) * 0.6931471805599453).any_value());
+}
+
+template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
+  Vec<T, N> const result = copysign(Exponential<T, N>::of(-at_most(-x, 50)).minus_one(), x);
+  return TENET_REPAIRED(result, x < Constants<T>::exp_normal, x, x, expm1(a1));
+}
+
+template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
+  Vec<T, N> const size = fabs(x), grown = Exponential<T, N>::of(at_most(size + size, 40)).minus_one();
+  return copysign(grown / (grown + 2), x);
+}
+
+template <class T, int N> inline Vec<T, N> sinh(Vec<T, N> x) {
+  Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).minus_one(), result = copysign((grown + grown / (grown + 1)) * 0.5, x);
+  return TENET_REPAIRED(result, fabs(x) < Constants<T>::exp_normal, x, x, sinh(a1));
+}
+
+template <class T, int N> inline Vec<T, N> cosh(Vec<T, N> x) {
+  Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).normal_value(), result = (grown + Vec<T, N>{1} / grown) * 0.5;
+  return TENET_REPAIRED(result, fabs(x) < Constants<T>::exp_normal, x, x, cosh(a1));
+}
+
+/// The sine and cosine of an angle's distance from the nearest quarter turn. xsimd chooses its method by the largest
+/// lane, so its results would depend on position.
+template <class T, int N> struct Angle {
+  using V = Vec<T, N>;
+  using C = Constants<T>;
+  Vec<SignedBits<T>, N> quarter;
+  V sine, cosine;
+  Mask<N> fit;
+
+  TENET_INLINE explicit Angle(V x) : fit{fabs(x) < (has_fma ? C::angle_limit : 0.78)} {
+    V const shifted = multiply_add(x, V{0.6366197723675814}, V{rounder<T>}), turns = shifted - rounder<T>;
+    V r = x;
+    for (double const part : C::half_pi) r = multiply_add(turns, V{-part}, r);
+    V const square = r * r;
+    quarter = reinterpret<SignedBits<T>>(shifted);
+    sine = blend(x == 0, x, multiply_add(r * square, polynomial(square, C::sin), r));
+    cosine = multiply_add(square, multiply_add(square, polynomial(square, C::cos), V{-0.5}), V{1});
+  }
+
+  [[nodiscard]] TENET_INLINE V sine_after(int quarters) const {
+    V const value = blend(((quarter + quarters) & 1) == 0, sine, cosine);
+    return blend(((quarter + quarters) & 2) == 0, value, -value);
+  }
+};
+
+template <class T, int N> inline Vec<T, N> sin(Vec<T, N> x) {
+  Angle<T, N> const angle{x};
+  Vec<T, N> const result = angle.sine_after(0);
+  return TENET_REPAIRED(result, angle.fit, x, x, sin(a1));
+}
+template <class T, int N> inline Vec<T, N> cos(Vec<T, N> x) {
+  Angle<T, N> const angle{x};
+  Vec<T, N> const result = angle.sine_after(1);
+  return TENET_REPAIRED(result, angle.fit, x, x, cos(a1));
+}
+template <class T, int N> inline Vec<T, N> tan(Vec<T, N> x) {
+  Angle<T, N> const angle{x};
+  Vec<T, N> const result = angle.sine_after(0) / angle.sine_after(1);
+  return TENET_REPAIRED(result, angle.fit, x, x, tan(a1));
+}
+
+template <class T, int N> inline Vec<T, N> atan2(Vec<T, N> y, Vec<T, N> x) {
+  Vec<T, N> const slope = atan(y / x), result = blend(x < 0, slope + copysign(Vec<T, N>{3.14159265358979323846}, y), slope);
+  return TENET_REPAIRED(result, is_ordinary(x) & (fabs(y) < 1e30), y, x, atan2(a1, b1));
+}
+
+template <class T, int N> inline Vec<T, N> hypot(Vec<T, N> x, Vec<T, N> y) {
+  Vec<T, N> const squares = multiply_add(x, x, y * y), result = sqrt(squares);
+  return TENET_REPAIRED(result, is_ordinary(squares) | ((x == 0) & (y == 0)), x, y, hypot(a1, b1));
+}
+
+/// While the quotient is a small whole number, one FMA gives the remainder exactly.
+template <class T, int N> inline Vec<T, N> fmod(Vec<T, N> x, Vec<T, N> y) {
+  Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom), rest = multiply_add(-quotient, bottom, top);
+  Vec<T, N> const result = copysign(blend(rest < 0, rest + bottom, rest), x);
+  return TENET_REPAIRED(result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, x, y, fmod(a1, b1));
+}
+
+/// Floats go through doubles, whose spare digits absorb the error that the exponent magnifies.
+template <int N> inline Vec<float, N> positive_power(Vec<float, N> base, Vec<float, N> exponent) {
+  constexpr int n = full_lanes<double>;
+  float bases[std::size_t{N}], exponents[std::size_t{N}];
+  base.store(bases);
+  exponent.store(exponents);
+  for (int i = 0; i < N; i += n) {
+    auto const wide = [i](float const* from) { return convert<double>(Vec<float, n>::load(from + i)); };
+    convert<float>(exp(wide(exponents) * log(wide(bases)))).store(bases + i);
+  }
+  return Vec<float, N>::load(bases);
+}
+
+template <class T, int N> inline Vec<T, N> pow(Vec<T, N> x, Vec<T, N> y) {
+  using V = Vec<T, N>;
+  if (!any_lane(y != 2)) return x * x;
+  Mask<N> fit = (y == 2) | ((y == 0.5) & (x > 0)) | (y == -1);
+  V result = blend(y == 2, x * x, blend(y == -1, V{1} / x, sqrt(x)));
+  if constexpr (std::is_same_v<T, float>) {
+    if (!any_lane(~fit)) return result;
+    Mask<N> const plain = (fabs(x) > 0) & (fabs(x) < infinity<T>) & (fabs(y) < 1e6) & ((x > 0) | (trunc(y) == y));
+    V const size = positive_power(blend(plain, fabs(x), V{1}), y);
+    result = blend(fit, result, blend((x < 0) & (trunc(y * 0.5) != y * 0.5), -size, size));
+    fit = fit | plain;
+  }
+  return TENET_REPAIRED(result, fit, x, y, pow(a1, b1));
+}
+
+#undef TENET_REPAIRED
+
+}  // namespace tenet::detail::inline TENET_TARGET::lane

@@ -1,0 +1,155 @@
+// What kinds of argument there are, and how the library reaches inside them.
+#pragma once
+#include <tuple>
+#include <vector>
+
+#include "../expr/lazy.hpp"
+#include "../shape/rules.hpp"
+
+namespace tenet {
+
+template <ScalarType S, Backend B = CPU, class Sh = AnyShape> class Tensor;
+class AnyTensor;
+
+/// The base of a user's type that takes over tenet's functions through a static `tensor_function`.
+struct Overridable {};
+
+/// The type of `disabled`.
+struct Disabled {};
+/// As a class's `tensor_function`, switches off the handler that it inherits.
+inline constexpr Disabled disabled{};
+
+namespace detail {
+
+template <ScalarType S, Backend B, class Sh, class Node> class Expr;
+struct Poison;
+
+// The bases of tensors have a namespace of their own, so that calls on a tensor do not look into `detail`.
+namespace base {
+struct AnyKind {};
+struct Typed : AnyKind {};     // has a static dtype(), backend() and shape_type
+struct Erased : AnyKind {};    // knows them at run time
+struct Poisoned : AnyKind {};  // stands for the result of a refused call
+}  // namespace base
+
+template <class T> using Bare = std::remove_cvref_t<T>;
+
+/// T, named so that it need not be complete until a template on `On` is instantiated.
+template <class On, class T> using Dependent = std::conditional_t<std::is_void_v<On>, On, T>;
+
+template <class T>
+concept TensorKind = std::is_base_of_v<base::AnyKind, Bare<T>>;
+template <class T>
+concept TypedKind = std::is_base_of_v<base::Typed, Bare<T>>;
+template <class T>
+concept ErasedKind = std::is_base_of_v<base::Erased, Bare<T>>;
+template <class T>
+concept PoisonKind = std::is_base_of_v<base::Poisoned, Bare<T>>;
+
+/// A tensor with storage of its own, as opposed to an expression.
+template <class T>
+concept Stored = TensorKind<T> && Bare<T>::is_stored;
+
+/// What a public function takes where PyTorch takes a tensor.
+template <class T>
+concept TensorArg = TensorKind<T> || std::is_base_of_v<Overridable, Bare<T>>;
+/// What it takes where PyTorch takes a tensor or a number.
+template <class T>
+concept OperandArg = TensorArg<T> || ScalarLike<T>;
+/// Operands of which at least one is a tensor.
+template <class... T>
+concept OperandArgs = (TensorArg<T> || ...) && (OperandArg<T> && ...);
+/// A tensor, or `std::nullopt` for none.
+template <class T>
+concept OptionalTensorArg = TensorArg<T> || std::is_same_v<Bare<T>, std::nullopt_t>;
+
+template <class... T> struct Types {
+  template <class... More> constexpr Types<T..., More...> operator+(Types<More...> /*more*/) const { return {}; }
+};
+
+/// The types that one argument holds: those of a list's items, or its own.
+template <class T> struct Items {
+  using type = Types<T>;
+};
+template <class T> struct Items<std::vector<T>> {
+  using type = Types<T>;
+};
+template <class... T> struct Items<std::tuple<T...>> {
+  using type = Types<Bare<T>...>;
+};
+
+template <class T> inline constexpr bool is_tensor_list = false;
+template <class T> inline constexpr bool is_tensor_list<std::vector<T>> = TensorArg<T>;
+template <class... T> inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) && sizeof...(T) > 0;
+
+template <class T>
+concept TensorList = is_tensor_list<Bare<T>>;
+
+template <class List, class F> void for_each_item(List const& list, F f) {
+  if constexpr (requires { list.begin(); }) {
+    for (auto const& item : list) f(item);
+  } else {
+    std::apply([&](auto const&... items) { (f(items), ...); }, list);
+  }
+}
+
+/// An unknown shape under which a refused call gives Poison and no error, so that `fused` can try each dtype.
+struct Lenient : AnyShape {};
+
+template <class T> struct ShapeOf {
+  using type = std::conditional_t<ErasedKind<T>, AnyShape, Shape<>>;
+};
+template <TypedKind T> struct ShapeOf<T> {
+  using type = typename T::shape_type;
+};
+/// An argument's static shape; a number counts as 0-d.
+template <class T> using shape_of = typename ShapeOf<Bare<T>>::type;
+
+/// The one friend of every tensor class.
+struct Access {
+  template <class T> TENET_INLINE static T adopt(auto&& inside) { return T{Access{}, TENET_FORWARD(inside)}; }
+  /// A stored tensor's handle, or that of an expression's values, computed now.
+  template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) handle(T const& x) { return x.as_handle(); }
+  template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
+  template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }
+  template <class T> static Handle const& stored(T const& x) { return x.as_handle(); }
+  template <class T> static ScalarType dtype(T const& x) { return x.own_dtype(); }
+  template <class T> static Device device(T const& x) { return x.own_device(); }
+};
+
+/// A result whose dtype is not that of the operation.
+template <ScalarType S> struct Held {
+  Handle handle;
+};
+
+}  // namespace detail
+
+/// The values that `max`, `min`, `sort` or `topk` found, and where.
+template <class Values, class Indices> struct ValuesAndIndices {
+  Values values;
+  Indices indices;
+};
+
+/// The sorted distinct values, each element's place among them, and how often each occurs.
+template <class Values, class Indices> struct UniqueValues {
+  Values values;
+  Indices inverse, counts;
+};
+
+/// Any tensor or expression, typed or erased.
+template <class T>
+concept TensorLike = detail::TensorKind<T>;
+/// A typed tensor or expression of a real floating dtype.
+template <class T>
+concept FloatingLike = detail::TypedKind<T> && is_floating_point(detail::Bare<T>::dtype());
+/// A typed tensor or expression of indices: i32 or i64.
+template <class T>
+concept IndexLike = detail::TypedKind<T> && (detail::Bare<T>::dtype() == i32 || detail::Bare<T>::dtype() == i64);
+/// A typed boolean tensor or expression.
+template <class T>
+concept MaskLike = detail::TypedKind<T> && detail::Bare<T>::dtype() == boolean;
+/// A typed tensor or expression whose static shape has this rank.
+template <class T, int Rank>
+concept OfRank = detail::TypedKind<T> && Rank >= 0 && detail::static_rank<detail::shape_of<T>> == Rank;
+
+}  // namespace tenet

@@ -1,0 +1,123 @@
+// What an op declares about its arguments, and the one judge of them for typed and erased calls alike.
+#pragma once
+#include "../dtype/promotion.hpp"
+#include "../support/faults.hpp"
+
+namespace tenet::detail {
+
+/// The categories of dtype that an op takes.
+struct Domain {
+  bool boolean = false, integer = false, floating = false, complex = false;
+
+  [[nodiscard]] constexpr bool has(Category kind) const {
+    bool const flags[]{boolean, integer, floating, complex};
+    return flags[static_cast<int>(kind)];
+  }
+};
+
+namespace domain {
+inline constexpr Domain any{true, true, true, true}, real{true, true, true}, bits{true, true};
+inline constexpr Domain numeric{false, true, true, true}, real_numeric{false, true, true}, integer{false, true};
+inline constexpr Domain floating{false, false, true}, inexact{false, false, true, true}, complex{.complex = true};
+}  // namespace domain
+
+/// What becomes of the operands' common dtype before the op runs.
+enum class Lift : std::uint8_t { none, to_floating, to_boolean, booleans_to_i64 };
+
+enum class Role : std::uint8_t {
+  value,      // decides the dtype
+  stored,     // is converted to that dtype, without a say in it
+  index,      // i32 or i64
+  mask,       // boolean
+  subscript,  // an index, a mask, or what else `index()` takes
+  parameter   // a number that is no operand, such as a dim
+};
+
+/// The form in which an op gets its tensors.
+enum class Takes : std::uint8_t { handles, expressions };
+
+struct Signature {
+  static constexpr std::size_t listed = 5;
+
+  Domain domain = domain::any;
+  Lift lift = Lift::none;
+  bool promotes = false;  // otherwise the values must share one dtype, and numbers have no say
+  Takes takes = Takes::handles;
+  Role roles[listed]{};  // by position; the last also stands for any after it
+  bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
+
+  [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
+
+  [[nodiscard]] constexpr ScalarType lifted(ScalarType dtype, ScalarType default_floating = f32) const {
+    if (lift == Lift::to_floating && category(dtype) < Category::floating) return default_floating;
+    if (lift == Lift::booleans_to_i64 && dtype == boolean) return i64;
+    return lift == Lift::to_boolean ? boolean : dtype;
+  }
+  /// Whether the op ever runs in this dtype.
+  [[nodiscard]] constexpr bool runs_in(ScalarType dtype) const { return domain.has(category(dtype)) && lifted(dtype) == dtype; }
+};
+
+/// Is shown a call's arguments one by one, and gives the dtype that the op runs in or the reason that it cannot.
+class Judge {
+ public:
+  Fault fault = Fault::none;
+  ScalarType dtype = boolean;
+  ScalarType culprit = boolean;  // the dtype that caused the fault
+
+  constexpr explicit Judge(Signature const& signature, ScalarType default_floating = f32)
+      : signature_{signature}, default_floating_{default_floating} {}
+
+  constexpr void see_tensor(Role role, ScalarType given, bool zero_dim) {
+    bool const is_index = given == i32 || given == i64;
+    if (role == Role::index && !is_index) object(Fault::index_dtype, given);
+    if (role == Role::mask && given != boolean) object(Fault::mask_dtype, given);
+    if (role == Role::subscript && !is_index && given != boolean) object(Fault::subscript_dtype, given);
+    if (role == Role::stored && !can_cast(given, stored_)) stored_ = given;
+    if (role != Role::value) return;
+    if (!signature_.promotes && has_value_ && given != dtype) object(Fault::dtypes_differ, given);
+    see_value(zero_dim ? Strength::zero_dim : Strength::dimensioned, given);
+  }
+
+  [[nodiscard]] constexpr bool promotes() const { return signature_.promotes; }
+
+  constexpr void see_number(Role role, Category kind) {
+    if (role == Role::value && signature_.promotes) see_value(Strength::scalar, scalar_dtype(kind, default_floating_));
+  }
+
+  constexpr void conclude() {
+    if (fault != Fault::none) return;
+    dtype = signature_.lifted(dtype, default_floating_);
+    if (signature_.refuses_any_boolean && saw_boolean_) object(Fault::no_boolean, boolean);
+    if (!can_cast(stored_, dtype)) object(Fault::lossy_store, stored_);
+    object(of_dtype(signature_.domain, dtype), dtype);
+  }
+
+  static constexpr Fault of_dtype(Domain const& domain, ScalarType dtype) {
+    if (domain.has(category(dtype))) return Fault::none;
+    if (!domain.floating) return domain.integer ? Fault::needs_integer : Fault::needs_complex;
+    if (is_complex(dtype)) return Fault::no_complex;
+    return domain.integer ? Fault::no_boolean : Fault::needs_floating;
+  }
+
+  constexpr void object(Fault why, ScalarType given) {
+    if (fault != Fault::none) return;
+    fault = why;
+    culprit = given;
+  }
+
+ private:
+  constexpr void see_value(Strength strength, ScalarType given) {
+    if (!promotion_.add(strength, given) && signature_.lift != Lift::to_boolean) object(Fault::no_common_dtype, given);
+    if (fault == Fault::none) dtype = promotion_.result();
+    saw_boolean_ = saw_boolean_ || given == boolean;
+    has_value_ = true;
+  }
+
+  Signature signature_;
+  ScalarType default_floating_;
+  Promotion promotion_;
+  ScalarType stored_ = boolean;
+  bool has_value_ = false, saw_boolean_ = false;
+};
+
+}  // namespace tenet::detail

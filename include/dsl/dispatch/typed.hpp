@@ -1,0 +1,157 @@
+// The bottom layer of the front door: checks a call's static types, strips them, runs the op, and puts them back.
+#pragma once
+#include "operands.hpp"
+#include "signature.hpp"
+
+namespace tenet::detail {
+
+/// The result of an op that only writes.
+struct Done {};
+
+struct Selection;
+template <class Base, bool Writable> class Indexed;
+
+inline namespace TENET_TARGET {
+
+/// The dtype and backend that a call runs in, or why it cannot.
+struct Verdict {
+  Judge judge;
+  Backend backend = CPU;
+  bool has_backend = false;
+
+  template <class... T> constexpr void see(Role role, Types<T...> /*items*/) { (see_one<T>(role), ...); }
+
+  template <class T> constexpr void see_one([[maybe_unused]] Role role) {
+    if constexpr (TypedKind<T>) {
+      if (has_backend && backend != T::backend()) judge.object(Fault::backends, T::dtype());
+      backend = T::backend();
+      has_backend = true;
+      judge.see_tensor(role, T::dtype(), std::is_same_v<shape_of<T>, Shape<>>);
+    } else if constexpr (Number<T>) {
+      judge.see_number(role, category_of_number<T>());
+    } else if constexpr (std::is_same_v<T, Scalar>) {
+      if (role == Role::value && judge.promotes()) judge.object(Fault::runtime_scalar, boolean);
+    }
+  }
+};
+
+template <class Op, class... Args> constexpr Verdict judge_types() {
+  Verdict verdict{Judge{Op::signature}};
+  std::size_t place = 0;
+  (verdict.see(Op::signature.role(place++), typename Items<Args>::type{}), ...);
+  verdict.judge.conclude();
+  return verdict;
+}
+
+template <class T> inline constexpr bool is_static = false;
+template <auto... Values> inline constexpr bool is_static<Static<Values...>> = true;
+
+/// A tensor's values in dtype S, computed only if they have to be.
+template <ScalarType S, class X> TENET_INLINE decltype(auto) handle_in(X const& x) {
+  if constexpr (X::dtype() == S) return Access::handle(x);
+  else return evaluate<X::backend()>(cast<S>(Access::lazy(x)));
+}
+
+/// Turns an argument into what ops work on. `Source` is the call's first argument.
+template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE decltype(auto) lower(Arg&& arg) {
+  using T = Bare<Arg>;
+  if constexpr (R == Role::subscript || R == Role::parameter) {
+    if constexpr (is_static<T>) return Op::template read_static<Source>(arg);
+    else return static_cast<T const&>(arg);
+  } else if constexpr (TypedKind<T>) {
+    if constexpr (Op::signature.takes == Takes::expressions) return Access::lazy(TENET_FORWARD(arg));
+    else return handle_in<R == Role::index ? i64 : R == Role::mask ? boolean : S>(arg);
+  } else if constexpr (TensorList<T>) {
+    std::vector<Handle> handles;
+    for_each_item(arg, [&](auto const& item) { handles.push_back(handle_in<S>(item)); });
+    return handles;
+  } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
+    return Handle{};
+  } else if constexpr (Number<T> && (R == Role::stored || Op::signature.promotes)) {
+    return Scalar{arg};
+  } else {
+    return lower<Op, Role::parameter, S, Source>(arg);
+  }
+}
+
+/// Whether an op only moves elements, so that one instance of it serves every dtype.
+template <class Op>
+concept DtypeBlind = Op::is_dtype_blind;
+
+template <ScalarType S, Backend B, class Op, class... Lowered> TENET_INLINE auto run_op(Op const& op, Lowered&&... lowered) {
+  if constexpr (DtypeBlind<Op>) return op.template run<B>(TENET_FORWARD(lowered)...);
+  else return op.template run<S, B>(TENET_FORWARD(lowered)...);
+}
+
+/// Gives an op's result its public type. `Wrap` says what a handle of a given dtype becomes.
+template <class Wrap, class Result> TENET_INLINE auto publish(Wrap const& wrap, Result result) {
+  if constexpr (std::is_same_v<Result, bool> || std::is_same_v<Result, Done>) {
+    return result;
+  } else if constexpr (requires { result.counts; }) {
+    auto values = wrap(std::move(result.values));
+    auto inverse = wrap(std::move(result.inverse));
+    return UniqueValues<decltype(values), decltype(inverse)>{values, inverse, wrap(std::move(result.counts))};
+  } else if constexpr (requires { result.indices; }) {
+    auto values = wrap(std::move(result.values));
+    auto indices = wrap(std::move(result.indices));
+    return ValuesAndIndices<decltype(values), decltype(indices)>{std::move(values), std::move(indices)};
+  } else if constexpr (std::is_same_v<Result, std::vector<Handle>>) {
+    std::vector<decltype(wrap(Handle{}))> list;
+    list.reserve(result.size());
+    for (Handle& handle : result) list.push_back(wrap(std::move(handle)));
+    return list;
+  } else if constexpr (requires { std::tuple_size<Result>::value; }) {
+    return std::apply([&](auto&... handles) { return std::array{wrap(std::move(handles))...}; }, result);
+  } else {
+    return wrap(std::move(result));
+  }
+}
+
+template <ScalarType S, Backend B, class Sh, bool FromStored> struct WrapTyped {
+  template <ScalarType R> TENET_INLINE Tensor<R, B, Sh> operator()(Held<R> result) const {
+    check_shape(result.handle->sizes, Sh{});
+    return Access::adopt<Tensor<R, B, Sh>>(std::move(result.handle));
+  }
+  TENET_INLINE auto operator()(Handle result) const { return (*this)(Held<S>{std::move(result)}); }
+  template <class Node> TENET_INLINE Expr<Node::dtype, B, Sh, Node> operator()(Lazy<Node>&& result) const {
+    return Access::adopt<Expr<Node::dtype, B, Sh, Node>>(std::move(result));
+  }
+  auto operator()(std::same_as<Selection> auto&& result) const {
+    return Access::adopt<Indexed<Tensor<S, B>, FromStored>>(TENET_FORWARD(result));
+  }
+};
+
+/// A view of an expression is the expression of its leaves' views: still fused, and still read-only.
+template <Backend B, class Op, class Node, class... Lowered>
+Lazy<Node> view_leaves(Op const& op, Lazy<Node> x, Lowered const&... lowered) {
+  check_fresh(x.leaves);
+  Sizes const sizes = sizes_of(x.leaves);
+  for (Leaf& leaf : x.leaves) leaf = Leaf::of(op.template run<B>(restride::expand(leaf.handle, sizes), lowered...));
+  return x;
+}
+
+template <class Op, class First, class... Rest> struct TypedCall {
+  static constexpr Verdict verdict = judge_types<Op, First, Rest...>();
+  static constexpr ScalarType S = verdict.judge.dtype;
+  static constexpr Backend B = verdict.backend;
+  using Shaped = typename Op::template Shaped<First, Rest...>;
+  static constexpr Fault fault = verdict.judge.fault != Fault::none ? verdict.judge.fault : Shaped::fault;
+  static constexpr bool lenient = (std::is_same_v<shape_of<First>, Lenient> || ... || std::is_same_v<shape_of<Rest>, Lenient>);
+  using Sh = std::conditional_t<lenient && !is_ranked<typename Shaped::type>, Lenient, typename Shaped::type>;
+
+  template <std::size_t... At>
+  TENET_INLINE static auto run(std::index_sequence<At...> /*rest*/, Op const& op, auto&& first, auto&&... rest) {
+    constexpr WrapTyped<S, B, Sh, Stored<First>> wrap;
+    if constexpr (Op::is_view && !Stored<First>) {
+      auto result = view_leaves<B>(op, Access::lazy(TENET_FORWARD(first)), lower<Op, Op::signature.role(At + 1), S, First>(rest)...);
+      check_shape(result.leaves[0].handle->sizes, Sh{});
+      return wrap(std::move(result));
+    } else {
+      return publish(wrap, run_op<S, B>(op, lower<Op, Op::signature.role(0), S, First>(TENET_FORWARD(first)),
+                                        lower<Op, Op::signature.role(At + 1), S, First>(TENET_FORWARD(rest))...));
+    }
+  }
+};
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail

@@ -1,0 +1,124 @@
+#pragma once
+#include <cmath>
+#include <complex>
+#include <cstdint>
+
+#include "table.hpp"
+
+namespace tenet {
+namespace detail {
+
+/// A plain C++ number.
+template <class T>
+concept Number = std::is_arithmetic_v<std::remove_cvref_t<T>> ||
+                 std::is_same_v<std::remove_cvref_t<T>, Half> || std::is_same_v<std::remove_cvref_t<T>, BFloat16> ||
+                 std::is_same_v<std::remove_cvref_t<T>, std::complex<float>> ||
+                 std::is_same_v<std::remove_cvref_t<T>, std::complex<double>>;
+
+template <class T> constexpr Category category_of_number() {
+  if constexpr (std::is_floating_point_v<T>) return Category::floating;
+  else return category(scalar_type_of<T>);
+}
+
+/// Truncates as x86 does, without the undefined behaviour of a plain cast: what does not fit gives the lowest value.
+TENET_LANE std::uint64_t truncate_to_bits(double value) {
+  if (value >= 0x1p63 && value < 0x1p64) return static_cast<std::uint64_t>(value);
+  if (value >= -0x1p63 && value < 0x1p63) return static_cast<std::uint64_t>(static_cast<int64_t>(value));
+  return std::uint64_t{1} << 63U;
+}
+
+struct ScalarAccess;
+
+}  // namespace detail
+
+/// A bool, integer, real or complex number whose kind is known at run time.
+class Scalar {
+ public:
+  template <detail::Number T> Scalar(T value) : category_{detail::category_of_number<T>()} {
+    if constexpr (std::is_integral_v<T>) {
+      bits_ = static_cast<std::uint64_t>(+value);
+      real_ = static_cast<double>(value);
+    } else if constexpr (detail::category_of_number<T>() == detail::Category::complex) {
+      real_ = value.real();
+      imag_ = value.imag();
+    } else {
+      real_ = static_cast<double>(value);
+    }
+  }
+
+  /// The value as a T, converted as `Tensor::to` converts.
+  template <detail::Number T> [[nodiscard]] T to() const {
+    constexpr detail::Category wanted = detail::category_of_number<T>();
+    if constexpr (wanted == detail::Category::boolean) {
+      return real_ != 0 || imag_ != 0;
+    } else if constexpr (wanted == detail::Category::integer) {
+      return static_cast<T>(is_whole() ? bits_ : detail::truncate_to_bits(real_));
+    } else if constexpr (wanted == detail::Category::complex) {
+      return {to<typename T::value_type>(), static_cast<typename T::value_type>(imag_)};
+    } else {
+      if (!is_whole()) return static_cast<T>(real_);
+      return real_ < 0 ? static_cast<T>(static_cast<std::int64_t>(bits_)) : static_cast<T>(bits_);
+    }
+  }
+
+ private:
+  friend detail::ScalarAccess;
+  [[nodiscard]] bool is_whole() const { return category_ <= detail::Category::integer; }
+
+  detail::Category category_;
+  std::uint64_t bits_ = 0;  // exact, for integers; real_ then gives the sign
+  double real_ = 0, imag_ = 0;
+};
+
+namespace detail {
+
+struct ScalarAccess {
+  static Category category(Scalar const& value) { return value.category_; }
+};
+
+inline Category category(Scalar const& value) { return ScalarAccess::category(value); }
+
+inline void append_text(Message out, Scalar const& value) {
+  auto const parts = value.to<std::complex<double>>();
+  if (category(value) == Category::complex) out.text += text({"(", parts.real(), ", ", parts.imag(), ")"});
+  else if (category(value) == Category::floating) out.text += text({parts.real()});
+  else if (parts.real() < 0) out.text += text({value.to<int64_t>()});
+  else out.text += text({value.to<std::uint64_t>()});
+}
+
+/// The largest or lowest finite value of a real dtype.
+inline Scalar extreme(ScalarType dtype, bool upper) {
+  if (category(dtype) >= Category::floating) return upper ? info(dtype).largest : -info(dtype).largest;
+  std::uint64_t const top = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype) + (is_signed(dtype) ? 1 : 0));
+  if (upper) return top;
+  return is_signed(dtype) ? static_cast<int64_t>(~top) : 0;
+}
+
+/// 1 if the value's real part lies above the dtype's range, -1 if below, else 0. Floating dtypes hold the infinities.
+inline int side_of_range(Scalar const& value, ScalarType dtype) {
+  auto const real = value.to<double>();
+  if (dtype == boolean) return 0;
+  if (category(dtype) >= Category::floating) {
+    if (!(std::abs(real) > info(dtype).largest) || std::isinf(real)) return 0;
+    return real > 0 ? 1 : -1;
+  }
+  if (!(real >= -0x1p63)) return -1;
+  if (real <= -1) return value.to<int64_t>() < extreme(dtype, false).to<int64_t>() ? -1 : 0;
+  if (category(value) >= Category::floating && real >= 0x1p64) return 1;
+  return value.to<std::uint64_t>() > extreme(dtype, true).to<std::uint64_t>() ? 1 : 0;
+}
+
+/// Refuses a fill value or bound that the dtype cannot hold.
+inline void check_fits(std::string_view operation, Scalar const& value, ScalarType dtype) {
+  double const imag = value.to<std::complex<double>>().imag();
+  bool const imag_fits = is_complex(dtype) ? side_of_range(imag, dtype) == 0 : imag == 0 || dtype == boolean;
+  if (side_of_range(value, dtype) != 0 || !imag_fits)
+    fail<ValueError>(operation, {"the value ", value, " does not fit in ", dtype});
+}
+
+/// A plain number or a Scalar.
+template <class T>
+concept ScalarLike = Number<T> || std::is_same_v<std::remove_cvref_t<T>, Scalar>;
+
+}  // namespace detail
+}  // namespace tenet

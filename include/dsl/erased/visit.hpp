@@ -1,0 +1,64 @@
+// From erased tensors back to typed code, with one switch.
+#pragma once
+#include "erased_call.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// The dtypes that a visit instantiates: those listed, or all.
+template <ScalarType... Listed> struct DtypeList {
+  static constexpr bool has(ScalarType dtype) { return sizeof...(Listed) == 0 || ((dtype == Listed) || ...); }
+  static constexpr ScalarType first = std::array{Listed..., f32}[0];
+};
+
+template <class Dtypes, class Result, class Call> Result visit_one(std::string_view operation, ScalarType dtype, Device device, Call& call) {
+  if (!Dtypes::has(dtype)) fail<DtypeError>(operation, {dtype, " is not among the listed dtypes; list it, or convert with to()"});
+  Result (*chosen)(Call&) = nullptr;
+  on_backend(operation, device, [&]<Backend B>() {
+    switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
+      if constexpr (Dtypes::has(S)) chosen = [](Call& inner) -> Result { return inner.template operator()<S, B>(); };
+    });
+  });
+  return chosen(call);
+}
+
+/// The dtype and device that some tensors come to, by promotion or because they all have them.
+template <class... X> std::pair<ScalarType, Device> common_ground(std::string_view operation, bool promotes, X const&... tensors) {
+  RuntimeVerdict verdict{operation, Signature{.promotes = promotes}};
+  (verdict.see(Role::value, tensors), ...);
+  return {verdict.conclude(), verdict.device};
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// Calls f with typed tensors in place of erased ones, which must share a dtype that is listed, if any are.
+template <ScalarType... Listed, class F, detail::ErasedKind... X>
+  requires(sizeof...(X) > 0)
+decltype(auto) visit(F&& f, X const&... tensors) {
+  using Dtypes = detail::DtypeList<Listed...>;
+  using Result = std::invoke_result_t<F&, detail::Dependent<X, Tensor<Dtypes::first>>...>;
+  auto const [dtype, device] = detail::common_ground("visit", false, tensors...);
+  auto call = [&]<ScalarType S, Backend B>() -> Result { return f(tensors.template as<S, B>()...); };
+  return detail::visit_one<Dtypes, Result>("visit", dtype, device, call);
+}
+
+/// Runs a function of tensors as fused kernels. Erased ones are first promoted to one dtype, which must be listed if any are.
+template <ScalarType... Listed, class F, detail::TensorKind... X>
+  requires(sizeof...(X) > 0)
+[[nodiscard]] auto fused(F&& f, X const&... tensors) {
+  if constexpr (!(detail::ErasedKind<X> || ...)) {
+    return f(tensors...).eval();
+  } else {
+    auto const [dtype, device] = detail::common_ground("fused", true, tensors...);
+    auto call = [&]<ScalarType S, Backend B>() -> AnyTensor {
+      using Operand = Tensor<S, B, detail::Lenient>;
+      if constexpr (detail::PoisonKind<std::invoke_result_t<F&, detail::Dependent<X, Operand>...>>)
+        detail::fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
+      else return f(detail::Access::adopt<Operand>(detail::converted_to(detail::Access::handle(tensors), S))...);
+    };
+    return detail::visit_one<detail::DtypeList<Listed...>, AnyTensor>("fused", dtype, device, call);
+  }
+}
+
+}  // namespace tenet::inline TENET_TARGET

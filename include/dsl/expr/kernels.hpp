@@ -1,0 +1,97 @@
+// What the operations ask of a backend.
+#pragma once
+#include <cstring>
+
+#include "../dtype/scalar.hpp"
+#include "../tensor/handle.hpp"
+
+namespace tenet::detail {
+
+/// One element of any dtype.
+struct ElementBytes {
+  alignas(16) std::byte bytes[16];
+
+  TENET_NOINLINE static ElementBytes of(ScalarType dtype, Scalar const& value) {
+    ElementBytes result{};
+    switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
+      auto const element = value.to<element_t<S>>();
+      std::memcpy(result.bytes, &element, sizeof element);
+    });
+    return result;
+  }
+};
+
+/// Elements picked from a tensor. All three handles broadcast to the shape of what is picked, and the element at a
+/// position lies `scale * index` elements past that of `base`; a negative index first has `wrap` added.
+struct Picks {
+  Handle base;   // has stride 0 along the dims that the index decides
+  Handle index;  // i64, already checked to be in range
+  int64_t scale = 1, wrap = 0;
+};
+
+/// The shapes of a reduction that has at least one element to read.
+struct Reduction {
+  Sizes input;
+  Sizes kept;    // the input's, with 1 for each reduced dim
+  Sizes result;  // `kept`, less those dims unless they are to stay
+  int64_t count = 1;  // the elements behind each result
+  Device device;
+};
+
+/// Contiguous rows for a row program. The scale and shift, one per column, may be absent.
+struct Rows {
+  Handle input, output, scale, shift;
+  int64_t count = 0, length = 0;
+};
+
+/// A contiguous tensor seen as [outer, length, inner].
+struct Lines {
+  int64_t outer, length, inner;
+};
+
+/// The geometry of a window that slides over the last two dims; each pair is height, then width.
+struct Window {
+  int64_t size[2], stride[2], padding[2], dilation[2], output[2];
+};
+
+/// Attention over [batch..., rows, features]; all four tensors have the same batch dims.
+struct Attention {
+  Handle query, key, value;
+  Handle mask;  // absent, boolean, or added to the scores
+  double scale = 1;
+  bool causal = false;
+  int64_t causal_offset = 0;
+};
+
+inline namespace TENET_TARGET {
+
+/// Each backend specialises this with these static functions. Shapes and dtypes are checked before they are called.
+///
+///   current_device()
+///   allocate(dtype, sizes, device)            a new row-major tensor
+///   fill(to, element), copy(to, from)         moves of one dtype; `from` broadcasts
+///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
+///   map(node, leaves, to)                     stores an expression
+///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
+///   for_each(count, f, touched)               calls f(i) for each i; f reaches only the `touched` tensors
+///   rows<S>(program, rows)                    runs a row program
+///   scan<Fold, S>(to, from, lines)            running folds
+///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
+///   true_positions(mask)                      the flat positions at which a contiguous mask is true
+///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
+///   matmul<S>(to, a, b), conv2d<S>(to, x, weight, bias, window, groups), attention<S>(to, attention)
+///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
+///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
+template <Backend B> struct Kernels {
+  static_assert(B != B,  // NOLINT(misc-redundant-expression)
+                "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");
+};
+
+#if defined(__CUDACC__) || defined(TENET_SIMULATED_CUDA)
+inline constexpr bool cuda_compiled = true;
+#else
+inline constexpr bool cuda_compiled = false;
+#endif
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail

@@ -1,0 +1,118 @@
+// An expression without its public face: a node and its leaves. Here it is built, computed and stored.
+#pragma once
+#include <array>
+
+#include "../tensor/restride.hpp"
+#include "kernels.hpp"
+#include "leaves.hpp"
+#include "nodes.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <class NodeType> struct Lazy {
+  using Node = NodeType;
+  Node node;
+  std::array<Leaf, std::size_t{Node::leaves}> leaves;
+};
+
+template <ScalarType S> TENET_INLINE Lazy<Load<S>> load(Handle handle) { return {{}, {Leaf::of(std::move(handle))}}; }
+
+template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {
+  return {Constant<S>::of(value), {}};
+}
+
+/// A conversion that always happens, so that it also rounds a 16-bit float.
+template <ScalarType S, class Node> TENET_INLINE Lazy<Cast<S, Node>> cast(Lazy<Node>&& x) {
+  return {{x.node}, std::move(x.leaves)};
+}
+
+template <ScalarType S, class Node> TENET_INLINE auto promoted(Lazy<Node>&& x) {
+  if constexpr (Node::dtype == S) return std::move(x);
+  else return cast<S>(std::move(x));
+}
+
+template <std::size_t At, class First, class... Rest> TENET_INLINE Leaf&& take_leaf(First& first, Rest&... rest) {
+  constexpr std::size_t held = First::Node::leaves;
+  if constexpr (At < held) return std::move(first.leaves[At]);
+  else return take_leaf<At - held>(rest...);
+}
+
+template <class Node, class Op, std::size_t... At, class... Children>
+TENET_INLINE Lazy<Node> join_leaves(Op const& op, std::index_sequence<At...> /*leaves*/, Lazy<Children>&... operands) {
+  return {{op, {{operands.node}...}}, {take_leaf<At>(operands...)...}};
+}
+
+/// A node for `op`, with result dtype S, over operands whose shapes are checked here.
+template <ScalarType S, class Op, class... Children>
+TENET_INLINE Lazy<Apply<Op, S, Children...>> combine(Op const& op, Lazy<Children>&&... operands) {
+  using Node = Apply<Op, S, Children...>;
+  Lazy<Node> result = join_leaves<Node>(op, std::make_index_sequence<std::size_t{Node::leaves}>{}, operands...);
+  if constexpr ((0 + ... + (Children::leaves > 0 ? 1 : 0)) > 1) check_operands(Op::name, result.leaves, {Children::leaves...});
+  return result;
+}
+
+template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Leaves leaves) {
+  check_fresh(leaves);
+  Layout const& first = *leaves.front().handle;
+  if (all_flat(leaves, first.sizes)) return Kernels<B>::allocate(dtype, first.sizes, first.device);
+  return Kernels<B>::allocate(dtype, sizes_of(leaves), first.device);
+}
+
+template <Backend B, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
+  if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, x.leaves[0].handle);
+  else Kernels<B>::map(x.node, x.leaves, to);
+}
+
+/// Computes an expression into a new row-major tensor.
+template <Backend B, class Node> Handle evaluate(Lazy<Node> const& x) {
+  Handle result = allocate_result<B>(Node::dtype, x.leaves);
+  store<B>(x, result);
+  return result;
+}
+
+template <Backend B> Handle clone(Handle const& x) {
+  Handle copy = Kernels<B>::allocate(x->dtype, x->sizes, x->device);
+  Kernels<B>::copy(copy, x);
+  return copy;
+}
+
+template <Backend B> Handle contiguous(Handle const& x) { return x->contiguous ? x : clone<B>(x); }
+
+template <Backend B> Handle reshaped(Handle const& x, Sizes const& wanted, std::string_view operation = "reshape") {
+  Sizes const sizes = restride::inferred_sizes(operation, *x, wanted);
+  if (Handle view = restride::try_reshape(x, sizes)) return view;
+  return restride::try_reshape(clone<B>(x), sizes);
+}
+
+/// A tensor's values in dtype To: itself if they are already.
+template <ScalarType To, ScalarType From, Backend B> Handle converted(Handle const& x) {
+  if constexpr (To == From) return x;
+  else return evaluate<B>(cast<To>(load<From>(x)));
+}
+
+/// The same for dtypes that are known at run time.
+template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
+  if (x->dtype == dtype) return x;
+  Handle result = Kernels<B>::allocate(dtype, x->sizes, x->device);
+  Kernels<B>::convert(result, contiguous<B>(x));
+  return result;
+}
+
+/// Stores an expression in `target`, as if it had been read in full first.
+template <Backend B, class Node> void assign(std::string_view operation, Handle const& target, Lazy<Node> const& x) {
+  bool const clobbered = check_assignment(operation, *target, x.leaves);
+  target.writes().record_write();
+  if (!clobbered) return store<B>(x, target);
+  Handle const result = Kernels<B>::allocate(Node::dtype, sizes_of(x.leaves), target->device);
+  store<B>(x, result);
+  Kernels<B>::copy(target, result);
+}
+
+/// A new tensor that holds `value`, which must fit in the dtype, everywhere.
+template <Backend B> Handle filled(ScalarType dtype, Sizes const& sizes, Device device, Scalar const& value) {
+  Handle result = Kernels<B>::allocate(dtype, sizes, device);
+  Kernels<B>::fill(result, ElementBytes::of(dtype, value));
+  return result;
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,66 @@
+// Moving tensors between devices.
+#pragma once
+#include "lazy.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// A tensor on `device`: itself if it is there already.
+template <Backend From, Backend To> Handle transferred(Handle const& x, Device device, bool blocking = true) {
+  if (device.backend != To) fail<DeviceError>("to", {"the device ", device, " is not of the backend asked for"});
+  if constexpr (From == CPU && To == CPU) {
+    return x;
+  } else {
+    if (x->device == device) return x;
+    using Mover = Kernels<From == CPU ? To : From>;
+    // A copy to the host can only run ahead if it lands in pinned memory.
+    Handle result = To == CPU && !blocking ? Mover::allocate_pinned(x->dtype, x->sizes)
+                                           : Kernels<To>::allocate(x->dtype, x->sizes, device);
+    Mover::transfer(result, contiguous<From>(x), blocking);
+    return result;
+  }
+}
+
+/// A tensor's elements where the host can read them.
+template <Backend B> Handle on_host(Handle const& x) { return transferred<B, CPU>(x, CPU); }
+
+/// Calls `f.operator()<B>()` for the backend of a device that is known at run time.
+template <class F> auto on_backend(std::string_view operation, Device device, F f) {
+  if constexpr (cuda_compiled) {
+    if (device.backend == CUDA) return f.template operator()<CUDA>();
+  } else if (device.backend == CUDA) {
+    fail<DeviceError>(operation, {"work on ", device, " needs nvcc; move this code to a .cu file"});
+  }
+  return f.template operator()<CPU>();
+}
+
+/// `transferred`, for devices that are known at run time.
+template <class = void> Handle transferred_to(Handle const& x, Device device, bool blocking = true) {
+  if (x->device == device) return x;
+  return on_backend("to", x->device, [&]<Backend From>() {
+    return on_backend("to", device, [&]<Backend To>() { return transferred<From, To>(x, device, blocking); });
+  });
+}
+
+/// `converted`, for a device that is known at run time.
+template <class = void> Handle converted_to(Handle const& x, ScalarType dtype) {
+  if (x->dtype == dtype) return x;
+  return on_backend("to", x->device, [&]<Backend B>() { return converted<B>(x, dtype); });
+}
+
+inline bool is_pinned(Handle const& x) { return x.owner() != nullptr && x.owner()->is_pinned(); }
+
+/// A host tensor in page-locked memory: itself if it is there already.
+template <Backend Host = CPU> Handle pinned(Handle const& x) {
+  if (x->device.backend != Host) fail<DeviceError>("pin_memory", {"only a CPU tensor can be pinned, not one on ", x->device});
+  if (is_pinned(x)) return x;
+  return on_backend("pin_memory", CUDA, [&]<Backend B>() {
+    Handle result;
+    if constexpr (B != Host) {
+      result = Kernels<B>::allocate_pinned(x->dtype, x->sizes);
+      Kernels<Host>::copy(result, x);
+    }
+    return result;
+  });
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

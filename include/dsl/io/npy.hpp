@@ -1,0 +1,82 @@
+// Tensors to and from NumPy's .npy files.
+#pragma once
+#include <algorithm>
+#include <span>
+
+#include "../dispatch/operands.hpp"
+#include "../expr/transfer.hpp"
+#include "npy_header.hpp"
+
+namespace tenet::detail::npy {
+
+/// Turns the bytes of a file into valid elements of this machine.
+inline void make_native(std::span<std::byte> bytes, Header const& header) {
+  // NumPy takes any nonzero byte as true, but a C++ bool must be 0 or 1.
+  if (header.dtype == boolean)
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
+  if (!header.byte_swapped) return;
+  // Each part of a complex number is swapped by itself.
+  int64_t const width = itemsize(real_dtype(header.dtype));
+  for (auto part = bytes.begin(); part != bytes.end(); part += width) std::reverse(part, part + width);
+}
+
+inline Sizes reversed(Sizes sizes) {
+  std::ranges::reverse(sizes);
+  return sizes;
+}
+
+inline namespace TENET_TARGET {
+
+template <Backend Host = CPU> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
+  InputFile file{{.operation = "load_npy", .path = path}};
+  Header const header = read_header(file);
+  if (wanted && *wanted != header.dtype)
+    file.context().refuse<DtypeError>(
+        {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});
+
+  Handle stored =
+      Kernels<Host>::allocate(header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes, Host);
+  int64_t const bytes = stored->numel * itemsize(header.dtype);
+  file.read(stored->data, bytes);
+  make_native({stored->data, to_size(bytes)}, header);
+  if (header.fortran_order) return stored.view(header.sizes, reversed(stored->strides));
+  return stored;
+}
+
+template <Backend Host = CPU> void save(std::filesystem::path const& path, Handle const& on_cpu) {
+  FileContext const context{.operation = "save_npy", .path = path};
+  std::optional<std::string> const code = type_code(on_cpu->dtype);
+  if (!code) context.refuse<DtypeError>({"NumPy has no ", on_cpu->dtype, "; convert with .to<f32>(), which is exact"});
+  std::string const header = format_header(*code, on_cpu->sizes);
+  Handle const values = contiguous<Host>(on_cpu);
+
+  OutputFile file{context};
+  file.write(header.data(), std::ssize(header));
+  file.write(values->data, values->numel * itemsize(values->dtype));
+  file.commit();
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail::npy
+
+namespace tenet::inline TENET_TARGET {
+
+/// The array in a .npy file, which must have dtype S. One in Fortran order keeps its strides.
+template <ScalarType S> [[nodiscard]] Tensor<S> load_npy(std::filesystem::path const& path) {
+  return detail::Access::adopt<Tensor<S>>(detail::npy::load(path, S));
+}
+
+/// The array in a .npy file, of whatever dtype it has. It needs tenet/any.hpp.
+template <class Path = std::filesystem::path>
+[[nodiscard]] detail::Dependent<Path, AnyTensor> load_npy(std::type_identity_t<Path> const& path) {
+  return detail::Access::adopt<detail::Dependent<Path, AnyTensor>>(detail::npy::load(path, std::nullopt));
+}
+
+/// Writes the values of a tensor, a view or an expression. A file at `path` is replaced only by a complete one.
+template <TensorLike X> void save_npy(std::filesystem::path const& path, X const& x) {
+  if constexpr (detail::TypedKind<X>) detail::npy::save(path, detail::on_host<X::backend()>(detail::Access::handle(x)));
+  else if constexpr (detail::ErasedKind<X>)
+    detail::npy::save(path, detail::transferred_to(detail::Access::handle(x), CPU));
+}
+
+}  // namespace tenet::inline TENET_TARGET

@@ -1,0 +1,183 @@
+// The header of a .npy file: a magic string, a version, a length, and a Python dict of three keys.
+#pragma once
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <optional>
+
+#include "../dtype/table.hpp"
+#include "../shape/sizes.hpp"
+#include "npy_file.hpp"
+
+namespace tenet::detail::npy {
+
+inline constexpr std::string_view magic = "\x93NUMPY";
+inline constexpr int64_t max_header_bytes = 65535;
+inline constexpr bool host_is_little_endian = std::endian::native == std::endian::little;
+
+struct Header {
+  ScalarType dtype = f32;
+  bool byte_swapped = false, fortran_order = false;
+  Sizes sizes;
+};
+
+/// NumPy's code for a dtype without the byte order, such as "f4". bfloat16 has none.
+inline std::optional<std::string> type_code(ScalarType dtype) {
+  if (dtype == bf16) return std::nullopt;
+  char const kind = dtype == boolean           ? 'b'
+                    : is_complex(dtype)        ? 'c'
+                    : is_floating_point(dtype) ? 'f'
+                    : is_signed(dtype)         ? 'i'
+                                               : 'u';
+  return text({kind, itemsize(dtype)});
+}
+
+/// Reads the few Python literals that a header holds, with no recursion.
+class HeaderParser {
+ public:
+  HeaderParser(std::string_view dict, FileContext const& context) : rest_{dict}, context_{&context} {}
+
+  Header parse() {
+    bool has_dtype = false, has_order = false, has_sizes = false;
+    expect("{");
+    items_until("}", [&] {
+      std::string_view const key = quoted();
+      expect(":");
+      if (key == "descr") read_dtype();
+      else if (key == "fortran_order") read_order();
+      else if (key == "shape") read_sizes();
+      else malformed("the key 'descr', 'fortran_order' or 'shape'");
+      (key == "descr" ? has_dtype : key == "shape" ? has_sizes : has_order) = true;
+    });
+    if (!has_dtype || !has_order || !has_sizes) malformed("all of 'descr', 'fortran_order' and 'shape'");
+    skip_space();
+    if (!rest_.empty()) malformed("nothing after the dict");
+    return header_;
+  }
+
+ private:
+  [[noreturn]] void malformed(std::string_view expected) const {
+    context_->refuse({"malformed header: expected ", expected});
+  }
+
+  void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
+
+  bool accept(std::string_view token) {
+    skip_space();
+    if (!rest_.starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  void expect(std::string_view token) {
+    if (!accept(token)) malformed(text({"'", token, "'"}));
+  }
+
+  /// A comma may follow the last item.
+  template <class F> void items_until(std::string_view closer, F read_item) {
+    while (!accept(closer)) {
+      read_item();
+      if (accept(",")) continue;
+      expect(closer);
+      break;
+    }
+  }
+
+  std::string_view quoted() {
+    accept("u");  // Python 2's prefix for Unicode
+    char const quote = accept("'") ? '\'' : accept("\"") ? '"' : '\0';
+    std::size_t const end = rest_.find(quote);
+    if (quote == '\0' || end == std::string_view::npos) malformed("a quoted string");
+    std::string_view const result = rest_.substr(0, end);
+    rest_.remove_prefix(end + 1);
+    return result;
+  }
+
+  void read_dtype() {
+    if (accept("[") || accept("(")) context_->refuse({"a structured dtype is not a tensor's; save each field apart"});
+    std::string_view code = quoted();
+    header_.byte_swapped = code.starts_with(host_is_little_endian ? '>' : '<');
+    if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    for (std::size_t row = 0; row < dtype_count; ++row) {
+      header_.dtype = static_cast<ScalarType>(row);
+      if (type_code(header_.dtype) == code) return;
+    }
+    if (code.starts_with('O')) context_->refuse({"an object array holds pickled Python objects, not numbers"});
+    if (code.find_first_of("SUa") == 0) context_->refuse({"a string dtype holds text, not numbers"});
+    if (code.find_first_of("Mm") == 0) context_->refuse({"a date or time dtype is not a tensor's; save it as int64"});
+    context_->refuse({"tenet has no dtype for NumPy's '", code.substr(0, 16), "'"});
+  }
+
+  void read_order() {
+    header_.fortran_order = accept("True");
+    if (!header_.fortran_order && !accept("False")) malformed("True or False");
+  }
+
+  void read_sizes() {
+    header_.sizes = {};
+    expect("(");
+    items_until(")", [&] {
+      if (header_.sizes.ssize() == max_rank) context_->refuse({"its rank is over the limit of ", max_rank});
+      int64_t size = 0;
+      auto const [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
+      if (error != std::errc{} || size < 0) malformed("a size from 0 to 2^63 - 1");
+      rest_.remove_prefix(to_size(end - rest_.data()));
+      accept("L");  // Python 2's suffix for a long
+      header_.sizes.push_back(size);
+    });
+  }
+
+  std::string_view rest_;
+  FileContext const* context_;
+  Header header_;
+};
+
+/// Says what a file that lacks the magic string is instead, as far as its first bytes tell.
+inline std::string_view misnamed_content(std::string_view start) {
+  if (start.empty()) return "it is empty";
+  if (start.starts_with("PK")) return "it is a zip archive, such as np.savez and torch.save write";
+  if (start == "versio") return "it looks like a Git LFS pointer; fetch the real file with git lfs pull";
+  return "it does not start with NumPy's magic string";
+}
+
+/// Leaves the file at its data, having checked that all of it is there.
+inline Header read_header(InputFile& file) {
+  FileContext const& context = file.context();
+  std::string const start = file.read_text(smaller(std::ssize(magic), file.remaining()), "header");
+  if (start != magic) context.refuse({"not a .npy file: ", misnamed_content(start)});
+
+  std::string const version = file.read_text(2, "header");
+  int const major = static_cast<unsigned char>(version[0]), minor = static_cast<unsigned char>(version[1]);
+  if (major < 1 || major > 3 || minor != 0) context.refuse({"format ", major, ".", minor, " is not 1.0, 2.0 or 3.0"});
+
+  int64_t length = 0;
+  for (int shift = 0; char const byte : file.read_text(major == 1 ? 2 : 4, "header")) {
+    length |= int64_t{static_cast<unsigned char>(byte)} << shift;
+    shift += 8;
+  }
+  if (length > max_header_bytes)
+    context.refuse({"its header of ", length, " bytes is over the limit of ", max_header_bytes});
+
+  Header header = HeaderParser{file.read_text(length, "header"), context}.parse();
+  try {
+    file.require(checked_numel("shape", header.sizes) * itemsize(header.dtype), "data");
+  } catch (ShapeError const& error) {
+    context.refuse({error.what()});
+  }
+  return header;
+}
+
+/// Format 1.0, which has room for any rank that a tensor can have. The data that follows is aligned to 64 bytes.
+inline std::string format_header(std::string_view code, Sizes const& sizes) {
+  char const order = code.substr(1) == "1" ? '|' : host_is_little_endian ? '<' : '>';
+  std::string dict = text({"{'descr': '", order, code, "', 'fortran_order': False, 'shape': ("});
+  for (int64_t d = 0; d < sizes.ssize(); ++d) dict += text({d == 0 ? "" : ", ", sizes[d]});
+  dict += sizes.size() == 1 ? ",), }" : "), }";
+
+  int64_t const preamble = std::ssize(magic) + 4;
+  int64_t const length = round_up(preamble + std::ssize(dict) + 1, 64) - preamble;
+  dict.resize(to_size(length - 1), ' ');
+  return text({magic, '\1', '\0', static_cast<char>(length % 256), static_cast<char>(length / 256), dict, '\n'});
+}
+
+}  // namespace tenet::detail::npy

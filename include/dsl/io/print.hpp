@@ -1,0 +1,125 @@
+// Tensors as text, laid out as PyTorch prints them.
+#pragma once
+
+#include "../dtype/scalar.hpp"
+#include "../tensor/handle.hpp"
+
+namespace tenet::detail {
+
+/// The element at an address, whatever its dtype.
+TENET_NOINLINE inline Scalar scalar_at(std::byte const* address, ScalarType dtype) {
+  Scalar result = 0;
+  switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) { result = *reinterpret_cast<element_t<S> const*>(address); });
+  return result;
+}
+
+/// One notation and width for a set of numbers, which it is shown twice: first to `note`, then to `measure`.
+class NumberFormat {
+ public:
+  std::size_t width = 1;
+
+  void note(double value) {
+    if (!std::isfinite(value) || value == 0) return;
+    whole_ = whole_ && value == std::ceil(value);
+    least_ = std::fmin(least_, std::abs(value));
+    greatest_ = std::fmax(greatest_, std::abs(value));
+  }
+  void measure(std::string const& spelled) { width = spelled.size() > width ? spelled.size() : width; }
+
+  [[nodiscard]] std::string spell(double value) const {
+    if (!std::isfinite(value)) return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+    bool const scientific = greatest_ / least_ > 1000 || greatest_ > 1e8 || least_ < 1e-4;
+    char digits[32];
+    char* const end = std::to_chars(digits, digits + sizeof digits, value, scientific ? std::chars_format::scientific : std::chars_format::fixed,
+                                    whole_ && !scientific ? 0 : 4).ptr;
+    return std::string(digits, end) + (whole_ && !scientific ? "." : "");
+  }
+  [[nodiscard]] std::string padded(std::string const& spelled) const {
+    return std::string(width > spelled.size() ? width - spelled.size() : 0, ' ') + spelled;
+  }
+
+ private:
+  bool whole_ = true;
+  double least_ = std::numeric_limits<double>::infinity(), greatest_ = 0;
+};
+
+class Printer {
+ public:
+  static constexpr std::size_t line_width = 80, indent = 7;  // of "tensor("
+
+  explicit Printer(Layout const& x) : x_{x} {
+    survey(x.data, 0, false);
+    survey(x.data, 0, true);
+  }
+
+  [[nodiscard]] std::string block(std::byte const* start, int64_t dim) const {
+    if (dim == x_.rank()) return spell(scalar_at(start, x_.dtype));
+    std::size_t const margin = indent + to_size(dim), below = to_size(x_.rank() - dim - 1);
+    std::size_t const cell = real_.width + 2 + (is_complex(x_.dtype) ? imag_.width + 1 : 0);
+    int64_t const per_line = below > 0 || margin + cell > line_width ? 1 : static_cast<int64_t>((line_width - margin) / cell);
+    std::string out = "[";
+    for (int64_t i = 0, shown = 0; i < x_.sizes[dim]; i = next(dim, i), ++shown) {
+      if (shown > 0) out += shown % per_line != 0 ? ", " : "," + std::string(below > 0 ? below : 1, '\n') + std::string(margin + 1, ' ');
+      if (is_gap(dim, i)) out += below > 0 ? "..." : " ...";
+      else out += block(at(start, dim, i), dim + 1);
+    }
+    return out + "]";
+  }
+
+ private:
+  static constexpr int64_t threshold = 1000, edge = 3;
+
+  [[nodiscard]] bool is_gap(int64_t dim, int64_t i) const { return x_.numel > threshold && x_.sizes[dim] > 2 * edge && i == edge; }
+  [[nodiscard]] int64_t next(int64_t dim, int64_t i) const { return is_gap(dim, i) ? x_.sizes[dim] - edge : i + 1; }
+  [[nodiscard]] std::byte const* at(std::byte const* start, int64_t dim, int64_t i) const {
+    return start + i * x_.strides[dim] * itemsize(x_.dtype);
+  }
+
+  void survey(std::byte const* start, int64_t dim, bool measures) {
+    if (dim < x_.rank()) {
+      for (int64_t i = 0; i < x_.sizes[dim]; i = next(dim, i))
+        if (!is_gap(dim, i)) survey(at(start, dim, i), dim + 1, measures);
+      return;
+    }
+    Scalar const value = scalar_at(start, x_.dtype);
+    if (category(value) < Category::floating) return real_.measure(spell_whole(value));
+    auto const parts = value.to<std::complex<double>>();
+    for (auto [format, part] : {std::pair{&real_, parts.real()}, std::pair{&imag_, parts.imag()}}) {
+      if (!measures) format->note(part);
+      else if (std::isfinite(part) && part != 0) format->measure(format->spell(part));
+    }
+  }
+
+  static std::string spell_whole(Scalar const& value) {
+    if (category(value) == Category::boolean) return value.to<bool>() ? "True" : "False";
+    return text({value});
+  }
+
+  [[nodiscard]] std::string spell(Scalar const& value) const {
+    if (category(value) < Category::floating) return real_.padded(spell_whole(value));
+    std::string real = real_.padded(real_.spell(value.to<double>()));
+    if (category(value) == Category::floating) return real;
+    std::string const imag = imag_.spell(value.to<std::complex<double>>().imag());
+    return text({real, imag[0] == '-' ? "" : "+", imag, "j"});
+  }
+
+  Layout const& x_;
+  NumberFormat real_, imag_;
+};
+
+/// The text of a host tensor that stands for one on `device`.
+TENET_NOINLINE inline std::string printed(Layout const& x, Device device) {
+  std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x}.block(x.data, 0));
+  auto const add = [&out](std::string const& suffix) {
+    std::size_t const last_line = out.size() - (out.rfind('\n') + 1);
+    out += last_line + suffix.size() + 4 > Printer::line_width ? ",\n" + std::string(Printer::indent, ' ') : ", ";
+    out += suffix;
+  };
+  if (device.backend != CPU) add(text({"device='", device, "'"}));
+  if (std::string const sizes = text({x.sizes}); x.numel == 0 && x.rank() != 1) add("size=(" + sizes.substr(1, sizes.size() - 2) + ")");
+  bool const implied = x.dtype == f32 || (x.numel > 0 && (x.dtype == i64 || x.dtype == boolean || x.dtype == c64));
+  if (!implied) add(text({"dtype=", x.dtype}));
+  return out + ")";
+}
+
+}  // namespace tenet::detail

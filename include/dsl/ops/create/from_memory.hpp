@@ -1,0 +1,108 @@
+// Constructors from memory that exists: ranges, pointers and other tensors.
+#pragma once
+#include <ranges>
+
+#include "create.hpp"
+
+namespace tenet::detail {
+
+template <class R> using item_of = Bare<std::ranges::range_value_t<R>>;
+
+/// A range of elements, such as a std::vector.
+template <class R>
+concept ElementRange = std::ranges::sized_range<R> && Element<item_of<R>>;
+
+/// One whose memory a tensor can share: contiguous, writable, and not about to die.
+template <class R>
+concept Borrowable = std::ranges::contiguous_range<R> && std::ranges::borrowed_range<R> &&
+                     !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>;
+
+template <class R>
+concept TensorSource = TensorKind<R> || ElementRange<R>;
+
+template <class T, class Deleter> struct DeleterOwner final : Owner {
+  T* data;
+  Deleter deleter;
+  DeleterOwner(T* memory, Deleter function) : data{memory}, deleter{std::move(function)} {}
+  DeleterOwner(DeleterOwner const&) = delete;
+  DeleterOwner& operator=(DeleterOwner const&) = delete;
+  ~DeleterOwner() override { deleter(data); }
+};
+
+inline void check_blob(void const* data, Sizes const& sizes, Sizes const& strides) {
+  if (checked_numel("from_blob", sizes) > 0 && data == nullptr) fail<ValueError>("from_blob", {"the pointer is null"});
+  if (strides.size() != sizes.size()) fail<ShapeError>("from_blob", {"the strides ", strides, " do not fit the sizes ", sizes});
+}
+
+inline namespace TENET_TARGET {
+
+/// A tensor or a range as a tensor, which shares its memory if it can.
+template <class Source> auto shared_or_copied(Source&& source) {
+  if constexpr (TensorKind<Source>) {
+    return source.eval();
+  } else {
+    using Result = Tensor<scalar_type_of<item_of<Source>>>;
+    Sizes const sizes{std::ranges::size(source)};
+    if constexpr (Borrowable<Source>) {
+      return Access::adopt<Result>(Handle::on_memory(std::ranges::data(source), Result::dtype(), CPU, sizes, {1}, nullptr));
+    } else {
+      Handle result = Kernels<Result::backend()>::allocate(Result::dtype(), sizes, CPU);
+      auto* out = result->as<element_t<Result::dtype()>>();
+      for (item_of<Source> const item : source) *out++ = static_cast<element_t<Result::dtype()>>(item);
+      return Access::adopt<Result>(std::move(result));
+    }
+  }
+}
+
+template <class X> auto with_options(X const& x, Options const& options) {
+  auto const result = Dependent<X, AnyTensor>{x}.to(options.dtype.value_or(x.dtype())).to(options.device.value_or(x.device()));
+  return options.pin_memory ? result.pin_memory() : result;
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail
+
+namespace tenet::inline TENET_TARGET {
+
+/// A range or a tensor as a tensor, sharing its memory unless a conversion, a const range or a temporary one forbids it.
+template <detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source) { return detail::shared_or_copied(TENET_FORWARD(source)); }
+template <ScalarType S, Backend... B, detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source) {
+  return detail::shared_or_copied(TENET_FORWARD(source)).template to<S, B...>().eval();
+}
+template <detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source, Options const& options) {
+  return detail::with_options(detail::shared_or_copied(TENET_FORWARD(source)), options);
+}
+
+/// A copy of a range or a tensor.
+template <detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& source) {
+  auto const shared = detail::shared_or_copied(source);
+  return detail::Stored<Source> || detail::Borrowable<Source const&> ? shared.clone() : shared;
+}
+template <ScalarType S, Backend... B, detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& source) {
+  return as_tensor<S, B...>(tensor(source));
+}
+template <detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& source, Options const& options) {
+  return as_tensor(tensor(source), options);
+}
+
+/// A tensor on the caller's memory, row-major unless strides are given; a deleter runs once its last view is gone.
+template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>
+[[nodiscard]] Tensor<scalar_type_of<T>, B> from_blob(T* data, Sizes const& sizes, Sizes const& strides, Deleter deleter) {
+  static_assert(!std::is_const_v<T>, "tenet: a tensor can be written to, so it cannot borrow const memory; copy it with tensor(std::span{data, size})");
+  detail::check_blob(data, sizes, strides);
+  auto owner = std::make_unique<detail::DeleterOwner<T, Deleter>>(data, std::move(deleter));
+  return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(detail::Handle::on_memory(
+      const_cast<std::remove_const_t<T>*>(data), scalar_type_of<T>, detail::Kernels<B>::current_device(), sizes, strides, std::move(owner)));
+}
+template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Deleter deleter) {
+  detail::checked_numel("from_blob", sizes);
+  return from_blob<B>(data, sizes, detail::contiguous_strides(sizes), std::move(deleter));
+}
+template <Backend B = CPU, detail::Element T> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Sizes const& strides) {
+  return from_blob<B>(data, sizes, strides, [](T* /*borrowed*/) {});
+}
+template <Backend B = CPU, detail::Element T> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes) {
+  return from_blob<B>(data, sizes, [](T* /*borrowed*/) {});
+}
+
+}  // namespace tenet::inline TENET_TARGET

@@ -1,0 +1,91 @@
+// Reading and writing the elements that an index tensor picks. All indexing ops come down to this.
+#pragma once
+#include "../reduction.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// Throws unless every index lies in [-size, size), or in [0, size) if none may be negative.
+template <Backend B>
+void check_indices(std::string_view operation, Handle const& index, int64_t dim, int64_t size, bool allows_negative) {
+  if (index->numel == 0) return;
+  int64_t const low = allows_negative ? -size : 0;
+  // Read as unsigned, an index below the range is above it, so one pass checks both ends.
+  auto const distances = cast<u64>(load<i64>(index) - low);
+  Handle const furthest = on_host<B>(fold<MaxFold, B>(distances, plan_reduction(operation, distances.leaves, {}, false)));
+  std::uint64_t const distance = *furthest->as<std::uint64_t>();
+  if (distance >= static_cast<std::uint64_t>(size - low))
+    fail_index(operation, static_cast<int64_t>(distance + static_cast<std::uint64_t>(low)), dim, size);
+}
+
+/// Picks along one dim of x. The index broadcasts to `sizes`, which are x's in every other dim, or less.
+inline Picks picks_along(Handle const& x, int64_t dim, Handle const& index, Sizes const& sizes) {
+  return {x.view(sizes, replaced(x->strides, dim, 0)), index, x->strides[dim], x->sizes[dim]};
+}
+
+/// Picks whole slices along one dim of x, by a list of indices.
+inline Picks picks_slices(Handle const& x, int64_t dim, Handle const& list) {
+  restride::Draft index{restride::at_least_1d(list)};
+  while (index.sizes.ssize() < x->rank() - dim) index.push(1, 0);
+  return picks_along(x, dim, index.on(list), replaced(x->sizes, dim, list->numel));
+}
+
+template <Backend B> Handle gathered(Picks const& picks) {
+  Layout const& base = *picks.base;
+  Handle result = Kernels<B>::allocate(base.dtype, base.sizes, base.device);
+  if (base.numel > 0) Kernels<B>::gather(result, picks);
+  return result;
+}
+
+/// Checks a write to picked elements of `target`, and copies whatever it would change before reading it.
+template <Backend B> void prepare_write(std::string_view operation, Handle const& target, Picks& picks, Handle& values) {
+  check_broadcasts_to(operation, values->sizes, picks.base->sizes);
+  check_writable(operation, *target);
+  if (may_overlap(*target, *values)) values = clone<B>(values);
+  if (may_overlap(*target, *picks.index)) picks.index = clone<B>(picks.index);
+  target.writes().record_write();
+}
+
+template <Backend B> void put(std::string_view operation, Handle const& target, Picks picks, Handle values) {
+  prepare_write<B>(operation, target, picks, values);
+  if (picks.base->numel > 0) Kernels<B>::scatter(picks, values);
+}
+
+template <ScalarType S, Backend B> void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
+  prepare_write<B>(operation, target, picks, values);
+  if (picks.base->numel > 0) Kernels<B>::template scatter_add<S>(picks, values);
+}
+
+/// A value to store, as a tensor like `target`.
+template <Backend B> Handle as_values(std::string_view operation, Layout const& target, Scalar const& value) {
+  check_fits(operation, value, target.dtype);
+  return filled<B>(target.dtype, {}, target.device, value);
+}
+template <Backend B> Handle as_values(std::string_view /*operation*/, Layout const& /*target*/, Handle const& values) {
+  return values;
+}
+
+struct Unravel {
+  int64_t const* flat;
+  int64_t* out;
+  int64_t rank;
+  int64_t sizes[max_rank];
+
+  TENET_LANE void operator()(int64_t i) const {
+    int64_t rest = flat[i];
+    for (int64_t d = rank - 1; d > 0; rest /= sizes[d--]) out[i * rank + d] = rest % sizes[d];
+    out[i * rank] = rest;
+  }
+};
+
+/// The coordinates at which a mask is true, one row each.
+template <Backend B> Handle true_coordinates(Handle const& mask) {
+  Handle const flat = Kernels<B>::true_positions(contiguous<B>(mask));
+  if (mask->rank() == 1) return restride::unsqueeze(flat, 1);
+  Handle result = Kernels<B>::allocate(i64, {flat->numel, mask->rank()}, mask->device);
+  Unravel unravel{flat->as<int64_t>(), result->as<int64_t>(), mask->rank(), {}};
+  for (int64_t d = 0; d < mask->rank(); ++d) unravel.sizes[d] = mask->sizes[d];
+  if (result->numel > 0) Kernels<B>::for_each(flat->numel, unravel, {result, flat});
+  return result;
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,186 @@
+// From a list of subscripts to the elements that it selects, by PyTorch's rules.
+#pragma once
+#include "picking.hpp"
+#include "subscripts.hpp"
+
+namespace tenet::detail {
+
+/// Elements of a tensor, found and checked but not yet read.
+struct Selection {
+  Leaf source;  // the view that the subscripts other than tensors give
+  Leaf index;   // has no handle if there were no others
+  Picks picks;
+
+  [[nodiscard]] Layout const& layout() const { return index.handle ? *picks.base : *source.handle; }
+  void check_index_fresh() const {
+    if (index.handle) index.check_fresh();
+  }
+};
+
+inline int64_t dims_consumed(Subscript const& subscript) {
+  using enum Subscript::Kind;
+  if (subscript.kind == ellipsis || subscript.kind == newaxis) return 0;
+  return subscript.tensor && subscript.tensor->dtype == boolean ? subscript.tensor->rank() : 1;
+}
+
+/// Applies subscripts to a view one by one, leaving to its user those that are tensors.
+class Slicer {
+ public:
+  restride::Draft view;
+  int64_t dim = 0;         // the view's next dim
+  int64_t source_dim = 0;  // the same dim in the tensor, for messages
+
+  Slicer(Handle const& x, std::span<Index const> subscripts) : view{x}, spare_{x->rank()} {
+    int ellipses = 0;
+    for (Subscript const& subscript : subscripts) {
+      spare_ -= dims_consumed(subscript);
+      ellipses += subscript.kind == Subscript::Kind::ellipsis ? 1 : 0;
+    }
+    if (spare_ < 0) fail<IndexError>("index", {x->rank() - spare_, " indices are too many for shape ", x->sizes});
+    if (ellipses > 1) fail<IndexError>("index", {"there may be only one ellipsis"});
+  }
+
+  void apply(Subscript const& subscript) {
+    using enum Subscript::Kind;
+    if (subscript.kind == integer) pick(subscript.integer);
+    if (subscript.kind == slice) cut(subscript.slice);
+    if (subscript.kind == ellipsis) skip(spare_);
+    if (subscript.kind == newaxis) view.insert_unit(dim++);
+  }
+  void pick(int64_t position) { view.select(dim, wrap_index("index", position, source_dim++, view.sizes[dim])); }
+  void skip(int64_t count) {
+    dim += count;
+    source_dim += count;
+  }
+
+ private:
+  void cut(Slice const& range) {
+    if (range.step <= 0) fail<ValueError>("index", {"a slice's step must be positive, not ", range.step, "; use flip()"});
+    int64_t const size = view.sizes[dim];
+    auto const bound = [size](int64_t given) { return clamped(given < 0 ? given + size : given, 0, size); };
+    int64_t const start = bound(range.start.value_or(0)), stop = bound(range.stop.value_or(size));
+    view.slice(dim, start, stop > start ? (stop - start - 1) / range.step + 1 : 0, range.step);
+    skip(1);
+  }
+
+  int64_t spare_;
+};
+
+TENET_NOINLINE inline Handle sliced(Handle const& x, std::span<Index const> subscripts) {
+  Slicer slicer{x, subscripts};
+  for (Subscript const& subscript : subscripts) slicer.apply(subscript);
+  return slicer.view.on(x);
+}
+
+inline namespace TENET_TARGET {
+
+/// Adds the element offset of one more index to those of the indices before it.
+struct AddOffset : Pointwise<AddOffset> {
+  static constexpr std::string_view name = "index";
+  int64_t size, stride;
+  template <class V> TENET_LANE V apply(V offset, V index) const { return offset + blend(index < 0, index + size, index) * stride; }
+};
+
+template <Backend B> class Selector {
+ public:
+  static Selection select(Handle const& x, std::span<Index const> subscripts) {
+    Selector selector{x, subscripts};
+    for (Subscript const& subscript : subscripts) {
+      if (!subscript.tensor) selector.slicer_.apply(subscript);
+      else selector.take(subscript);
+    }
+    return selector.finish();
+  }
+
+ private:
+  struct Indexer {
+    Handle index;
+    int64_t dim, source_dim;
+    bool trusted;
+  };
+
+  Selector(Handle const& x, std::span<Index const> subscripts) : x_{x}, slicer_{x, subscripts} {}
+
+  void take(Subscript const& subscript) {
+    Handle tensor = subscript.tensor;
+    if (subscript.kind == Subscript::Kind::list) tensor = transferred<CPU, B>(tensor, x_->device);
+    check_same_device("index", *x_, *tensor);
+    if (tensor->dtype == boolean) return take_mask(tensor);
+    if (tensor->dtype == i32) tensor = converted<i64, i32, B>(tensor);
+    if (tensor->dtype != i64) fail<DtypeError>("index", {"a subscript must be int32, int64 or bool, not ", tensor->dtype});
+    if (tensor->rank() == 0) slicer_.pick(*on_host<B>(tensor)->template as<int64_t>());
+    else push(tensor, false);
+  }
+
+  void take_mask(Handle mask) {
+    restride::Draft& view = slicer_.view;
+    int64_t const first = slicer_.dim;
+    if (mask->rank() == 0) {
+      view.insert_unit(first);
+      --slicer_.source_dim;
+      mask = restride::at_least_1d(mask);
+    }
+    int64_t const last = first + mask->rank() - 1;
+    if (Sizes const covered = part(view.sizes, first, last + 1); covered != mask->sizes)
+      fail<IndexError>("index", {"a mask of shape ", mask->sizes, " does not fit the dims ", covered, " of shape ", x_->sizes});
+    // Dims that lie evenly in memory can be indexed as one, which saves working out coordinates.
+    if (Handle const merged = restride::try_reshape(view.on(x_), restride::flattened_sizes(view.sizes, first, last))) {
+      view.sizes = merged->sizes;
+      view.strides = merged->strides;
+      slicer_.source_dim += last - first;
+      mask = reshaped<B>(mask, {mask->numel});
+    }
+    Handle const coordinates = true_coordinates<B>(mask);
+    for (int64_t d = 0; d < mask->rank(); ++d) push(restride::select(coordinates, 1, d), true);
+  }
+
+  void push(Handle const& index, bool trusted) {
+    indexers_.push_back({index, slicer_.dim, slicer_.source_dim, trusted});
+    slicer_.skip(1);
+  }
+
+  Selection finish() {
+    Handle const source = slicer_.view.on(x_);
+    if (indexers_.empty()) return {Leaf::of(source), {}, {}};
+    Sizes picked;
+    for (Indexer const& each : indexers_) picked = broadcast("index", picked, each.index->sizes);
+    for (Indexer const& each : indexers_)
+      if (!each.trusted && product(picked) > 0) check_indices<B>("index", each.index, each.source_dim, source->sizes[each.dim], true);
+
+    // The picked dims replace the indexed ones where those are neighbours, and otherwise come first.
+    int64_t const first = indexers_.front().dim;
+    int64_t const place = indexers_.back().dim - first + 1 == std::ssize(indexers_) ? first : 0;
+    restride::Draft base{source};
+    for (auto each = indexers_.rbegin(); each != indexers_.rend(); ++each) base.erase(each->dim);
+    for (int64_t d = picked.ssize(); d-- > 0;) base.insert(place, picked[d], 0);
+
+    Picks picks = indexers_.size() == 1 ? Picks{{}, indexers_[0].index, source->strides[first], source->sizes[first]}
+                                        : Picks{{}, offsets(*source)};
+    restride::Draft index{picks.index};
+    while (index.sizes.ssize() < base.sizes.ssize() - place) index.push(1, 0);
+    picks.base = base.on(source);
+    picks.index = index.on(picks.index);
+    return {Leaf::of(source), Leaf::of(picks.index), picks};
+  }
+
+  [[nodiscard]] Handle offsets(Layout const& source) const {
+    Handle total = filled<B>(i64, {}, source.device, 0);
+    for (Indexer const& each : indexers_)
+      total = evaluate<B>(lazily(AddOffset{{}, source.sizes[each.dim], source.strides[each.dim]}, load<i64>(total), load<i64>(each.index)));
+    return total;
+  }
+
+  Handle x_;
+  Slicer slicer_;
+  std::vector<Indexer> indexers_;
+};
+
+/// The selected elements, as a new tensor.
+template <Backend B> Handle read(Selection const& selection) {
+  selection.source.check_fresh();
+  selection.check_index_fresh();
+  return selection.index.handle ? gathered<B>(selection.picks) : clone<B>(selection.source.handle);
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail

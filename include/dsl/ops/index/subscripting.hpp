@@ -1,0 +1,114 @@
+// The ops behind `t[...]`, `t.index(...)` and `index_put`.
+#pragma once
+#include "../store.hpp"
+#include "selection.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+inline constexpr Signature subscripting{.roles = {Role::value, Role::subscript, Role::subscript, Role::subscript, Role::subscript}};
+
+template <class T> constexpr rules::Step step_of() {
+  if constexpr (std::is_same_v<T, Slice>) return rules::Step::slice;
+  else if constexpr (std::is_same_v<T, NewAxis>) return rules::Step::newaxis;
+  else return std::is_same_v<T, Ellipsis> ? rules::Step::ellipsis : rules::Step::integer;
+}
+
+struct IndexByView : View<IndexByView> {
+  static constexpr std::string_view name = "index";
+  static constexpr Signature signature = subscripting;
+  template <class X, class... Given> using Shaped = Infer<rules::Subscripts<step_of<Given>()...>, shape_of<X>>;
+
+  template <Backend B, class... Given> Handle run(Handle const& x, Given const&... given) const {
+    return sliced(x, std::array<Index, sizeof...(Given)>{Index{given}...});
+  }
+};
+
+struct IndexByTensor : Rearrangement<IndexByTensor> {
+  static constexpr std::string_view name = "index";
+  static constexpr Signature signature = subscripting;
+
+  template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const { return Selector<B>::select(x, given); }
+  template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
+    return Selector<B>::select(x, std::array<Index, sizeof...(Given)>{Index(given)...});
+  }
+};
+
+/// Writes to a selection of its first argument, or adds to it.
+template <bool Accumulates> struct IndexPut : Operation<IndexPut<Accumulates>> {
+  static constexpr std::string_view name = "index_put_";
+  static constexpr Signature signature{.roles = {Role::value, Role::parameter, Role::stored}};
+
+  template <ScalarType S, Backend B> Done run(Handle const& target, Selection const& selection, auto const& given) const {
+    selection.check_index_fresh();
+    Handle values = as_values<B>(name, *target, given);
+    while (values->rank() > selection.layout().rank() && values->sizes[0] == 1) values = restride::select(values, 0, 0);
+    Handle const& view = selection.source.handle;
+    if constexpr (Accumulates) {
+      Picks const whole{view, filled<B>(i64, {}, view->device, 0)};
+      put_added<S, B>(name, view, selection.index.handle ? selection.picks : whole, values);
+    } else if (selection.index.handle) {
+      put<B>(name, view, selection.picks, values);
+    } else {
+      assign<B>(name, view, load<S>(values));
+    }
+    return {};
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet {
+
+/// The parameter of `index_put`: whether to add, so that repeated indices all count.
+struct IndexPutOptions {
+  bool accumulate = false;
+};
+
+namespace detail::inline TENET_TARGET {
+
+template <bool InPlace> struct IndexPutList : Operation<IndexPutList<InPlace>> {
+  static constexpr std::string_view name = InPlace ? "index_put_" : "index_put";
+  static constexpr Signature signature = IndexPut<false>::signature;
+  template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
+
+  template <ScalarType S, Backend B>
+  Handle run(Handle const& x, std::vector<Index> const& subscripts, auto const& values, IndexPutOptions options) const {
+    Handle target = InPlace ? x : clone<B>(x);
+    Selection const selection = Selector<B>::select(target, subscripts);
+    if (options.accumulate) IndexPut<true>{}.run<S, B>(target, selection, values);
+    else IndexPut<false>{}.run<S, B>(target, selection, values);
+    return target;
+  }
+};
+
+}  // namespace detail::inline TENET_TARGET
+
+inline namespace TENET_TARGET {
+
+/// A copy of x in which the selected elements are set to, or increased by, `values`.
+template <detail::TensorArg X, detail::OperandArg V>
+[[nodiscard]] auto index_put(X&& x, std::vector<Index> const& subscripts, V&& values, IndexPutOptions options = {}) {
+  return detail::dispatch(detail::IndexPutList<false>{}, TENET_FORWARD(x), subscripts, TENET_FORWARD(values), options);
+}
+
+}  // namespace TENET_TARGET
+
+namespace detail::base {
+
+template <class Self> struct SubscriptMembers {
+  /// Python's `t[a, b, ...]`: a view, unless a subscript is a tensor or a list.
+  template <SubscriptArg... Given> [[nodiscard]] TENET_TAGGED auto index(Given const&... given) const {
+    using Op = std::conditional_t<(BasicSubscript<Given> && ...), IndexByView, IndexByTensor>;
+    return dispatch(Op{}, static_cast<Self const&>(*this), given...);
+  }
+  [[nodiscard]] TENET_TAGGED auto index(std::same_as<std::vector<Index>> auto const& given) const {
+    return dispatch(IndexByTensor{}, static_cast<Self const&>(*this), given);
+  }
+  template <SubscriptArg Given> [[nodiscard]] TENET_TAGGED auto operator[](Given const& given) const {
+    using Op = std::conditional_t<BasicSubscript<Given>, IndexByView, IndexByTensor>;
+    return dispatch(Op{}, static_cast<Self const&>(*this), given);
+  }
+};
+
+}  // namespace detail::base
+}  // namespace tenet

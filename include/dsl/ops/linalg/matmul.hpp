@@ -1,0 +1,148 @@
+// Matrix products.
+#pragma once
+#include "../reduction.hpp"
+
+namespace tenet {
+
+/// The factors of `addmm`.
+struct AddmmOptions {
+  Scalar beta = 1, alpha = 1;
+};
+
+}  // namespace tenet
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// A product's operands as stacks of matrices with the same batch dims.
+struct MatrixStacks {
+  Handle left, right;
+  Sizes stacked;  // [batch..., rows, columns]
+  Sizes result;   // the same elements, in the shape that PyTorch gives them
+
+  MatrixStacks(std::string_view operation, Handle const& a, Handle const& b) {
+    if (a->rank() == 0 || b->rank() == 0 || a->sizes.back() != b->sizes[larger(b->rank() - 2, 0)])
+      fail<ShapeError>(operation, {"the shapes ", a->sizes, " and ", b->sizes, " cannot be multiplied"});
+    left = a->rank() == 1 ? restride::unsqueeze(a, 0) : a;
+    right = b->rank() == 1 ? restride::unsqueeze(b, 1) : b;
+    int64_t const rows = left->sizes[left->rank() - 2], inner = left->sizes.back(), columns = right->sizes.back();
+    Sizes batch = part(left->sizes, 0, left->rank() - 2);
+    if (!broadcast_into(batch, part(right->sizes, 0, right->rank() - 2)))
+      fail<ShapeError>(operation, {"the batch dims of shapes ", a->sizes, " and ", b->sizes, " do not broadcast"});
+    stacked = joined(batch, {rows, columns});
+    result = batch;
+    if (a->rank() > 1) result.push_back(rows);
+    if (b->rank() > 1) result.push_back(columns);
+    checked_numel(operation, stacked);
+    if (batch.empty()) return;
+
+    // Many matrices times one is a single taller product, if their rows lie evenly.
+    Handle const tall = right->rank() == 2 ? restride::try_reshape(left, {product(batch) * rows, inner}) : Handle{};
+    if (tall) stacked = {tall->sizes[0], columns};
+    else right = restride::expand(right, joined(batch, {inner, columns}));
+    left = tall ? tall : restride::expand(left, joined(batch, {rows, inner}));
+  }
+};
+
+/// `a @ b` for operands of dtype S. R is S, or the dtype that S computes in where more arithmetic follows.
+template <ScalarType S, Backend B, ScalarType R = S> Handle multiplied(std::string_view operation, Handle const& a, Handle const& b) {
+  constexpr ScalarType W = Kernels<B>::matmul_dtype(S), Stored = W == S ? R : W;
+  MatrixStacks const stacks{operation, converted<W, S, B>(a), converted<W, S, B>(b)};
+  Handle const result = Kernels<B>::allocate(Stored, stacks.result, a->device);
+  if (a->sizes.back() == 0) Kernels<B>::fill(result, ElementBytes{});
+  else if (result->numel > 0)
+    Kernels<B>::template matmul<W>(stacks.stacked == stacks.result ? result : restride::try_reshape(result, stacks.stacked), stacks.left, stacks.right);
+  return converted<R, Stored, B>(result);
+}
+
+/// Ends a product that is in its compute dtype: stores an expression of it, over it if the dtype allows.
+template <ScalarType S, Backend B, class Node> Handle finish_over(Handle const& result, Lazy<Node> x) {
+  if constexpr (Node::dtype == S) {
+    store<B>(x, result);
+    return result;
+  } else {
+    return evaluate<B>(cast<S>(std::move(x)));
+  }
+}
+
+struct Matmul : Operation<Matmul> {
+  static constexpr std::string_view name = "matmul";
+  template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
+  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const { return multiplied<S, B>(name, a, b); }
+};
+
+struct Linear : Operation<Linear> {
+  static constexpr std::string_view name = "linear";
+  template <class X, class W, class Bias> using Shaped = Infer<rules::Linear, shape_of<X>, shape_of<W>, shape_of<Bias>>;
+
+  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& weight, Handle const& bias) const {
+    constexpr ScalarType C = compute_dtype(S);
+    if (x->rank() == 0 || weight->rank() == 0 || weight->rank() > 2 || x->sizes.back() != weight->sizes.back())
+      fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes});
+    Handle const columns = restride::transpose(weight, 0, -1);
+    if (!bias) return multiplied<S, B>(name, x, columns);
+    Handle const result = multiplied<S, B, C>(name, x, columns);
+    check_broadcasts_to(name, bias->sizes, result->sizes);
+    return finish_over<S, B>(result, load<C>(result) + load<S>(bias));
+  }
+};
+
+struct Addmm : Operation<Addmm> {
+  static constexpr std::string_view name = "addmm";
+  static constexpr Signature signature{.domain = domain::numeric};
+  template <class X, class A, class C, class Options> using Shaped = Matmul::Shaped<A, C>;
+
+  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& a, Handle const& b, AddmmOptions const& factors) const {
+    constexpr ScalarType C = compute_dtype(S);
+    if (a->rank() != 2 || b->rank() != 2) fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both matrices"});
+    Handle const result = multiplied<S, B, C>(name, a, b);
+    check_broadcasts_to(name, x->sizes, result->sizes);
+    if (!factors.beta.to<bool>()) return finish_over<S, B>(result, load<C>(result) * factors.alpha);
+    return finish_over<S, B>(result, load<C>(result) * factors.alpha + widened(load<S>(x)) * factors.beta);
+  }
+};
+
+struct Outer : Operation<Outer> {
+  static constexpr std::string_view name = "outer";
+  static constexpr Signature signature{.promotes = true};
+  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
+    if (a->rank() != 1 || b->rank() != 1) fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both vectors"});
+    return evaluate<B>(load<S>(restride::unsqueeze(a, 1)) * load<S>(b));
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The matrix product; a vector counts as one row or column, and the dims before the last two broadcast.
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto matmul(A&& a, B&& b) {
+  return detail::dispatch(detail::Matmul{}, TENET_FORWARD(a), TENET_FORWARD(b));
+}
+
+/// x times the transposed weight, plus a bias.
+template <detail::TensorArg X, detail::TensorArg W, detail::OptionalTensorArg Bias = std::nullopt_t>
+[[nodiscard]] auto linear(X&& x, W&& weight, Bias const& bias = std::nullopt) {
+  return detail::dispatch(detail::Linear{}, TENET_FORWARD(x), TENET_FORWARD(weight), bias);
+}
+
+/// beta * x + alpha * (a @ b); a beta of 0 ignores x, even its NaNs.
+template <detail::TensorArg X, detail::TensorArg A, detail::TensorArg B>
+[[nodiscard]] auto addmm(X&& x, A&& a, B&& b, AddmmOptions const& factors = {}) {
+  return detail::dispatch(detail::Addmm{}, TENET_FORWARD(x), TENET_FORWARD(a), TENET_FORWARD(b), factors);
+}
+
+/// The matrix of all products of two vectors' elements.
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto outer(A&& a, B&& b) {
+  return detail::dispatch(detail::Outer{}, TENET_FORWARD(a), TENET_FORWARD(b));
+}
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct MatmulMembers {
+  TENET_MEMBER(matmul)
+  TENET_MEMBER(outer)
+};
+
+}  // namespace tenet::detail::base

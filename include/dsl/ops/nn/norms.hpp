@@ -1,0 +1,83 @@
+// Normalisation over the last dims, fused by row.
+#pragma once
+#include "../softmax.hpp"
+
+namespace tenet {
+
+/// The parameter of `layer_norm`.
+struct LayerNormOptions {
+  double eps = 1e-5;
+};
+/// The parameter of `rms_norm`.
+struct RmsNormOptions {
+  double eps = 1e-6;
+};
+
+}  // namespace tenet
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <bool Centres> struct NormRow {
+  double eps, length;
+
+  TENET_ON_CALLERS_SIDE
+  template <class Row> TENET_LANE void operator()(Row const& row) const {
+    using V = typename Row::Value;
+    V mean = 0, slip = 0;
+    if constexpr (Centres) {
+      // Far from zero the mean's own rounding matters, so a second pass finds what it missed.
+      mean = row.fold(SumFold{}, Unchanged{}) / length;
+      slip = row.fold(SumFold{}, [mean](V x) { return x - mean; }) / length;
+    }
+    auto const centred = [=](V x) { return Centres ? x - mean - slip : x; };
+    V const squares = row.fold(SumFold{}, [centred](V x) { return centred(x) * centred(x); });
+    V const scale = V{1} / sqrt(squares / length + eps);
+    row.store([centred, scale](V x) { return centred(x) * scale; });
+  }
+};
+
+template <bool Centres> struct Norm : Operation<Norm<Centres>> {
+  static constexpr std::string_view name = Centres ? "layer_norm" : "rms_norm";
+  static constexpr Signature signature{.domain = domain::floating};
+  template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
+
+  template <ScalarType S, Backend B> Handle run(Handle const& x, Sizes const& shape, Handle weight, Handle bias, double eps) const {
+    if (shape.empty() || shape.ssize() > x->rank() || part(x->sizes, x->rank() - shape.ssize(), x->rank()) != shape)
+      fail<ShapeError>(name, {"the shape ", x->sizes, " does not end in ", shape});
+    for (Handle* const factor : {&weight, &bias}) {
+      if (!*factor) continue;
+      if ((*factor)->sizes != shape) fail<ShapeError>(name, {"the weight and bias must have shape ", shape, ", not ", (*factor)->sizes});
+      *factor = contiguous<B>(*factor);
+    }
+    Handle result = Kernels<B>::allocate(S, x->sizes, x->device);
+    int64_t const length = product(shape);
+    if (x->numel > 0)
+      Kernels<B>::template rows<S>(NormRow<Centres>{eps, static_cast<double>(length)},
+                                   Rows{contiguous<B>(x), result, weight, bias, x->numel / length, length});
+    return result;
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// Brings the last dims, which have the given shape, to mean 0 and variance 1, then scales and shifts them.
+template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t, detail::OptionalTensorArg Bias = std::nullopt_t>
+[[nodiscard]] auto layer_norm(X&& x, Sizes const& shape, W const& weight = std::nullopt, Bias const& bias = std::nullopt, LayerNormOptions options = {}) {
+  return detail::dispatch(detail::Norm<true>{}, TENET_FORWARD(x), shape, weight, bias, options.eps);
+}
+template <detail::TensorArg X> [[nodiscard]] auto layer_norm(X&& x, Sizes const& shape, LayerNormOptions options) {
+  return layer_norm(TENET_FORWARD(x), shape, std::nullopt, std::nullopt, options);
+}
+
+/// Divides the last dims, which have the given shape, by their root mean square, then scales them.
+template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t>
+[[nodiscard]] auto rms_norm(X&& x, Sizes const& shape, W const& weight = std::nullopt, RmsNormOptions options = {}) {
+  return detail::dispatch(detail::Norm<false>{}, TENET_FORWARD(x), shape, weight, std::nullopt, options.eps);
+}
+template <detail::TensorArg X> [[nodiscard]] auto rms_norm(X&& x, Sizes const& shape, RmsNormOptions options) {
+  return rms_norm(TENET_FORWARD(x), shape, std::nullopt, options);
+}
+
+}  // namespace tenet::inline TENET_TARGET

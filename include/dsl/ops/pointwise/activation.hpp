@@ -1,0 +1,107 @@
+// The activation functions of neural networks.
+#pragma once
+#include "pointwise.hpp"
+
+namespace tenet {
+
+/// The parameter of `leaky_relu`.
+struct LeakyReluOptions { double negative_slope = 0.01; };
+/// The parameter of `elu`.
+struct EluOptions { double alpha = 1; };
+/// The parameters of `softplus`.
+struct SoftplusOptions { double beta = 1, threshold = 20; };
+/// Which formula `gelu` uses.
+enum class Approximate : std::uint8_t { none, tanh };
+/// The parameter of `gelu`.
+struct GeluOptions { Approximate approximate = Approximate::none; };
+
+}  // namespace tenet
+
+namespace tenet::detail::inline TENET_TARGET {
+
+struct Relu : Pointwise<Relu> {
+  static constexpr std::string_view name = "relu";
+  static constexpr Signature signature = pointwise(domain::real_numeric);
+  template <class V> TENET_LANE static V apply(V x) { return blend(x < 0, V{0}, x); }
+};
+
+struct Sigmoid : Pointwise<Sigmoid> {
+  static constexpr std::string_view name = "sigmoid";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return V{1} / (V{1} + exp(-x)); }
+};
+
+struct Silu : Pointwise<Silu> {
+  static constexpr std::string_view name = "silu";
+  static constexpr Signature signature = pointwise(domain::floating);
+  template <class V> TENET_LANE static V apply(V x) { return x / (V{1} + exp(-x)); }
+};
+
+struct LeakyRelu : Pointwise<LeakyRelu> {
+  static constexpr std::string_view name = "leaky_relu";
+  static constexpr Signature signature = pointwise(domain::floating);
+  LeakyReluOptions options;
+  template <class V> TENET_LANE V apply(V x) const { return blend(x > 0, x, x * options.negative_slope); }
+};
+
+struct Elu : Pointwise<Elu> {
+  static constexpr std::string_view name = "elu";
+  static constexpr Signature signature = pointwise(domain::floating);
+  EluOptions options;
+  template <class V> TENET_LANE V apply(V x) const { return blend(x > 0, x, expm1(x) * options.alpha); }
+};
+
+struct Softplus : Pointwise<Softplus> {
+  static constexpr std::string_view name = "softplus";
+  static constexpr Signature signature = pointwise(domain::floating);
+  SoftplusOptions options;
+  template <class V> TENET_LANE V apply(V x) const { V const scaled = x * options.beta; return blend(scaled > options.threshold, x, log1p(exp(scaled)) / options.beta); }
+};
+
+struct Gelu : Pointwise<Gelu> {
+  static constexpr std::string_view name = "gelu";
+  static constexpr Signature signature = pointwise(domain::floating);
+  GeluOptions options;
+  template <class V> TENET_LANE V apply(V x) const { 
+// (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and does not cancel.
+if (options.approximate == Approximate::tanh) return x / (V{1} + exp(x * (x * x * -0.07135481627260025 - 1.5957691216057308)));
+return x * 0.5 * (erf(x * 0.7071067811865476) + 1); }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The greater of x and 0.
+TENET_UNARY(relu, Relu)
+/// The logistic function, 1 / (1 + e^-x).
+TENET_UNARY(sigmoid, Sigmoid)
+/// x * sigmoid(x).
+TENET_UNARY(silu, Silu)
+/// x, scaled where it is negative.
+template <detail::TensorArg X> [[nodiscard]] auto leaky_relu(X&& x, LeakyReluOptions options = {}) {
+  return detail::dispatch(detail::LeakyRelu{{}, options}, TENET_FORWARD(x));
+}
+/// x where it is positive, else alpha * expm1(x).
+template <detail::TensorArg X> [[nodiscard]] auto elu(X&& x, EluOptions options = {}) {
+  return detail::dispatch(detail::Elu{{}, options}, TENET_FORWARD(x));
+}
+/// log(1 + exp(beta * x)) / beta, or x once beta * x passes the threshold.
+template <detail::TensorArg X> [[nodiscard]] auto softplus(X&& x, SoftplusOptions options = {}) {
+  return detail::dispatch(detail::Softplus{{}, options}, TENET_FORWARD(x));
+}
+/// x times the standard normal distribution function of x.
+template <detail::TensorArg X> [[nodiscard]] auto gelu(X&& x, GeluOptions options = {}) {
+  return detail::dispatch(detail::Gelu{{}, options}, TENET_FORWARD(x));
+}
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct ActivationMembers {
+  TENET_UNARY_MEMBER(relu)
+  TENET_UNARY_MEMBER(sigmoid)
+};
+
+}  // namespace tenet::detail::base

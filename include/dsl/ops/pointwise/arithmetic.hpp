@@ -1,0 +1,133 @@
+// The four operations and their close kin.
+#pragma once
+#include "pointwise.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+struct Add : Pointwise<Add> {
+  static constexpr std::string_view name = "add";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static V apply(V a, V b) { return a + b; }
+};
+
+struct Sub : Pointwise<Sub> {
+  static constexpr std::string_view name = "sub";
+  static constexpr Signature signature{.domain = domain::numeric, .promotes = true, .takes = Takes::expressions, .refuses_any_boolean = true};
+  template <class V> TENET_LANE static V apply(V a, V b) { return a - b; }
+};
+
+struct Mul : Pointwise<Mul> {
+  static constexpr std::string_view name = "mul";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static V apply(V a, V b) { return a * b; }
+};
+
+struct Div : Pointwise<Div> {
+  static constexpr std::string_view name = "div";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V a, V b) { return a / b; }
+};
+
+struct Neg : Pointwise<Neg> {
+  static constexpr std::string_view name = "neg";
+  static constexpr Signature signature = pointwise(domain::numeric);
+  template <class V> TENET_LANE static V apply(V x) { return -x; }
+};
+
+struct Abs : Pointwise<Abs, Yields::real> {
+  static constexpr std::string_view name = "abs";
+  static constexpr Signature signature = pointwise(domain::numeric);
+  template <class V> TENET_LANE static auto apply(V x) { return magnitude(x); }
+};
+
+struct Sign : Pointwise<Sign> {
+  static constexpr std::string_view name = "sign";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static V apply(V x) { return blend(x > 0, V{1}, blend(x < 0, V{-1}, V{0})); }
+};
+
+struct Square : Pointwise<Square> {
+  static constexpr std::string_view name = "square";
+  static constexpr Signature signature = pointwise(domain::any, Lift::booleans_to_i64);
+  template <class V> TENET_LANE static V apply(V x) { return x * x; }
+};
+
+struct Reciprocal : Pointwise<Reciprocal> {
+  static constexpr std::string_view name = "reciprocal";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return V{1} / x; }
+};
+
+struct Copysign : Pointwise<Copysign> {
+  static constexpr std::string_view name = "copysign";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V a, V b) { return copysign(a, b); }
+};
+
+struct Lerp : Pointwise<Lerp> {
+  static constexpr std::string_view name = "lerp";
+  static constexpr Signature signature = pointwise(domain::floating);
+  template <class V> TENET_LANE static V apply(V start, V end, V weight) { 
+// Starting from the nearer end makes weights 0 and 1 exact.
+return blend(fabs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (V{1} - weight)); }
+};
+
+// For ops that are built from others.
+template <class Node, class B> auto operator+(Lazy<Node> a, B&& b) { return lazily(Add{}, std::move(a), TENET_FORWARD(b)); }
+template <class Node, class B> auto operator-(Lazy<Node> a, B&& b) { return lazily(Sub{}, std::move(a), TENET_FORWARD(b)); }
+template <class Node, class B> auto operator*(Lazy<Node> a, B&& b) { return lazily(Mul{}, std::move(a), TENET_FORWARD(b)); }
+template <class Node, class B> auto operator/(Lazy<Node> a, B&& b) { return lazily(Div{}, std::move(a), TENET_FORWARD(b)); }
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The sum; on booleans, or.
+TENET_BINARY(add, Add)
+TENET_BINARY(operator+, Add)
+/// The difference.
+TENET_BINARY(sub, Sub)
+TENET_BINARY(operator-, Sub)
+/// The product; on booleans, and.
+TENET_BINARY(mul, Mul)
+TENET_BINARY(operator*, Mul)
+/// The true quotient, which is floating even for integers.
+TENET_BINARY(div, Div)
+TENET_BINARY(operator/, Div)
+/// The negation.
+TENET_UNARY(neg, Neg)
+TENET_UNARY(operator-, Neg)
+/// The absolute value, which is real.
+TENET_UNARY(abs, Abs)
+/// -1, 0 or 1; NaN gives 0.
+TENET_UNARY(sign, Sign)
+/// The square.
+TENET_UNARY(square, Square)
+/// One over each element.
+TENET_UNARY(reciprocal, Reciprocal)
+/// The magnitude of a with the sign of b.
+TENET_BINARY(copysign, Copysign)
+/// The point a fraction `weight` of the way from `start` to `end`.
+template <detail::TensorArg A, detail::TensorArg B, detail::OperandArg W> [[nodiscard]] auto lerp(A&& start, B&& end, W&& weight) {
+  return detail::dispatch(detail::Lerp{}, TENET_FORWARD(start), TENET_FORWARD(end), TENET_FORWARD(weight));
+}
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct ArithmeticMembers {
+  TENET_MEMBER(add)
+  TENET_MEMBER(sub)
+  TENET_MEMBER(mul)
+  TENET_MEMBER(div)
+  TENET_UNARY_MEMBER(neg)
+  TENET_UNARY_MEMBER(abs)
+  TENET_UNARY_MEMBER(sign)
+  TENET_UNARY_MEMBER(square)
+  TENET_UNARY_MEMBER(reciprocal)
+  TENET_MEMBER(copysign)
+  TENET_MEMBER(lerp)
+};
+
+}  // namespace tenet::detail::base

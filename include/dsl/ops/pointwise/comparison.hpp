@@ -1,0 +1,166 @@
+// Comparisons and tests, which give masks.
+#pragma once
+#include "pointwise.hpp"
+
+namespace tenet {
+
+/// How near two values must be for `isclose` and `allclose`.
+struct Tolerance {
+  double rtol = 1e-5, atol = 1e-8;
+  bool equal_nan = false;
+};
+
+}  // namespace tenet
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// The base of comparisons. A number beyond the dtype's range becomes its extreme, and ties go as the number would.
+template <class Op> struct Comparison : Pointwise<Op, Yields::boolean> {
+  static constexpr OutOfRange out_of_range = OutOfRange::saturates;
+  bool saturated = false, on_tie = false;
+
+  template <class A, class B> TENET_INLINE void prepare(ScalarType dtype, A const& a, B const& b) {
+    using Side = lane::Vec<int, 1>;
+    int const left = side(a, dtype), right = side(b, dtype);
+    saturated = left != right;
+    on_tie = Op::holds(Side{left}, Side{right}).raw;
+  }
+
+  template <class V> TENET_LANE auto apply(V a, V b) const {
+    auto const plain = Op::holds(a, b);
+    return saturated ? blend(a == b, decltype(plain){on_tie}, plain) : plain;
+  }
+
+ private:
+  static int side(Scalar const& value, ScalarType dtype) { return side_of_range(value, dtype); }
+  template <class Node> static int side(Lazy<Node> const& /*tensor*/, ScalarType /*dtype*/) { return 0; }
+};
+
+struct Eq : Comparison<Eq> {
+  static constexpr std::string_view name = "eq";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a == b; }
+};
+
+struct Ne : Comparison<Ne> {
+  static constexpr std::string_view name = "ne";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a != b; }
+};
+
+struct Lt : Comparison<Lt> {
+  static constexpr std::string_view name = "lt";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a < b; }
+};
+
+struct Le : Comparison<Le> {
+  static constexpr std::string_view name = "le";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a <= b; }
+};
+
+struct Gt : Comparison<Gt> {
+  static constexpr std::string_view name = "gt";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a > b; }
+};
+
+struct Ge : Comparison<Ge> {
+  static constexpr std::string_view name = "ge";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static auto holds(V a, V b) { return a >= b; }
+};
+
+struct IsNan : Pointwise<IsNan, Yields::boolean> {
+  static constexpr std::string_view name = "isnan";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static auto apply(V x) { return is_nan(x); }
+};
+
+struct IsInf : Pointwise<IsInf, Yields::boolean> {
+  static constexpr std::string_view name = "isinf";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static auto apply(V x) { return is_infinite(x); }
+};
+
+struct IsFinite : Pointwise<IsFinite, Yields::boolean> {
+  static constexpr std::string_view name = "isfinite";
+  static constexpr Signature signature = pointwise(domain::any);
+  template <class V> TENET_LANE static auto apply(V x) { return ~(is_nan(x) | is_infinite(x)); }
+};
+
+struct Signbit : Pointwise<Signbit, Yields::boolean> {
+  static constexpr std::string_view name = "signbit";
+  static constexpr Signature signature = pointwise(domain::real);
+  template <class V> TENET_LANE static auto apply(V x) { return has_sign(x); }
+};
+
+struct IsClose : Pointwise<IsClose, Yields::boolean> {
+  static constexpr std::string_view name = "isclose";
+  static constexpr Signature signature{.lift = Lift::to_floating, .takes = Takes::expressions};
+  Tolerance tolerance;
+
+  void prepare(ScalarType /*dtype*/, auto const&... /*operands*/) const {
+    if (!(tolerance.rtol >= 0 && tolerance.atol >= 0))
+      fail<ValueError>(name, {"rtol (", tolerance.rtol, ") and atol (", tolerance.atol, ") must not be negative"});
+  }
+  template <class V> TENET_LANE auto apply(V a, V b) const { auto const error = magnitude(a - b);
+auto const within = ~is_infinite(error) & (error <= magnitude(b) * tolerance.rtol + tolerance.atol);
+return (a == b) | within | (is_nan(a) & is_nan(b) & tolerance.equal_nan); }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// Where a equals b.
+TENET_BINARY(eq, Eq)
+TENET_BINARY(operator==, Eq)
+/// Where a differs from b.
+TENET_BINARY(ne, Ne)
+TENET_BINARY(operator!=, Ne)
+/// Where a is less than b.
+TENET_BINARY(lt, Lt)
+TENET_BINARY(operator<, Lt)
+/// Where a is at most b.
+TENET_BINARY(le, Le)
+TENET_BINARY(operator<=, Le)
+/// Where a is greater than b.
+TENET_BINARY(gt, Gt)
+TENET_BINARY(operator>, Gt)
+/// Where a is at least b.
+TENET_BINARY(ge, Ge)
+TENET_BINARY(operator>=, Ge)
+/// Where an element is NaN.
+TENET_UNARY(isnan, IsNan)
+/// Where an element is infinite.
+TENET_UNARY(isinf, IsInf)
+/// Where an element is neither infinite nor NaN.
+TENET_UNARY(isfinite, IsFinite)
+/// Where the sign bit is set, as it is for -0.0.
+TENET_UNARY(signbit, Signbit)
+/// Where |a - b| is at most atol + rtol * |b|.
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto isclose(A&& a, B&& b, Tolerance tolerance = {}) {
+  return detail::dispatch(detail::IsClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
+}
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct ComparisonMembers {
+  TENET_MEMBER(eq)
+  TENET_MEMBER(ne)
+  TENET_MEMBER(lt)
+  TENET_MEMBER(le)
+  TENET_MEMBER(gt)
+  TENET_MEMBER(ge)
+  TENET_UNARY_MEMBER(isnan)
+  TENET_UNARY_MEMBER(isinf)
+  TENET_UNARY_MEMBER(isfinite)
+  TENET_UNARY_MEMBER(signbit)
+  [[nodiscard]] TENET_TAGGED auto isclose(auto const& other, Tolerance tolerance = {}) const { return ::tenet::isclose(static_cast<Self const&>(*this), other, tolerance); }
+};
+
+}  // namespace tenet::detail::base

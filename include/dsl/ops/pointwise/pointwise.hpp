@@ -1,0 +1,72 @@
+// What all pointwise ops share: from a body on lanes to a node of an expression.
+#pragma once
+#include "../../dispatch/dispatch.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// The result's dtype, given the one that the op runs in.
+enum class Yields : std::uint8_t { same, boolean, real };
+
+/// What becomes of a number outside the dtype's range.
+enum class OutOfRange : std::uint8_t { wraps, refused, saturates };
+
+constexpr Signature pointwise(Domain domain, Lift lift = Lift::none) {
+  return {.domain = domain, .lift = lift, .promotes = true, .takes = Takes::expressions};
+}
+
+/// The base of an op whose `apply(lanes...)` gives each element of its result.
+template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
+  static constexpr OutOfRange out_of_range = OutOfRange::wraps;
+  /// If so, the op has `fails(lanes...)`, a mask of the lanes that stop the kernel.
+  template <ScalarType... Operands> static constexpr bool may_fail = false;
+  template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
+
+  /// Lets an op check its operands or adapt its parameters, once, before it becomes a node.
+  template <class... Operands> void prepare(ScalarType /*dtype*/, Operands const&... /*operands*/) {}
+
+  template <ScalarType S, Backend B = CPU, class... Operands> TENET_INLINE auto run(Operands&&... operands) const {
+    return build<S>(std::index_sequence_for<Operands...>{}, TENET_FORWARD(operands)...);
+  }
+
+ private:
+  template <ScalarType S, std::size_t... At, class... Operands>
+  TENET_INLINE auto build(std::index_sequence<At...> /*places*/, Operands&&... operands) const {
+    Op op = static_cast<Op const&>(*this);
+    op.prepare(S, operands...);
+    constexpr ScalarType result = Result == Yields::boolean ? boolean : Result == Yields::real ? real_dtype(S) : S;
+    return combine<result>(op, operand<Op::signature.role(At) == Role::mask ? boolean : S>(TENET_FORWARD(operands))...);
+  }
+
+  template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) { return promoted<S>(std::move(x)); }
+
+  template <ScalarType S> TENET_INLINE static auto operand(Scalar const& value) {
+    if constexpr (Op::out_of_range == OutOfRange::refused) check_fits(Op::name, value, S);
+    if constexpr (Op::out_of_range == OutOfRange::saturates && !is_complex(S))
+      if (int const side = side_of_range(value, S); side != 0) return constant<S>(extreme(S, side > 0));
+    return constant<S>(value);
+  }
+};
+
+template <class First, class... Rest> constexpr ScalarType dtype_of_lazies() {
+  if constexpr (requires { typename First::Node; }) return First::Node::dtype;
+  else return dtype_of_lazies<Rest...>();
+}
+
+/// For ops that are built from others: applies one in the dtype of the first expression among the operands.
+template <class Op, class... Operands> TENET_INLINE auto lazily(Op const& op, Operands&&... operands) {
+  return op.template run<dtype_of_lazies<Bare<Operands>...>()>(TENET_FORWARD(operands)...);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+// The public function of an op with one tensor, or with two operands of which one may be a number.
+#define TENET_UNARY(function, Op)                                        \
+  template <detail::TensorArg X> [[nodiscard]] TENET_INLINE auto function(X&& x) { \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));             \
+  }
+#define TENET_BINARY(function, Op)                                               \
+  template <class A, class B>                                                    \
+    requires detail::OperandArgs<A, B>                                           \
+  [[nodiscard]] TENET_INLINE auto function(A&& a, B&& b) {                       \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b));   \
+  }

@@ -1,0 +1,136 @@
+// Circular and hyperbolic functions.
+#pragma once
+#include "pointwise.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+struct Sin : Pointwise<Sin> {
+  static constexpr std::string_view name = "sin";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return sin(x); }
+};
+
+struct Cos : Pointwise<Cos> {
+  static constexpr std::string_view name = "cos";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return cos(x); }
+};
+
+struct Tan : Pointwise<Tan> {
+  static constexpr std::string_view name = "tan";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return tan(x); }
+};
+
+struct Asin : Pointwise<Asin> {
+  static constexpr std::string_view name = "asin";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return asin(x); }
+};
+
+struct Acos : Pointwise<Acos> {
+  static constexpr std::string_view name = "acos";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return acos(x); }
+};
+
+struct Atan : Pointwise<Atan> {
+  static constexpr std::string_view name = "atan";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return atan(x); }
+};
+
+struct Sinh : Pointwise<Sinh> {
+  static constexpr std::string_view name = "sinh";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return sinh(x); }
+};
+
+struct Cosh : Pointwise<Cosh> {
+  static constexpr std::string_view name = "cosh";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return cosh(x); }
+};
+
+struct Tanh : Pointwise<Tanh> {
+  static constexpr std::string_view name = "tanh";
+  static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return tanh(x); }
+};
+
+struct Asinh : Pointwise<Asinh> {
+  static constexpr std::string_view name = "asinh";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return asinh(x); }
+};
+
+struct Acosh : Pointwise<Acosh> {
+  static constexpr std::string_view name = "acosh";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return acosh(x); }
+};
+
+struct Atanh : Pointwise<Atanh> {
+  static constexpr std::string_view name = "atanh";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V x) { return atanh(x); }
+};
+
+struct Atan2 : Pointwise<Atan2> {
+  static constexpr std::string_view name = "atan2";
+  static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  template <class V> TENET_LANE static V apply(V a, V b) { return atan2(a, b); }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The sine.
+TENET_UNARY(sin, Sin)
+/// The cosine.
+TENET_UNARY(cos, Cos)
+/// The tangent.
+TENET_UNARY(tan, Tan)
+/// The inverse sine.
+TENET_UNARY(asin, Asin)
+/// The inverse cosine.
+TENET_UNARY(acos, Acos)
+/// The inverse tangent.
+TENET_UNARY(atan, Atan)
+/// The hyperbolic sine.
+TENET_UNARY(sinh, Sinh)
+/// The hyperbolic cosine.
+TENET_UNARY(cosh, Cosh)
+/// The hyperbolic tangent.
+TENET_UNARY(tanh, Tanh)
+/// The inverse hyperbolic sine.
+TENET_UNARY(asinh, Asinh)
+/// The inverse hyperbolic cosine.
+TENET_UNARY(acosh, Acosh)
+/// The inverse hyperbolic tangent.
+TENET_UNARY(atanh, Atanh)
+/// The angle of the point (b, a).
+TENET_BINARY(atan2, Atan2)
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct TrigonometryMembers {
+  TENET_UNARY_MEMBER(sin)
+  TENET_UNARY_MEMBER(cos)
+  TENET_UNARY_MEMBER(tan)
+  TENET_UNARY_MEMBER(asin)
+  TENET_UNARY_MEMBER(acos)
+  TENET_UNARY_MEMBER(atan)
+  TENET_UNARY_MEMBER(sinh)
+  TENET_UNARY_MEMBER(cosh)
+  TENET_UNARY_MEMBER(tanh)
+  TENET_UNARY_MEMBER(asinh)
+  TENET_UNARY_MEMBER(acosh)
+  TENET_UNARY_MEMBER(atanh)
+  TENET_MEMBER(atan2)
+};
+
+}  // namespace tenet::detail::base

@@ -1,0 +1,193 @@
+// Sorting, and what follows from order.
+#pragma once
+#include "index/gather_scatter.hpp"
+#include "sums.hpp"
+
+namespace tenet {
+
+/// The parameter of `sort` and `argsort`.
+struct SortOptions {
+  bool descending = false;
+};
+/// The parameter of `topk`.
+struct TopkOptions {
+  bool largest = true;
+};
+/// The parameter of `searchsorted`: whether a value goes after its equals.
+struct SearchOptions {
+  bool right = false;
+};
+
+}  // namespace tenet
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// Maps values to unsigned integers in the same order, with NaN on top, so that backends sort only those.
+template <ScalarType KeyDtype> struct SortKey {
+  static constexpr std::string_view name = "sort";
+  template <ScalarType> static constexpr bool may_fail = false;
+  using Key = element_t<KeyDtype>;
+  Key flipped;  // all ones for a descending order
+
+  template <class V> TENET_LANE auto apply(V x) const {
+    using K = lane::Vec<Key, V::lanes>;
+    constexpr Key top_bit = Key{1} << (8 * sizeof(Key) - 1);
+    if constexpr (lane::Floating<V>) {
+      K const bits = reinterpret<Key>(blend(x == 0, V{0}, x));
+      return blend(is_nan(x), ~K{0}, blend(x < 0, ~bits, bits | top_bit)) ^ flipped;
+    } else {
+      return convert<Key>(x) ^ (std::is_signed_v<typename V::value_type> ? flipped ^ top_bit : flipped);
+    }
+  }
+};
+
+/// The indices of the first `count` elements along a dim, in stable order.
+template <ScalarType S, Backend B> Handle first_in_order(Handle const& x, int64_t dim, int64_t count, bool descending) {
+  constexpr ScalarType K = itemsize(S) > 4 ? u64 : u32;
+  SortKey<K> const key{descending ? ~element_t<K>{0} : 0};
+  Handle const keys = evaluate<B>(combine<K>(key, load<S>(restride::at_least_1d(restride::transpose(x, dim, -1)))));
+  Handle const order = Kernels<B>::allocate(i64, replaced(keys->sizes, keys->rank() - 1, count), x->device);
+  if (order->numel > 0) Kernels<B>::template argsort<element_t<K>>(order, keys);
+  return x->rank() == 0 ? filled<B>(i64, {}, x->device, 0) : contiguous<B>(restride::transpose(order, dim, -1));
+}
+
+template <Backend B> ValuesAndIndices<Handle, Held<i64>> with_values(Handle const& x, int64_t dim, Handle const& order) {
+  return {x->rank() == 0 ? clone<B>(x) : gathered<B>(picks_along(x, dim, order, order->sizes)), {order}};
+}
+
+template <bool WithValues> struct Sort : Operation<Sort<WithValues>> {
+  static constexpr std::string_view name = WithValues ? "sort" : "argsort";
+  static constexpr Signature signature{.domain = domain::real};
+  template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
+
+  template <ScalarType S, Backend B> auto run(Handle const& x, int64_t dim, SortOptions options) const {
+    dim = wrap_dim(name, dim, x->rank());
+    Handle const order = first_in_order<S, B>(x, dim, x->rank() == 0 ? 1 : x->sizes[dim], options.descending);
+    if constexpr (WithValues) return with_values<B>(x, dim, order);
+    else return Held<i64>{order};
+  }
+};
+
+struct Topk : Operation<Topk> {
+  static constexpr std::string_view name = "topk";
+  static constexpr Signature signature{.domain = domain::real};
+
+  template <ScalarType S, Backend B> auto run(Handle const& x, int64_t count, int64_t dim, TopkOptions options) const {
+    dim = wrap_dim(name, dim, x->rank());
+    int64_t const size = x->rank() == 0 ? 1 : x->sizes[dim];
+    if (count < 0 || count > size) fail<ValueError>(name, {"k is ", count, ", but dim ", dim, " has size ", size});
+    return with_values<B>(x, dim, first_in_order<S, B>(x, dim, count, options.largest));
+  }
+};
+
+template <ScalarType S> struct BinarySearch {
+  element_t<S> const *sorted, *values;
+  int64_t* out;
+  int64_t length, values_per_row;
+  bool right;
+
+  TENET_LANE void operator()(int64_t i) const {
+    using V = Lanes<S, 1>;
+    element_t<S> const* const row = sorted + i / values_per_row * length;
+    V const value = V::load(values + i);
+    int64_t low = 0;
+    for (int64_t high = length; low < high;) {
+      int64_t const middle = low + (high - low) / 2;
+      V const probe = V::load(row + middle);
+      if ((right ? probe > value : probe >= value).raw) high = middle;
+      else low = middle + 1;
+    }
+    out[i] = low;
+  }
+};
+
+struct Searchsorted : Operation<Searchsorted> {
+  static constexpr std::string_view name = "searchsorted";
+  static constexpr Signature signature{.domain = domain::real, .promotes = true};
+  template <class Sorted, class Values, class Options> using Shaped = Known<shape_of<Values>>;
+
+  template <ScalarType S, Backend B> Held<i64> run(Handle const& given, auto const& wanted, SearchOptions options) const {
+    Handle const sorted = contiguous<B>(given), values = contiguous<B>(as_values<B>(name, *given, wanted));
+    int64_t const last = sorted->rank() - 1;
+    if (last < 0 || (last > 0 && (values->rank() != last + 1 || part(values->sizes, 0, last) != part(sorted->sizes, 0, last))))
+      fail<ShapeError>(name, {"values of shape ", values->sizes, " do not fit rows of shape ", sorted->sizes});
+    Handle const result = Kernels<B>::allocate(i64, values->sizes, values->device);
+    BinarySearch<S> const search{sorted->as<element_t<S>>(), values->as<element_t<S>>(), result->as<int64_t>(),
+                                 sorted->sizes[last], last == 0 ? values->numel : values->sizes[last], options.right};
+    Kernels<B>::for_each(result->numel, search, {result, sorted, values});
+    return {result};
+  }
+};
+
+struct Unique : Operation<Unique> {
+  static constexpr std::string_view name = "unique";
+  static constexpr Signature signature{.domain = domain::real};
+
+  template <ScalarType S, Backend B> UniqueValues<Handle, Held<i64>> run(Handle const& x) const {
+    using restride::narrow;
+    int64_t const count = x->numel;
+    auto const [sorted, order] = Sort<true>{}.run<S, B>(reshaped<B>(x, {count}), 0, {});
+    // True where a run of equal values starts, and at the end.
+    Handle const starts = filled<B>(boolean, {count + 1}, x->device, true);
+    if (count > 1)
+      assign<B>(name, narrow(starts, 0, 1, count - 1), lazily(Ne{}, load<S>(narrow(sorted, 0, 1, count - 1)), load<S>(narrow(sorted, 0, 0, count - 1))));
+    Handle const edges = Kernels<B>::true_positions(starts);
+    Handle const first = narrow(edges, 0, 0, edges->numel - 1), next = narrow(edges, 0, 1, edges->numel - 1);
+
+    Handle const runs = Cumsum{}.run<boolean, B>(narrow(starts, 0, 0, count), {0}).handle;
+    Handle const inverse = Kernels<B>::allocate(i64, {count}, x->device);
+    put<B>(name, inverse, picks_slices(inverse, 0, order.handle), evaluate<B>(load<i64>(runs) - 1));
+    return {gathered<B>(picks_slices(sorted, 0, first)), {reshaped<B>(inverse, x->sizes)}, {evaluate<B>(load<i64>(next) - load<i64>(first))}};
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// The values in stable order along a dim, NaN as the greatest, and where each came from.
+template <detail::TensorArg X, detail::Integer Dim = int> [[nodiscard]] auto sort(X&& x, Dim dim = -1, SortOptions options = {}) {
+  return detail::dispatch(detail::Sort<true>{}, TENET_FORWARD(x), detail::AnyInteger{dim}.value, options);
+}
+template <detail::TensorArg X> [[nodiscard]] auto sort(X&& x, SortOptions options) { return sort(TENET_FORWARD(x), -1, options); }
+
+/// The indices that `sort` gives.
+template <detail::TensorArg X, detail::Integer Dim = int> [[nodiscard]] auto argsort(X&& x, Dim dim = -1, SortOptions options = {}) {
+  return detail::dispatch(detail::Sort<false>{}, TENET_FORWARD(x), detail::AnyInteger{dim}.value, options);
+}
+template <detail::TensorArg X> [[nodiscard]] auto argsort(X&& x, SortOptions options) { return argsort(TENET_FORWARD(x), -1, options); }
+
+/// The k greatest or least values along a dim, in order, and where each came from.
+template <detail::TensorArg X, detail::Integer Dim = int>
+[[nodiscard]] auto topk(X&& x, std::int64_t k, Dim dim = -1, TopkOptions options = {}) {
+  return detail::dispatch(detail::Topk{}, TENET_FORWARD(x), k, detail::AnyInteger{dim}.value, options);
+}
+template <detail::TensorArg X> [[nodiscard]] auto topk(X&& x, std::int64_t k, TopkOptions options) {
+  return topk(TENET_FORWARD(x), k, -1, options);
+}
+
+/// Where each value would go in a sorted list, or in the sorted row of the same position.
+template <detail::TensorArg X, detail::OperandArg V> [[nodiscard]] auto searchsorted(X&& sorted, V&& values, SearchOptions options = {}) {
+  return detail::dispatch(detail::Searchsorted{}, TENET_FORWARD(sorted), TENET_FORWARD(values), options);
+}
+
+/// The distinct values in order, with each element's place among them and each value's count.
+TENET_UNARY(unique, Unique)
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+
+template <class Self> struct SortMembers {
+  template <Integer Dim = int> [[nodiscard]] TENET_TAGGED auto sort(Dim dim = -1, SortOptions options = {}) const {
+    return ::tenet::sort(static_cast<Self const&>(*this), dim, options);
+  }
+  template <Integer Dim = int> [[nodiscard]] TENET_TAGGED auto argsort(Dim dim = -1, SortOptions options = {}) const {
+    return ::tenet::argsort(static_cast<Self const&>(*this), dim, options);
+  }
+  template <Integer Dim = int> [[nodiscard]] TENET_TAGGED auto topk(int64_t k, Dim dim = -1, TopkOptions options = {}) const {
+    return ::tenet::topk(static_cast<Self const&>(*this), k, dim, options);
+  }
+};
+
+}  // namespace tenet::detail::base

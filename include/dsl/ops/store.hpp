@@ -1,0 +1,61 @@
+// Writing into a tensor that exists, and converting between dtypes.
+#pragma once
+#include "pointwise/pointwise.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <ScalarType Target> struct To : Operation<To<Target>> {
+  static constexpr std::string_view name = "to";
+  static constexpr Signature signature{.takes = Takes::expressions};
+  template <class X> using Shaped = Known<shape_of<X>>;
+  template <ScalarType S, Backend B, class Node> TENET_INLINE auto run(Lazy<Node>&& x) const { return cast<Target>(std::move(x)); }
+};
+
+/// A row-major copy if Always, and otherwise only of what is not row-major.
+template <bool Always> struct Copy : Rearrangement<Copy<Always>> {
+  static constexpr std::string_view name = Always ? "clone" : "contiguous";
+  template <class X> using Shaped = Known<shape_of<X>>;
+  template <Backend B> Handle run(Handle const& x) const { return Always ? clone<B>(x) : contiguous<B>(x); }
+};
+
+/// Assignment lets its value have more dims than its target, if those have size 1.
+inline Handle with_rank_of(Handle const& target, Leaves value) {
+  Handle result = target;
+  for (Leaf const& leaf : value)
+    while (result->rank() < leaf.handle->rank()) result = restride::unsqueeze(result, 0);
+  return result;
+}
+
+struct Store : Operation<Store> {
+  static constexpr std::string_view name = "copy_";
+  static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::stored}};
+  template <class Target, class Value>
+  using Shaped = std::conditional_t<is_ranked<shape_of<Target>>, Infer<rules::Assign, shape_of<Target>, shape_of<Value>>, Known<AnyShape>>;
+  /// The compound assignment whose result this is, if any.
+  std::string_view update{};
+
+  template <ScalarType S, Backend B, class Node> Done run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
+    Handle& handle = target.leaves[0].handle;
+    if (update.empty()) handle = with_rank_of(handle, value.leaves);
+    assign<B>(update.empty() ? name : update, handle, promoted<S>(std::move(value)));
+    return {};
+  }
+
+  template <ScalarType S, Backend B> Done run(Lazy<Load<S>>&& target, Scalar const& value) const {
+    Handle const& handle = target.leaves[0].handle;
+    check_fits("fill_", value, S);
+    check_writable("fill_", *handle);
+    handle.writes().record_write();
+    Kernels<B>::fill(handle, ElementBytes::of(S, value));
+    return {};
+  }
+};
+
+/// Stores `op(target, operands...)` in `target`, in one pass.
+template <class Op, class Target, class... Operands> TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
+  using Present = KindsOf<Target, Operands...>;
+  if constexpr (Present::erased && !Present::overridden && !Present::poisoned) ErasedCall<Op>::update(op, target, operands...);
+  else dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,76 @@
+// Attributes, and the name that keeps apart code built for different processors.
+#pragma once
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
+#error "tenet: -ffast-math (or -Ofast, -ffinite-math-only, -fassociative-math) breaks NaN handling and rounding; drop it"
+#endif
+
+// Whatever reaches a kernel lives in the inline namespace TENET_TARGET, or is TENET_TAGGED if it is a member of a data
+// type. The linker then never swaps in a body that was built for another instruction set or other backends.
+#if defined(__CUDACC__)
+#define TENET_TARGET cuda_plain
+#elif defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__) && defined(__FMA__) && defined(__F16C__)
+#define TENET_TARGET avx512
+#define TENET_REGISTER_BYTES 64
+#elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
+#define TENET_TARGET avx2
+#define TENET_REGISTER_BYTES 32
+#elif defined(__AVX2__) && defined(__FMA__)
+#define TENET_TARGET avx2_fma
+#define TENET_REGISTER_BYTES 32
+#elif defined(__AVX2__)
+#define TENET_TARGET avx2_plain
+#define TENET_REGISTER_BYTES 32
+#elif defined(__AVX__)
+#define TENET_TARGET avx
+#elif defined(__SSE4_1__)
+#define TENET_TARGET sse4
+#elif defined(__SSE2__)
+#define TENET_TARGET sse2
+#elif defined(__aarch64__)
+#define TENET_TARGET neon
+#else
+#error "tenet: this processor is not supported; build for x86-64 or AArch64"
+#endif
+#ifndef TENET_REGISTER_BYTES
+#define TENET_REGISTER_BYTES 16
+#endif
+
+#define TENET_QUOTE_TOKEN(token) #token
+#define TENET_QUOTE(token) TENET_QUOTE_TOKEN(token)
+#define TENET_TAGGED __attribute__((abi_tag(TENET_QUOTE(TENET_TARGET))))
+
+#ifdef __CUDACC__
+#define TENET_HD __host__ __device__
+// Before a template for both sides whose argument, such as a user's function, runs on one side only.
+#define TENET_ON_CALLERS_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define TENET_HD
+#define TENET_ON_CALLERS_SIDE
+#endif
+
+#ifdef __OPTIMIZE__
+#define TENET_INLINE __attribute__((always_inline)) inline
+#else
+#define TENET_INLINE inline
+#endif
+#define TENET_NOINLINE __attribute__((noinline))
+
+// A function on lanes: it runs on the host and on a device, and is inlined into its loop.
+#define TENET_LANE TENET_HD TENET_INLINE
+
+#if defined(__CUDA_ARCH__)
+#define TENET_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define TENET_UNROLL
+#else
+#define TENET_UNROLL _Pragma("GCC unroll 64")
+#endif
+
+#ifdef __CUDACC__
+#define TENET_UNROLL_BY_4
+#else
+#define TENET_UNROLL_BY_4 _Pragma("GCC unroll 4")
+#endif
+
+#define TENET_FORWARD(x) static_cast<decltype(x)&&>(x)

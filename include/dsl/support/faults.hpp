@@ -1,0 +1,62 @@
+// Every mistake that the compiler can catch, and its one sentence.
+#pragma once
+#include <cstdint>
+
+namespace tenet::detail {
+
+enum class Fault : std::uint8_t {
+  none,
+  // dtypes and backends
+  backends, dtypes_differ, no_common_dtype, needs_floating, needs_integer, needs_complex, no_boolean, no_complex,
+  index_dtype, mask_dtype, subscript_dtype, lossy_store, runtime_scalar, typed_only,
+  // uses of a tensor
+  truth_value, host_only, read_only, comma, all_declined,
+  // shapes
+  broadcast, names, inner_sizes, matmul_rank, dim_range, dim_name, dim_repeated, element_count, conversion,
+  permutation, join, squeeze, chunks, index_count, einsum_syntax, einsum_operands, einsum_output, einsum_sizes
+};
+
+/// Stops the compilation unless F is none. The types that are involved show in the compiler's note.
+// clang-format off
+template <Fault F, class... Involved> constexpr void refuse() {
+  static_assert(F != Fault::backends, "tenet: the operands are on different backends; move one with .to<CPU>() or .to<CUDA>()");
+  static_assert(F != Fault::dtypes_differ, "tenet: this operation needs operands of one dtype; convert one with .to<dtype>()");
+  static_assert(F != Fault::no_common_dtype, "tenet: no dtype holds both u64 and a signed integer; convert one with .to<dtype>()");
+  static_assert(F != Fault::needs_floating, "tenet: this operation needs a floating dtype; convert with .to<f32>()");
+  static_assert(F != Fault::needs_integer, "tenet: this operation needs an integer dtype; convert with .to<i64>(), or use a logical_ function");
+  static_assert(F != Fault::needs_complex, "tenet: this operation needs a complex dtype; convert with .to<c64>()");
+  static_assert(F != Fault::no_boolean, "tenet: this operation is not defined on booleans; use ^ or ~ for masks, or convert with .to<i64>()");
+  static_assert(F != Fault::no_complex, "tenet: this operation is not defined on complex numbers; take abs(), real() or imag() first");
+  static_assert(F != Fault::index_dtype, "tenet: indices must be i32 or i64; convert with .to<i64>()");
+  static_assert(F != Fault::mask_dtype, "tenet: a mask must be boolean; compare it, as in mask != 0");
+  static_assert(F != Fault::subscript_dtype, "tenet: a tensor subscript must be i32 or i64 indices or a boolean mask; convert with .to<i64>() or .to<boolean>()");
+  static_assert(F != Fault::lossy_store, "tenet: the result's dtype cannot be stored in this tensor without loss; convert it with .to<dtype>(), or use copy_()");
+  static_assert(F != Fault::runtime_scalar, "tenet: a Scalar's kind is not known at compile time, so it cannot promote a typed tensor; pass scalar.to<T>()");
+  static_assert(F != Fault::typed_only, "tenet: this operation needs a dtype that is known at compile time; call it inside visit(), or on .as<dtype>()");
+  static_assert(F != Fault::truth_value, "tenet: a tensor of many elements is neither true nor false; use all(), any(), equal() or .item()");
+  static_assert(F != Fault::host_only, "tenet: only a CPU tensor's elements can be reached from the host; use .to<CPU>() or .item()");
+  static_assert(F != Fault::read_only, "tenet: an expression is read-only; declare the variable as Tensor instead of auto, or write t[index] = value in one statement");
+  static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t.index(a, b)");
+  static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
+  static_assert(F != Fault::broadcast, "tenet: the shapes do not broadcast; counted from the right, extents must be equal or 1");
+  static_assert(F != Fault::names, "tenet: dims with different names do not align; transpose an operand, or convert it to a shape with dyn");
+  static_assert(F != Fault::inner_sizes, "tenet: matmul needs the left operand's last extent to equal the right one's second to last; transpose one of them");
+  static_assert(F != Fault::matmul_rank, "tenet: matmul needs operands with at least one dim; use * for a 0-d tensor");
+  static_assert(F != Fault::dim_range, "tenet: the dim is out of range for this shape; it must lie in [-rank, rank)");
+  static_assert(F != Fault::dim_name, "tenet: the shape must hold this name exactly once; give the dim by number");
+  static_assert(F != Fault::dim_repeated, "tenet: a dim is given twice; give each once");
+  static_assert(F != Fault::element_count, "tenet: reshape must keep the number of elements; write -1 for one extent to have it worked out");
+  static_assert(F != Fault::conversion, "tenet: the shape differs from the declared one; reshape or transpose the value, or declare dyn");
+  static_assert(F != Fault::permutation, "tenet: permute needs every dim of the shape; list each once");
+  static_assert(F != Fault::join, "tenet: the shapes to join must agree in rank and in every extent but the one that cat runs along; reshape them");
+  static_assert(F != Fault::squeeze, "tenet: only a dim of extent 1 can be squeezed; select or reduce a longer one");
+  static_assert(F != Fault::chunks, "tenet: this extent does not fall into that many chunks; choose a count that divides it, or use split()");
+  static_assert(F != Fault::index_count, "tenet: the number of indices does not fit the shape's rank; give one for each dim");
+  static_assert(F != Fault::einsum_syntax, "tenet: einsum's subscripts are malformed; write letters, with at most one ... in each term, as in ij,jk->ik");
+  static_assert(F != Fault::einsum_operands, "tenet: einsum needs one term for each operand and one letter for each of its dims; change the subscripts");
+  static_assert(F != Fault::einsum_output, "tenet: each letter of einsum's output must appear in an input, and only once in the output; change the subscripts");
+  static_assert(F != Fault::einsum_sizes, "tenet: an einsum letter stands for extents that differ; change the subscripts, or transpose an operand");
+}
+// clang-format on
+
+}  // namespace tenet::detail

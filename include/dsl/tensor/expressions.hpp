@@ -1,0 +1,114 @@
+// The public faces of values that are not yet computed: fused expressions, and elements picked by a tensor.
+#pragma once
+#include "tensor.hpp"
+
+namespace tenet::detail {
+
+namespace base {
+
+#define TENET_REFUSE_UPDATE(symbol, Op) \
+  template <OperandArg X> void operator symbol(X&& /*operand*/) const& { refuse<Fault::read_only, Self, X>(); }
+
+template <class Self> struct ComputedMembers {
+  static constexpr bool is_stored = false;
+
+  /// One element's value.
+  template <Integer... Indices> [[nodiscard]] TENET_TAGGED auto operator()(Indices... indices) const {
+    auto const& self = static_cast<Self const&>(*this);
+    constexpr Fault fault = element_fault<Self::backend(), typename Self::shape_type, sizeof...(Indices)>;
+    if constexpr (fault != Fault::none) {
+      refuse<fault, Self, Indices...>();
+      return element_t<Self::dtype()>{};
+    } else {
+      element_offset(self.sizes(), self.sizes(), {indices...});
+      return self.index(indices...).item();
+    }
+  }
+};
+
+}  // namespace base
+
+/// A fused pointwise expression. It owns its operands, is computed at each use, and is read-only.
+template <ScalarType S, Backend B, class Sh, class Node>
+class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>, public base::ComputedMembers<Expr<S, B, Sh, Node>> {
+  using Self = Expr;
+
+ public:
+  Expr(Expr const&) = default;
+  Expr(Expr&&) noexcept = default;
+  ~Expr() = default;
+  Expr& operator=(Expr const&) & = default;
+  Expr& operator=(Expr&&) & noexcept = default;
+
+  template <class X>
+    requires(!std::is_same_v<Bare<X>, Expr>)
+  void operator=(X&& /*values*/) const& {  // NOLINT(misc-unconventional-assign-operator)
+    refuse<Fault::read_only, X>();
+  }
+  template <std::same_as<Expr> X> void operator=(X const& /*values*/) && { refuse<Fault::read_only, X>(); }  // NOLINT(misc-unconventional-assign-operator)
+  TENET_COMPOUND_ASSIGNMENTS(TENET_REFUSE_UPDATE)
+
+ private:
+  friend Access;
+  TENET_INLINE Expr(Access /*key*/, Lazy<Node>&& lazy) : lazy_{std::move(lazy)} {}
+
+  [[nodiscard]] Handle as_handle() const { return evaluate<B>(lazy_); }
+  [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() const& { return lazy_; }
+  [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() && { return std::move(lazy_); }
+  [[nodiscard]] Sizes own_sizes() const { return sizes_of(lazy_.leaves); }
+  [[nodiscard]] Device own_device() const { return lazy_.leaves[0].handle->device; }
+
+  Lazy<Node> lazy_;
+};
+
+/// The members of a selection from a Base.
+template <class Self, class Base> struct IndexedFace;
+template <class Self, ScalarType S, Backend B>
+struct IndexedFace<Self, Tensor<S, B>> : base::TypedMembers<Self, S, B, AnyShape>, base::ComputedMembers<Self> {
+  TENET_TAGGED static Handle read(Selection const& selection) { return detail::read<B>(selection); }
+};
+
+#define TENET_UPDATE_SELECTED(symbol, Op)                                                    \
+  TENET_REFUSE_UPDATE(symbol, Op)                                                            \
+  template <OperandArg X> TENET_TAGGED void operator symbol(X&& operand) && {                \
+    std::move(*this) = dispatch(Op{}, *this, TENET_FORWARD(operand));                        \
+  }
+
+/// Elements picked by tensors or lists. It reads like an expression; as a temporary, assigning to it scatters.
+template <class Base, bool Writable> class Indexed : public IndexedFace<Indexed<Base, Writable>, Base> {
+  using Self = Indexed;
+
+ public:
+  Indexed(Indexed const&) = default;
+  Indexed(Indexed&&) noexcept = default;
+  ~Indexed() = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  TENET_TAGGED void operator=(Indexed const& values) && { write(values); }
+  template <OperandArg X> TENET_TAGGED void operator=(X&& values) && { write(TENET_FORWARD(values)); }
+  template <OperandArg X> void operator=(X&& /*values*/) const& { refuse<Fault::read_only, X>(); }
+  // NOLINTEND(misc-unconventional-assign-operator)
+  TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_SELECTED)
+
+ private:
+  friend Access;
+  Indexed(Access /*key*/, Selection selection) : selection_{std::move(selection)} {}
+
+  template <class X> TENET_TAGGED void write(X&& values) const {
+    if constexpr (Writable) dispatch(IndexPut<false>{}, Access::adopt<Base>(selection_.source.handle), selection_, TENET_FORWARD(values));
+    else refuse<Fault::read_only, X>();
+  }
+
+  [[nodiscard]] TENET_TAGGED Handle as_handle() const { return this->read(selection_); }
+  [[nodiscard]] TENET_TAGGED auto as_lazy() const { return load<Base::dtype()>(as_handle()); }
+  [[nodiscard]] Sizes const& own_sizes() const { return selection_.layout().sizes; }
+  [[nodiscard]] Device own_device() const { return selection_.layout().device; }
+  [[nodiscard]] ScalarType own_dtype() const { return selection_.layout().dtype; }
+
+  Selection selection_;
+};
+
+#undef TENET_UPDATE_SELECTED
+#undef TENET_REFUSE_UPDATE
+
+}  // namespace tenet::detail

@@ -1,0 +1,136 @@
+// The untyped tensor under every typed and erased one.
+#pragma once
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "../dtype/table.hpp"
+#include "../shape/sizes.hpp"
+#include "device.hpp"
+#include "write_log.hpp"
+
+namespace tenet::detail {
+
+/// Gives memory back when the last tensor on it is gone.
+struct Owner {
+  Owner() = default;
+  Owner(Owner const&) = delete;
+  Owner& operator=(Owner const&) = delete;
+  virtual ~Owner() = default;
+  [[nodiscard]] virtual bool is_pinned() const { return false; }
+};
+
+/// Where a tensor's elements lie. It never changes once made.
+struct Layout {
+  std::byte* data = nullptr;
+  ScalarType dtype = f32;
+  bool contiguous = true;
+  Device device;
+  int64_t numel = 0;
+  Sizes sizes, strides;  // strides count elements
+
+  [[nodiscard]] int64_t rank() const { return sizes.ssize(); }
+  template <class T> [[nodiscard]] T* as() const { return static_cast<T*>(static_cast<void*>(data)); }
+};
+
+inline bool is_row_major(Sizes const& sizes, Sizes const& strides) {
+  int64_t expected = 1;
+  for (int64_t d = sizes.ssize(); d-- > 0; expected *= sizes[d])
+    if (sizes[d] != 1 && strides[d] != expected) return false;
+  return true;
+}
+
+/// One counted pointer to a layout and its storage, so that expressions are cheap to build and to move.
+class Handle {
+ public:
+  static constexpr int64_t alignment = 64;
+
+  Handle() = default;
+  Handle(Handle const& other) noexcept : record_{other.record_} {
+    if (record_ != nullptr) record_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Handle(Handle&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
+  Handle& operator=(Handle other) noexcept {
+    std::swap(record_, other.record_);
+    return *this;
+  }
+  TENET_INLINE ~Handle() {
+    if (record_ != nullptr) release(record_);
+  }
+
+  /// A row-major host tensor whose elements share one allocation with its record. `numel` is already checked.
+  TENET_NOINLINE static Handle with_inline_elements(ScalarType dtype, Sizes const& sizes, int64_t numel) {
+    Handle handle = make(dtype, CPU, sizes, numel, numel * itemsize(dtype) + alignment);
+    Record& record = *handle.record_;
+    auto* const end = reinterpret_cast<std::byte*>(&record + 1);
+    record.data = end + (-reinterpret_cast<std::uintptr_t>(end) % alignment);
+    record.strides.resize_uninitialized(sizes.ssize());
+    for (int64_t d = sizes.ssize(), stride = 1; d-- > 0; stride *= larger(sizes[d], 1)) record.strides[d] = stride;
+    return handle;
+  }
+
+  /// A tensor on memory that `owner` frees, or that is borrowed if there is none.
+  TENET_NOINLINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes, Sizes const& strides,
+                          std::unique_ptr<Owner> owner) {
+    Handle handle = make(dtype, device, sizes, checked_numel("tensor", sizes), 0);
+    Record& record = *handle.record_;
+    record.data = static_cast<std::byte*>(data);
+    record.strides = strides;
+    record.contiguous = record.numel == 0 || is_row_major(sizes, strides);
+    record.owner = std::move(owner);
+    return handle;
+  }
+
+  /// Another layout on the same storage, `offset` elements further on.
+  [[nodiscard]] Handle view(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
+    return view_as(record_->dtype, sizes, strides, offset);
+  }
+  [[nodiscard]] TENET_NOINLINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
+    Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
+    if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
+    handle.record_->root = record_->root;
+    record_->root->references.fetch_add(1, std::memory_order_relaxed);
+    return handle;
+  }
+
+  explicit operator bool() const noexcept { return record_ != nullptr; }
+  Layout const* operator->() const noexcept { return record_; }
+  Layout const& operator*() const noexcept { return *record_; }
+  [[nodiscard]] WriteLog& writes() const noexcept { return record_->root->writes; }
+  [[nodiscard]] Owner* owner() const noexcept { return record_->root->owner.get(); }
+
+ private:
+  struct Record : Layout {
+    std::atomic<int64_t> references{1};
+    Record* root = this;  // the record that holds the storage; a view counts as a reference to it
+    WriteLog writes;
+    std::unique_ptr<Owner> owner;
+  };
+
+  static Handle make(ScalarType dtype, Device device, Sizes const& sizes, int64_t numel, int64_t extra_bytes) {
+    Handle handle;
+    handle.record_ = new (::operator new(sizeof(Record) + to_size(extra_bytes))) Record;
+    Record& record = *handle.record_;
+    record.dtype = dtype;
+    record.device = device;
+    record.numel = numel;
+    record.sizes = sizes;
+    return handle;
+  }
+
+  TENET_NOINLINE static void release(Record* record) noexcept {
+    // A sole owner has nobody to race with, and skips the locked instruction.
+    while (record != nullptr && (record->references.load(std::memory_order_acquire) == 1 ||
+                                 record->references.fetch_sub(1, std::memory_order_acq_rel) == 1)) {
+      Record* const root = record->root == record ? nullptr : record->root;
+      record->~Record();
+      ::operator delete(record);
+      record = root;
+    }
+  }
+
+  Record* record_ = nullptr;
+};
+
+}  // namespace tenet::detail

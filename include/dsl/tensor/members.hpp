@@ -1,0 +1,169 @@
+// The read-only members, which tensors and expressions of every kind share.
+#pragma once
+#include "../io/print.hpp"
+#include "../ops/create/literals.hpp"
+#include "../ops/index/subscripting.hpp"
+#include "../ops/linalg/matmul.hpp"
+#include "../ops/pointwise/activation.hpp"
+#include "../ops/pointwise/complex.hpp"
+#include "../ops/pointwise/division.hpp"
+#include "../ops/pointwise/logic.hpp"
+#include "../ops/pointwise/rounding.hpp"
+#include "../ops/pointwise/trigonometry.hpp"
+#include "../ops/rearrange.hpp"
+#include "../ops/softmax.hpp"
+#include "../ops/sorting.hpp"
+#include "../ops/statistics.hpp"
+#include "../ops/views.hpp"
+
+namespace tenet::detail {
+
+inline void check_one_element(std::string_view operation, Sizes const& sizes) {
+  if (product(sizes) != 1) fail<ShapeError>(operation, {"needs one element, but the shape is ", sizes});
+}
+
+/// The elements of a contiguous host tensor.
+template <class T> std::vector<T> elements_of(Layout const& x) { return std::vector<T>(x.as<T>(), x.as<T>() + x.numel); }
+
+namespace base {
+
+template <class Self>
+struct OpMembers : ArithmeticMembers<Self>, DivisionMembers<Self>, RoundingMembers<Self>, ExponentialMembers<Self>,
+                 TrigonometryMembers<Self>, ComplexMembers<Self>, LogicMembers<Self>, ComparisonMembers<Self>,
+                 SelectionMembers<Self>, ActivationMembers<Self>, SumMembers<Self>, ExtremeMembers<Self>,
+                 StatisticsMembers<Self>, SoftmaxMembers<Self>, ViewMembers<Self>, SubscriptMembers<Self>,
+                 GatherMembers<Self>, SplitMembers<Self>, RearrangeMembers<Self>, SortMembers<Self>, MatmulMembers<Self> {};
+
+template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, LiteralMembers<Self> {
+  /// The size of each dim.
+  [[nodiscard]] Sizes sizes() const { return Access::sizes(self()); }
+  /// The size of one dim.
+  [[nodiscard]] int64_t size(int64_t dim) const {
+    Sizes const& all = Access::sizes(self());
+    return all[existing_dim("size", dim, all.ssize())];
+  }
+  /// The number of dims.
+  [[nodiscard]] int64_t dim() const { return Access::sizes(self()).ssize(); }
+  /// The number of elements.
+  [[nodiscard]] int64_t numel() const { return product(Access::sizes(self())); }
+  /// Where the elements are.
+  [[nodiscard]] Device device() const { return Access::device(self()); }
+
+  /// A row-major copy.
+  [[nodiscard]] TENET_TAGGED auto clone() const {
+    if constexpr (Self::is_stored) return dispatch(Copy<true>{}, self());
+    else return self().eval();
+  }
+  /// The tensor itself if it is row-major, else a copy that is.
+  [[nodiscard]] TENET_TAGGED auto contiguous() const { return dispatch(Copy<false>{}, self()); }
+
+ private:
+  [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
+};
+
+template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : Typed, Members<Self> {
+  using shape_type = Sh;
+
+  [[nodiscard]] static constexpr ScalarType dtype() { return S; }
+  [[nodiscard]] static constexpr Backend backend() { return B; }
+  [[nodiscard]] static constexpr bool is_signed() { return ::tenet::is_signed(S); }
+  [[nodiscard]] static constexpr bool is_floating_point() { return ::tenet::is_floating_point(S); }
+  [[nodiscard]] static constexpr bool is_complex() { return ::tenet::is_complex(S); }
+
+  /// The size of the dim with this name or number.
+  using Members<Self>::size;
+  template <auto Dim> [[nodiscard]] int64_t size() const {
+    refuse<Infer<rules::Along, Sh, Static<Dim>>::fault, Self, Static<Dim>>();
+    return this->size(dim_numbers<rules::Along, Sh>(Static<Dim>{})[0]);
+  }
+
+  /// Computes an expression into a tensor; a tensor gives itself.
+  [[nodiscard]] TENET_TAGGED auto eval() const { return Access::adopt<Tensor<S, B, Sh>>(Handle{Access::handle(self())}); }
+
+  /// The values in another dtype, as an expression; a tensor that has that dtype gives itself.
+  template <ScalarType Target> [[nodiscard]] TENET_TAGGED auto to() const {
+    if constexpr (Target == S && Self::is_stored) return eval();
+    else return dispatch(To<Target>{}, self());
+  }
+  /// The values on another backend or device; a tensor that is there gives itself.
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device) const { return moved<Target>(device, true); }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to() const { return moved<Target>(default_device<Target>(), true); }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(NonBlocking /*tag*/) const { return moved<Target>(default_device<Target>(), false); }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device, NonBlocking /*tag*/) const { return moved<Target>(device, false); }
+  template <ScalarType Dtype, Backend Target, class... How> [[nodiscard]] TENET_TAGGED auto to(How... how) const {
+    return to<Dtype>().template to<Target>(how...);
+  }
+
+  /// The only element, converted if a type is given.
+  template <Number T = element_t<S>> [[nodiscard]] TENET_TAGGED T item() const {
+    check_one_element("item", Access::sizes(self()));
+    element_t<S> const value = *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
+    if constexpr (std::is_same_v<T, element_t<S>>) return value;
+    else return Scalar{value}.to<T>();
+  }
+  /// The elements in row-major order.
+  [[nodiscard]] TENET_TAGGED auto to_vector() const {
+    return elements_of<element_t<S>>(*detail::contiguous<CPU>(on_host<B>(Access::handle(self()))));
+  }
+
+  /// Whether the element of a 0-d shape is nonzero.
+  TENET_TAGGED explicit operator bool() const {
+    if constexpr (!std::is_same_v<Sh, Shape<>>) refuse<Fault::truth_value, Self>();
+    return item<bool>();
+  }
+
+ private:
+  [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED Device default_device() const {
+    if constexpr (Target == B) return this->device();
+    else return Kernels<Target>::current_device();
+  }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto moved(Device device, bool blocking) const {
+    return Access::adopt<Tensor<S, Target, Sh>>(transferred<B, Target>(Access::handle(self()), device, blocking));
+  }
+};
+
+}  // namespace base
+
+/// The result of a call that was refused at compile time. It goes anywhere, so that one mistake gives one error.
+struct Poison : base::Poisoned, base::OpMembers<Poison> {
+  template <class T> operator T() const;
+  template <class T> Poison& operator=(T const& /*value*/);
+  template <class T> Poison& operator+=(T const& /*value*/);
+  template <class T> Poison& operator-=(T const& /*value*/);
+  template <class T> Poison& operator*=(T const& /*value*/);
+  template <class T> Poison& operator/=(T const& /*value*/);
+  template <class... T> Poison operator()(T const&... /*indices*/) const;
+  template <auto... Target, class... T> [[nodiscard]] Poison to(T const&... /*how*/) const { return {}; }
+  template <class T = double> [[nodiscard]] T item() const;
+  [[nodiscard]] Poison eval() const;
+  [[nodiscard]] Poison clone() const;
+  [[nodiscard]] Poison contiguous() const;
+  [[nodiscard]] Sizes sizes() const;
+  [[nodiscard]] int64_t size(int64_t dim) const;
+  [[nodiscard]] int64_t dim() const;
+  [[nodiscard]] int64_t numel() const;
+  [[nodiscard]] std::vector<double> to_vector() const;
+};
+
+}  // namespace tenet::detail
+
+namespace tenet {
+
+/// A tensor's dtype; a constant if it is typed.
+template <TensorLike X> [[nodiscard]] constexpr ScalarType dtype(X const& x) { return x.dtype(); }
+template <TensorLike X> [[nodiscard]] constexpr bool is_signed(X const& x) { return is_signed(x.dtype()); }
+template <TensorLike X> [[nodiscard]] constexpr bool is_floating_point(X const& x) { return is_floating_point(x.dtype()); }
+template <TensorLike X> [[nodiscard]] constexpr bool is_complex(X const& x) { return is_complex(x.dtype()); }
+
+inline namespace TENET_TARGET {
+
+/// Prints a tensor as PyTorch does, with the middle of a long one left out.
+template <TensorLike X> std::ostream& operator<<(std::ostream& out, X const& x) {
+  if constexpr (detail::TypedKind<X>) out << detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
+  if constexpr (detail::ErasedKind<X>) out << detail::printed(*detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
+  return out;
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet

@@ -1,0 +1,108 @@
+// The members of tensors that have storage, typed or erased: their layout, and writing to them.
+#pragma once
+#include "members.hpp"
+
+namespace tenet::detail {
+
+inline Handle strided_view(Handle const& x, Sizes const& sizes, Sizes const& strides, int64_t offset) {
+  bool fits = strides.size() == sizes.size();
+  if (fits && checked_numel("as_strided", sizes) > 0) {
+    auto const [low, high] = reach(*x);
+    auto first = static_cast<double>(offset), last = first;
+    for (int64_t d = 0; d < sizes.ssize(); ++d)
+      (strides[d] < 0 ? first : last) += static_cast<double>(sizes[d] - 1) * static_cast<double>(strides[d]);
+    fits = x->numel > 0 && first >= static_cast<double>(low) && last < static_cast<double>(high);
+  }
+  if (!fits)
+    fail<ShapeError>("as_strided", {"sizes ", sizes, " with strides ", strides, " from offset ", offset, " do not stay within shape ", x->sizes});
+  return x.view(sizes, strides, offset);
+}
+
+namespace base {
+
+// Calls ONE with each compound assignment and its op.
+#define TENET_COMPOUND_ASSIGNMENTS(ONE) \
+  ONE(+=, Add) ONE(-=, Sub) ONE(*=, Mul) ONE(/=, Div) ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) \
+  ONE(<<=, LeftShift) ONE(>>=, RightShift)
+
+#define TENET_UPDATE_IN_PLACE(symbol, Op)                                        \
+  template <OperandArg X> TENET_TAGGED Self& operator symbol(X&& operand) {      \
+    update(Op{}, self(), TENET_FORWARD(operand));                                \
+    return self();                                                               \
+  }
+
+template <class Self> struct StoredMembers {
+  static constexpr bool is_stored = true;
+
+  /// The step between elements along each dim, in elements.
+  [[nodiscard]] Sizes strides() const { return handle()->strides; }
+  /// The step along one dim.
+  [[nodiscard]] int64_t stride(int64_t dim) const { return handle()->strides[existing_dim("stride", dim, handle()->rank())]; }
+  /// Whether the elements lie row-major with no gaps.
+  [[nodiscard]] bool is_contiguous() const { return handle()->contiguous; }
+  /// A view with any sizes and strides, `offset` elements past the first, within the memory that this one spans.
+  [[nodiscard]] auto as_strided(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
+    return Access::adopt<typename Self::unshaped_type>(strided_view(handle(), sizes, strides, offset));
+  }
+
+  /// Whether the elements are in page-locked host memory.
+  [[nodiscard]] TENET_TAGGED bool is_pinned() const { return detail::is_pinned(handle()); }
+  /// A copy in page-locked host memory, or the tensor itself if it is there.
+  [[nodiscard]] TENET_TAGGED Self pin_memory() const { return Access::adopt<Self>(pinned<std::is_void_v<Self> ? CUDA : CPU>(handle())); }
+
+  /// Writes the values of a tensor of any dtype and device, which broadcasts to this one.
+  template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) {
+    if constexpr (ErasedKind<X> || (ErasedKind<Self> && TypedKind<X>)) {
+      dispatch(Store{}, self(), Dependent<X, AnyTensor>{source}.to(self().device()).to(self().dtype()));
+    } else if constexpr (!TypedKind<X>) {
+      dispatch(Store{}, self(), source);
+    } else if constexpr (Bare<X>::backend() != Self::backend()) {
+      copy_(source.template to<Self::backend()>(self().device()));
+    } else if constexpr (Bare<X>::dtype() != Self::dtype()) {
+      copy_(source.template to<Self::dtype()>());
+    } else {
+      if constexpr (Self::backend() != CPU)
+        if (source.device() != self().device()) return copy_(source.template to<Self::backend()>(self().device()));
+      dispatch(Store{}, self(), TENET_FORWARD(source));
+    }
+    return self();
+  }
+  /// Sets every element to a value.
+  TENET_TAGGED Self& fill_(Scalar const& value) { return run(Store{}, value); }
+  /// Sets every element to zero.
+  TENET_TAGGED Self& zero_() { return fill_(0); }
+
+  TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_IN_PLACE)
+
+  // The in-place forms of the functions of the same names.
+  template <class... Bounds> TENET_TAGGED Self& clamp_(Bounds const&... bounds) { return run(Store{{}, "clamp_"}, ::tenet::clamp(self(), bounds...)); }
+  TENET_TAGGED Self& masked_fill_(TensorArg auto const& mask, OperandArg auto const& value) {
+    update(MaskedFill{}, self(), mask, value);
+    return self();
+  }
+  TENET_TAGGED Self& scatter_(int64_t dim, TensorArg auto const& index, OperandArg auto const& source) {
+    return run(Scatter<false, true>{}, dim, index, source);
+  }
+  TENET_TAGGED Self& scatter_add_(int64_t dim, TensorArg auto const& index, TensorArg auto const& source) {
+    return run(Scatter<true, true>{}, dim, index, source);
+  }
+  TENET_TAGGED Self& index_add_(int64_t dim, TensorArg auto const& index, TensorArg auto const& source) {
+    return run(IndexAdd<true>{}, dim, index, source);
+  }
+  TENET_TAGGED Self& index_put_(std::vector<Index> const& subscripts, OperandArg auto const& values, IndexPutOptions options = {}) {
+    return run(IndexPutList<true>{}, subscripts, values, options);
+  }
+
+ private:
+  [[nodiscard]] Self& self() { return static_cast<Self&>(*this); }
+  [[nodiscard]] Handle const& handle() const { return Access::stored(static_cast<Self const&>(*this)); }
+  template <class Op, class... Args> Self& run(Op const& op, Args&&... args) {
+    dispatch(op, self(), TENET_FORWARD(args)...);
+    return self();
+  }
+};
+
+#undef TENET_UPDATE_IN_PLACE
+
+}  // namespace base
+}  // namespace tenet::detail

@@ -1,0 +1,143 @@
+#pragma once
+#include "stored_members.hpp"
+
+namespace tenet {
+
+/// Unchecked access to the elements of a CPU tensor, which must outlive it.
+template <class T, int Rank> class Accessor {
+ public:
+  template <detail::Integer... Indices>
+    requires(sizeof...(Indices) == Rank)
+  T& operator()(Indices... indices) const {
+    std::int64_t offset = 0;
+    [[maybe_unused]] std::size_t dim = 0;
+    ((offset += static_cast<std::int64_t>(indices) * strides_[dim++]), ...);
+    return data_[offset];
+  }
+
+ private:
+  friend detail::Access;
+  Accessor(detail::Access /*key*/, detail::Layout const& layout) : data_{layout.as<T>()} {
+    if (layout.rank() != Rank) detail::fail<ShapeError>("accessor", {"the shape ", layout.sizes, " does not have rank ", Rank});
+    for (std::size_t d = 0; d < strides_.size(); ++d) strides_[d] = layout.strides[d];
+  }
+
+  T* data_;
+  std::array<std::int64_t, std::size_t{Rank}> strides_{};
+};
+
+namespace detail {
+
+inline int64_t element_offset(Sizes const& sizes, Sizes const& strides, std::initializer_list<AnyInteger> indices) {
+  if (indices.size() != sizes.size()) fail<IndexError>("index", {indices.size(), " indices do not name an element of shape ", sizes});
+  int64_t offset = 0, dim = 0;
+  for (int64_t const index : indices) {
+    offset += wrap_index("index", index, dim, sizes[dim]) * strides[dim];
+    ++dim;
+  }
+  return offset;
+}
+
+/// Why `Count` indices cannot name an element that the host can reach, if they cannot.
+template <Backend B, class Sh, int Count>
+inline constexpr Fault element_fault = B != CPU ? Fault::host_only : is_ranked<Sh> && static_rank<Sh> != Count ? Fault::index_count : Fault::none;
+
+/// What a tensor without a handle stands for, so that an empty or moved-from one is still a tensor.
+TENET_NOINLINE inline Handle const& no_elements(ScalarType dtype, Backend backend) {
+  // Never destroyed, since static tensors may need it to the end.
+  static auto const* const table = [] {
+    auto* const handles = new Handle[2 * dtype_count];
+    for (std::size_t i = 0; i < 2 * dtype_count; ++i)
+      handles[i] = Handle::on_memory(nullptr, static_cast<ScalarType>(i / 2), static_cast<Backend>(i % 2), {0}, {1}, nullptr);
+    return handles;
+  }();
+  return table[2 * static_cast<std::size_t>(dtype) + static_cast<std::size_t>(backend)];
+}
+
+template <class X, ScalarType S, Backend B>
+concept ValuesOf = TypedKind<X> && Bare<X>::dtype() == S && Bare<X>::backend() == B;
+
+template <class To, class From> struct InferConverted : Infer<rules::Convert, To, From> {};
+template <class From> struct InferConverted<AnyShape, From> : Known<AnyShape> {};
+
+}  // namespace detail
+
+/// A handle to strided, shared storage, with its dtype, backend and perhaps its shape in its type.
+template <ScalarType S, Backend B, class Sh>
+class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>, public detail::base::StoredMembers<Tensor<S, B, Sh>> {
+ public:
+  using unshaped_type = Tensor<S, B>;
+
+  /// A tensor of shape [0].
+  Tensor()
+    requires(!detail::is_ranked<Sh>)
+  = default;
+  /// Zeros, with 0 for each extent that is not a number.
+  template <class Ranked = Sh>
+    requires detail::is_ranked<Ranked>
+  TENET_TAGGED Tensor() {
+    Sizes sizes = detail::known_sizes(Ranked{});
+    for (std::int64_t& size : sizes) size = detail::larger(size, 0);
+    handle_ = detail::filled<B>(S, sizes, detail::Kernels<B>::current_device(), 0);
+  }
+
+  Tensor(Tensor const&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  ~Tensor() = default;
+
+  /// Computes an expression, or shares a tensor, of the same dtype and backend and of a shape that fits.
+  template <detail::ValuesOf<S, B> X> TENET_TAGGED Tensor(X const& values) : handle_{detail::Access::handle(values)} {
+    constexpr detail::Fault fault = detail::InferConverted<Sh, detail::shape_of<X>>::fault;
+    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Sh, detail::shape_of<X>>();
+    detail::check_shape(handle_->sizes, Sh{});
+  }
+
+  /// Assigning to a named tensor rebinds it.
+  Tensor& operator=(Tensor const&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
+  /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
+  template <detail::OperandArg X> TENET_TAGGED Tensor& operator=(X&& values) && {
+    detail::dispatch(detail::Store{}, *this, TENET_FORWARD(values));
+    return *this;
+  }
+
+  /// The first element's address, on the tensor's device.
+  [[nodiscard]] element_t<S>* data() const { return as_handle()->template as<element_t<S>>(); }
+
+  /// One element, checked; a negative index counts from the end.
+  template <detail::Integer... Indices> element_t<S>& operator()(Indices... indices) const {
+    constexpr detail::Fault fault = detail::element_fault<B, Sh, sizeof...(Indices)>;
+    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
+    return data()[detail::element_offset(as_handle()->sizes, as_handle()->strides, {indices...})];
+  }
+
+  /// Fast, unchecked access to the elements.
+  template <int Rank> [[nodiscard]] Accessor<element_t<S>, Rank> accessor() const {
+    constexpr detail::Fault fault = detail::element_fault<B, Sh, Rank>;
+    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor>();
+    return detail::Access::adopt<Accessor<element_t<S>, Rank>>(*as_handle());
+  }
+
+ private:
+  friend detail::Access;
+  Tensor(detail::Access /*key*/, detail::Handle handle) : handle_{std::move(handle)} {}
+
+  [[nodiscard]] TENET_INLINE detail::Handle const& as_handle() const { return handle_ ? handle_ : detail::no_elements(S, B); }
+  [[nodiscard]] TENET_TAGGED TENET_INLINE auto as_lazy() const { return detail::load<S>(as_handle()); }
+  [[nodiscard]] Sizes const& own_sizes() const { return as_handle()->sizes; }
+  [[nodiscard]] Device own_device() const { return as_handle()->device; }
+
+  detail::Handle handle_;
+};
+
+template <detail::TypedKind X> Tensor(X) -> Tensor<X::dtype(), X::backend(), typename X::shape_type>;
+template <detail::PoisonKind X> Tensor(X) -> Tensor<f32>;
+
+/// A tensor of indices.
+using IndexTensor = Tensor<i64>;
+/// A tensor of integers.
+using IntegerTensor = Tensor<i64>;
+/// A mask.
+using BoolTensor = Tensor<boolean>;
+
+}  // namespace tenet

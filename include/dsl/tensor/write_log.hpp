@@ -1,0 +1,61 @@
+#pragma once
+#include <atomic>
+#include <cstdint>
+
+namespace tenet::detail {
+
+/// Counts each thread's writes to one storage, without a lock.
+class WriteLog {
+ public:
+  using Thread = void const*;
+
+  static Thread this_thread() noexcept {
+    thread_local char const marker = 0;
+    return &marker;
+  }
+
+  WriteLog() = default;
+  WriteLog(WriteLog const&) = delete;
+  WriteLog& operator=(WriteLog const&) = delete;
+  ~WriteLog() {
+    Entry const* entry = first_.next.load(std::memory_order_relaxed);
+    while (entry != nullptr) {
+      Entry const* const next = entry->next.load(std::memory_order_relaxed);
+      delete entry;
+      entry = next;
+    }
+  }
+
+  [[nodiscard]] std::uint64_t writes_by(Thread thread) const noexcept {
+    for (Entry const* entry = &first_; entry != nullptr; entry = entry->next.load(std::memory_order_acquire))
+      if (entry->thread.load(std::memory_order_relaxed) == thread) return entry->count.load(std::memory_order_relaxed);
+    return 0;
+  }
+
+  void record_write() {
+    std::atomic<std::uint64_t>& count = entry_of(this_thread()).count;
+    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+
+ private:
+  struct Entry {
+    std::atomic<Thread> thread{nullptr};
+    std::atomic<std::uint64_t> count{0};
+    std::atomic<Entry*> next{nullptr};
+  };
+
+  Entry& entry_of(Thread thread) {
+    for (Entry* entry = &first_; entry != nullptr; entry = entry->next.load(std::memory_order_acquire))
+      if (entry->thread.load(std::memory_order_relaxed) == thread) return *entry;
+    if (Thread vacant = nullptr; first_.thread.compare_exchange_strong(vacant, thread)) return first_;
+    auto* const added = new Entry{.thread = thread};
+    Entry* head = first_.next.load();
+    do added->next.store(head);
+    while (!first_.next.compare_exchange_weak(head, added));
+    return *added;
+  }
+
+  Entry first_;
+};
+
+}  // namespace tenet::detail
