@@ -54,7 +54,8 @@ class LoopNest {
   void move(int64_t from, int64_t to) {
     for (; from > to; --from) {
       std::swap(sizes[from], sizes[from - 1]);
-      for (int64_t k = 0; k < operands_; ++k) std::swap(strides_[from * operands_ + k], strides_[(from - 1) * operands_ + k]);
+      for (int64_t k = 0; k < operands_; ++k)
+        std::swap(strides_[from * operands_ + k], strides_[(from - 1) * operands_ + k]);
     }
   }
 

@@ -10,8 +10,13 @@ template <ScalarType S> class AttentionWorker {
   static constexpr int64_t query_block = 96, key_block = 256;
 
   AttentionWorker(Layout const& to, Attention const& job)
-      : to_{to}, job_{job}, keys_{job.key->sizes[to.rank() - 2]}, features_{job.key->sizes.back()}, outputs_{to.sizes.back()},
-        pitch_{round_up(smaller(keys_, key_block), V::lanes)}, gemm_{larger(features_, pitch_), larger(pitch_, outputs_)},
+      : to_{to},
+        job_{job},
+        keys_{job.key->sizes[to.rank() - 2]},
+        features_{job.key->sizes.back()},
+        outputs_{to.sizes.back()},
+        pitch_{round_up(smaller(keys_, key_block), V::lanes)},
+        gemm_{larger(features_, pitch_), larger(pitch_, outputs_)},
         scores_{smaller(to.sizes[to.rank() - 2], query_block) * pitch_} {}
 
   void attend(int64_t head, int64_t first, int64_t rows) {
@@ -22,7 +27,8 @@ template <ScalarType S> class AttentionWorker {
     for (int64_t key = 0; key < seen; key += key_block) {
       int64_t const count = smaller(key_block, seen - key);
       if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
-      gemm_(scores, matrix_at<T>(*job_.query, head).from(first, 0), matrix_at<T>(*job_.key, head).from(key, 0).transposed(), rows, features_, count);
+      gemm_(scores, matrix_at<T>(*job_.query, head).from(first, 0),
+            matrix_at<T>(*job_.key, head).from(key, 0).transposed(), rows, features_, count);
       for (int64_t row = 0; row < rows; ++row) {
         T* const line = scores.from(row, 0).start;
         scale_and_mask(line, head, first + row, key, count);
@@ -30,7 +36,8 @@ template <ScalarType S> class AttentionWorker {
       }
       gemm_(out, scores, matrix_at<T>(*job_.value, head).from(key, 0), rows, count, outputs_, true);
     }
-    for (int64_t row = 0; row < rows; ++row) rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
+    for (int64_t row = 0; row < rows; ++row)
+      rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
   }
 
  private:
@@ -45,7 +52,8 @@ template <ScalarType S> class AttentionWorker {
     int64_t const visible = job_.causal ? clamped(query + job_.causal_offset + 1 - key, 0, count) : count;
     V const scale = job_.scale;
     for (int64_t i = 0; i < count; i += V::lanes)
-      blend(first_lanes<V::lanes>(clamped(visible - i, 0, V::lanes)), V::load(line + i) * scale, V{-lane::infinity<T>}).store(line + i);
+      blend(first_lanes<V::lanes>(clamped(visible - i, 0, V::lanes)), V::load(line + i) * scale, V{-lane::infinity<T>})
+          .store(line + i);
     if (job_.mask && job_.mask->dtype == boolean) {
       Matrix<bool> const keep = matrix_at<bool>(*job_.mask, head).from(query, key);
       for (int64_t i = 0; i < visible; ++i) line[i] = keep.start[i * keep.column_stride] ? line[i] : -lane::infinity<T>;
@@ -59,7 +67,8 @@ template <ScalarType S> class AttentionWorker {
   static T exponentiate(T* line, int64_t count, State& state) {
     V greatest_seen = state.top, total = 0;
     for (int64_t i = 0; i < count; i += V::lanes) greatest_seen = greatest(greatest_seen, V::load(line + i));
-    T const top = across_lanes(Partial<MaxFold, S, V::lanes>{greatest_seen, {}}).value[0], shift = top == -lane::infinity<T> ? 0 : top;
+    T const top = across_lanes(Partial<MaxFold, S, V::lanes>{greatest_seen, {}}).value[0],
+            shift = top == -lane::infinity<T> ? 0 : top;
     for (int64_t i = 0; i < count; i += V::lanes) {
       V const weight = exp(V::load(line + i) - shift);
       weight.store(line + i);
@@ -86,8 +95,10 @@ template <ScalarType S> class AttentionWorker {
 
 template <ScalarType S> void attend(Layout const& to, Attention const& job) {
   constexpr int64_t block = AttentionWorker<S>::query_block;
-  int64_t const queries = to.sizes[to.rank() - 2], blocks = ceil_div(queries, block), heads = to.numel / (queries * to.sizes.back());
-  int64_t const work = heads * (queries + 8) * job.key->sizes[to.rank() - 2] * (job.key->sizes.back() + to.sizes.back() + 32);
+  int64_t const queries = to.sizes[to.rank() - 2], blocks = ceil_div(queries, block),
+                heads = to.numel / (queries * to.sizes.back());
+  int64_t const work =
+      heads * (queries + 8) * job.key->sizes[to.rank() - 2] * (job.key->sizes.back() + to.sizes.back() + 32);
   parallel_ranges(heads * blocks, work, [&](int64_t first, int64_t last) {
     AttentionWorker<S> worker{to, job};
     for (int64_t task = first; task < last; ++task) {

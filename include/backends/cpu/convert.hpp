@@ -17,14 +17,16 @@ using BlockCast = void (*)(void* to, void const* from, int64_t count);
 template <ScalarType To, ScalarType From> void cast_block(void* to, void const* from, int64_t count) {
   constexpr int n = lanes_for(widest_of<Load<To>, Load<From>>());
   for (int64_t i = 0; i < count; i += n)
-    convert_lanes<To>(Lanes<From, n>::load(static_cast<element_t<From> const*>(from) + i)).store(static_cast<element_t<To>*>(to) + i);
+    convert_lanes<To>(Lanes<From, n>::load(static_cast<element_t<From> const*>(from) + i))
+        .store(static_cast<element_t<To>*>(to) + i);
 }
 
 template <class Dummy = void> TENET_NOINLINE void convert_elements(Layout const& to, Layout const& from) {
   BlockCast widen = nullptr, narrow = nullptr;
   switch_dtype(from.dtype, [&]<ScalarType From>(DtypeTag<From>) { widen = &cast_block<carrier_dtype(From), From>; });
   switch_dtype(carrier_dtype(from.dtype), [&]<ScalarType Carrier>(DtypeTag<Carrier>) {
-    if constexpr (carrier_dtype(Carrier) == Carrier) switch_dtype(to.dtype, [&]<ScalarType To>(DtypeTag<To>) { narrow = &cast_block<To, Carrier>; });
+    if constexpr (carrier_dtype(Carrier) == Carrier)
+      switch_dtype(to.dtype, [&]<ScalarType To>(DtypeTag<To>) { narrow = &cast_block<To, Carrier>; });
   });
 
   constexpr int64_t block = 512;
@@ -33,7 +35,8 @@ template <class Dummy = void> TENET_NOINLINE void convert_elements(Layout const&
     alignas(64) std::byte wide[block * 16], padded[block * 16];
     for (int64_t start = first * block; start < smaller(last * block, to.numel); start += block) {
       int64_t const count = smaller(block, to.numel - start), rounded = round_up(count, 64);
-      if (count < rounded) std::memcpy(std::memset(padded, 0, to_size(rounded * in)), from.data + start * in, to_size(count * in));
+      if (count < rounded)
+        std::memcpy(std::memset(padded, 0, to_size(rounded * in)), from.data + start * in, to_size(count * in));
       widen(wide, count < rounded ? padded : from.data + start * in, rounded);
       narrow(count < rounded ? padded : to.data + start * out, wide, rounded);
       if (count < rounded) std::memcpy(to.data + start * out, padded, to_size(count * out));

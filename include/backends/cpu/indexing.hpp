@@ -14,11 +14,15 @@ struct PickedLine {
     int64_t const given = *reinterpret_cast<int64_t const*>(index + i * index_stride);
     return base + i * base_stride + (given < 0 ? given + wrap : given) * scale;
   }
-  [[nodiscard]] bool is_slice(int64_t size) const { return index_stride == 0 && dense_stride == size && base_stride == size; }
+  [[nodiscard]] bool is_slice(int64_t size) const {
+    return index_stride == 0 && dense_stride == size && base_stride == size;
+  }
 };
 
 template <bool Gathers, int Bytes> void move_line(PickedLine line) {
-  auto const move = [](std::byte* dense, std::byte* picked, int64_t bytes) { std::memcpy(Gathers ? dense : picked, Gathers ? picked : dense, to_size(bytes)); };
+  auto const move = [](std::byte* dense, std::byte* picked, int64_t bytes) {
+    std::memcpy(Gathers ? dense : picked, Gathers ? picked : dense, to_size(bytes));
+  };
   if (line.is_slice(Bytes)) return move(line.dense, line.picked(0), line.count * Bytes);
   for (int64_t i = 0; i < line.count; ++i) move(line.dense + i * line.dense_stride, line.picked(i), Bytes);
 }
@@ -43,8 +47,10 @@ template <bool Gathers, int Bytes = 1> LineFunction line_mover([[maybe_unused]] 
   return &move_line<Gathers, Bytes>;
 }
 
-/// A scatter's threads divide only dims that the index does not decide, so they never meet, and repeats keep their order.
-template <class = void> TENET_NOINLINE void run_picks(LineFunction function, Layout const& dense, Picks const& picks, bool writes) {
+/// A scatter's threads divide only dims that the index does not decide, so they never meet, and repeats keep their
+/// order.
+template <class = void>
+TENET_NOINLINE void run_picks(LineFunction function, Layout const& dense, Picks const& picks, bool writes) {
   LoopNest nest = plan_picks(dense, picks);
   if (nest.rank() > 1 && nest.sizes[0] < 4 && nest.sizes[1] > nest.sizes[0] && !writes) nest.move(1, 0);
   if (nest.rank() == 1) nest.insert_unit(1);
@@ -54,17 +60,19 @@ template <class = void> TENET_NOINLINE void run_picks(LineFunction function, Lay
   int64_t tasks = 1, steps = 1;
   for (int64_t d = 0; d < nest.rank(); ++d) (shared_out(d) ? tasks : steps) *= tiling.count(nest, d);
 
-  parallel_ranges(tasks, picks.base->numel * (2 * size + (nest.stride(0, 2) != 0 ? 32 : 0)), [&](int64_t first, int64_t last) {
-    for (int64_t number = first * steps; number < last * steps; ++number) {
-      Tile tile{nest, tiling};
-      tile.move(nest, tiling, number / steps, shared_out);
-      tile.move(nest, tiling, number % steps, [&](int64_t d) { return !shared_out(d); });
-      for (int64_t row = 0; row < tile.rows; ++row) {
-        auto const start = [&](int64_t k) { return nest.data[k] + tile.offsets[k] + row * nest.stride(1, k); };
-        function({start(0), start(1), start(2), nest.stride(0, 0), nest.stride(0, 1), nest.stride(0, 2), tile.columns, picks.scale * size, picks.wrap});
-      }
-    }
-  });
+  parallel_ranges(
+      tasks, picks.base->numel * (2 * size + (nest.stride(0, 2) != 0 ? 32 : 0)), [&](int64_t first, int64_t last) {
+        for (int64_t number = first * steps; number < last * steps; ++number) {
+          Tile tile{nest, tiling};
+          tile.move(nest, tiling, number / steps, shared_out);
+          tile.move(nest, tiling, number % steps, [&](int64_t d) { return !shared_out(d); });
+          for (int64_t row = 0; row < tile.rows; ++row) {
+            auto const start = [&](int64_t k) { return nest.data[k] + tile.offsets[k] + row * nest.stride(1, k); };
+            function({start(0), start(1), start(2), nest.stride(0, 0), nest.stride(0, 1), nest.stride(0, 2),
+                      tile.columns, picks.scale * size, picks.wrap});
+          }
+        }
+      });
 }
 
 template <class = void> Handle true_positions(Layout const& mask) {
@@ -79,7 +87,8 @@ template <class = void> Handle true_positions(Layout const& mask) {
       int64_t const end = smaller(i + chunk, mask.numel);
       for (; i + 64 * Bytes::lanes <= end;) {
         Bytes counts = 0;
-        for (int turn = 0; turn < 64; ++turn, i += Bytes::lanes) counts = counts + convert<std::uint8_t>(Bytes::load(flags + i) != 0);
+        for (int turn = 0; turn < 64; ++turn, i += Bytes::lanes)
+          counts = counts + convert<std::uint8_t>(Bytes::load(flags + i) != 0);
         for (int at = 0; at < Bytes::lanes; ++at) count += counts[at];
       }
       for (; i < end; ++i) count += flags[i] != 0 ? 1 : 0;

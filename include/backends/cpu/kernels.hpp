@@ -14,17 +14,28 @@ namespace tenet::detail::inline TENET_TARGET {
 
 template <> struct Kernels<CPU> {
   static Device current_device() { return CPU; }
-  static Handle allocate(ScalarType dtype, Sizes const& sizes, Device /*device*/) { return allocate_on_host(dtype, sizes); }
-
-  template <class Later = void> static void fill(Handle const& to, ElementBytes element) { cpu::copy<Later>(*to, element.bytes, {}, {}); }
-  template <class Later = void> static void copy(Handle const& to, Handle const& from) { cpu::copy<Later>(*to, from->data, from->sizes, from->strides); }
-  template <class Later = void> static void convert(Handle const& to, Handle const& from) { cpu::convert_elements<Later>(*to, *from); }
-
-  template <class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
-    cpu::map<std::void_t<Node>>({&cpu::map_panel<Node>, &node, cpu::movers_of<Node>.data(), cpu::lanes_for(Node::widest), cpu::cost_of<Node> + Load<Node::dtype>::widest}, leaves, *to);
+  static Handle allocate(ScalarType dtype, Sizes const& sizes, Device /*device*/) {
+    return allocate_on_host(dtype, sizes);
   }
 
-  template <class Fold, class Node> static void reduce(Node const& node, Leaves leaves, Reduction const& shape, Handle const& to, Handle const& at) {
+  template <class Later = void> static void fill(Handle const& to, ElementBytes element) {
+    cpu::copy<Later>(*to, element.bytes, {}, {});
+  }
+  template <class Later = void> static void copy(Handle const& to, Handle const& from) {
+    cpu::copy<Later>(*to, from->data, from->sizes, from->strides);
+  }
+  template <class Later = void> static void convert(Handle const& to, Handle const& from) {
+    cpu::convert_elements<Later>(*to, *from);
+  }
+
+  template <class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
+    cpu::map<std::void_t<Node>>({&cpu::map_panel<Node>, &node, cpu::movers_of<Node>.data(),
+                                 cpu::lanes_for(Node::widest), cpu::cost_of<Node> + Load<Node::dtype>::widest},
+                                leaves, *to);
+  }
+
+  template <class Fold, class Node>
+  static void reduce(Node const& node, Leaves leaves, Reduction const& shape, Handle const& to, Handle const& at) {
     cpu::reduce<std::void_t<Node>>(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
   }
 
@@ -35,7 +46,9 @@ template <> struct Kernels<CPU> {
     });
   }
 
-  template <ScalarType S, class Program> static void rows(Program const& program, Rows const& job) { cpu::run_rows<S>(program, job); }
+  template <ScalarType S, class Program> static void rows(Program const& program, Rows const& job) {
+    cpu::run_rows<S>(program, job);
+  }
 
   template <class Fold, ScalarType S> static void scan(Handle const& to, Handle const& from, Lines lines) {
     cpu::scan<Fold, S>(to->as<element_t<S>>(), from->as<element_t<S>>(), lines);
@@ -46,13 +59,19 @@ template <> struct Kernels<CPU> {
     else cpu::sort_rows<Key, std::uint64_t>(*to, *keys);
   }
 
-  template <class Later = void> static Handle true_positions(Handle const& mask) { return cpu::true_positions<Later>(*mask); }
+  template <class Later = void> static Handle true_positions(Handle const& mask) {
+    return cpu::true_positions<Later>(*mask);
+  }
 
   template <bool Gathers = true> static void gather(Handle const& to, Picks const& picks) {
     cpu::run_picks(cpu::line_mover<Gathers>(itemsize(to->dtype)), *to, picks, !Gathers);
   }
-  template <bool Gathers = false> static void scatter(Picks const& picks, Handle const& from) { gather<Gathers>(from, picks); }
-  template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) { cpu::run_picks(&cpu::add_line<S>, *from, picks, true); }
+  template <bool Gathers = false> static void scatter(Picks const& picks, Handle const& from) {
+    gather<Gathers>(from, picks);
+  }
+  template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) {
+    cpu::run_picks(&cpu::add_line<S>, *from, picks, true);
+  }
 
   /// Narrow integers wrap alike in a wider type.
   static constexpr ScalarType matmul_dtype(ScalarType dtype) {
@@ -68,7 +87,8 @@ template <> struct Kernels<CPU> {
   }
 
   template <ScalarType S>
-  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window, int64_t groups) {
+  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
+                     int64_t groups) {
     cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
   }
   template <ScalarType S> static void attention(Handle const& to, Attention const& job) { cpu::attend<S>(*to, job); }

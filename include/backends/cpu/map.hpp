@@ -13,7 +13,8 @@ template <class Node> void map_panel(void const* erased, Panel const& panel) {
   for (int64_t row = 0; row < panel.rows; ++row) {
     PanelReader<Node::leaves, n> reader{panel.streams + 1, row};
     auto* out = reinterpret_cast<element_t<Node::dtype>*>(panel.streams[0].start + row * panel.streams[0].row_stride);
-    for (auto* const end = out + vectors * n; out != end; out += n, reader.advance()) node.template eval<0>(reader).store(out);
+    for (auto* const end = out + vectors * n; out != end; out += n, reader.advance())
+      node.template eval<0>(reader).store(out);
   }
 }
 
@@ -27,9 +28,11 @@ struct MapKernel {
 
 /// Roughly what a node costs for each element, as the bytes that could be moved in that time.
 template <class Node> inline constexpr int64_t cost_of = Node::leaves * Node::widest;
-template <ScalarType S, class Child> inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Child>;
+template <ScalarType S, class Child>
+inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Child>;
 template <class Op, ScalarType S, class... Children>
-inline constexpr int64_t cost_of<Apply<Op, S, Children...>> = ((sizeof...(Children) == 1 ? 4 : 1) * Load<S>::widest + ... + cost_of<Children>);
+inline constexpr int64_t cost_of<Apply<Op, S, Children...>> =
+    (sizeof...(Children) == 1 ? 4 : 1) * Load<S>::widest + (cost_of<Children> + ...);
 
 /// The dim other than 0 along which some operand is dense while it is not along dim 0, or 0.
 inline int64_t transposed_dim(LoopNest const& nest) {
@@ -45,18 +48,25 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
   Tiling tiling;
   int64_t const across = transposed_dim(nest);
   // Short rows, such as the channels of a pixel, are strung together into long ones.
-  bool const short_rows = nest.sizes[0] < long_row && (nest.sizes[0] % lanes != 0 || nest.sizes[0] < 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
+  bool const short_rows = nest.sizes[0] < long_row &&
+                          (nest.sizes[0] % lanes != 0 || nest.sizes[0] < 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
   if (short_rows)
-    while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 8) tiling.inner *= nest.sizes[tiling.column++];
+    while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 8)
+      tiling.inner *= nest.sizes[tiling.column++];
   if (tiling.column > 0 || nest.rank() == 1) nest.insert_unit(tiling.column + 1);
   else if (across > 1) nest.move(across, 1);
 
   int64_t const size = nest.sizes[tiling.column];
-  auto const rows_that_fit = [&] { return Stage::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands()); };
+  auto const rows_that_fit = [&] {
+    return Stage::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands());
+  };
   // A transposed operand wants enough rows in a tile to use whole cache lines.
   int64_t const wanted_rows = smaller(across > 0 ? 32 : 2, larger(nest.sizes[tiling.column + 1], 2));
-  tiling.columns = smaller(size, tiling.column > 0 ? larger(flat_tile / tiling.inner / lanes * lanes, flat_tile / tiling.inner % lanes) : tile_elements);
-  while (tiling.columns > 2 * lanes && rows_that_fit() < wanted_rows) tiling.columns = round_up(tiling.columns / 2, lanes);
+  tiling.columns = smaller(
+      size, tiling.column > 0 ? larger(flat_tile / tiling.inner / lanes * lanes, flat_tile / tiling.inner % lanes)
+                              : tile_elements);
+  while (tiling.columns > 2 * lanes && rows_that_fit() < wanted_rows)
+    tiling.columns = round_up(tiling.columns / 2, lanes);
   tiling.rows = clamped(smaller(rows_that_fit(), tile_elements / tiling.columns), 1, nest.sizes[tiling.column + 1]);
   if (across > 0 && tiling.rows > 16 && tiling.rows < nest.sizes[1]) tiling.rows -= tiling.rows % 16;
   return tiling;
@@ -78,13 +88,16 @@ template <class = void> TENET_NOINLINE void map_by_tiles(MapKernel const& kernel
 
 template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   if (to.numel == 0) return;
-  if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || !all_flat(leaves, to.sizes)) return map_by_tiles<Dummy>(kernel, leaves, to);
+  if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || !all_flat(leaves, to.sizes))
+    return map_by_tiles<Dummy>(kernel, leaves, to);
 
   // Small and flat: planning would take longer than the work.
-  int64_t const shift = std::countr_zero(to_size(kernel.lanes)), vectors = to.numel >> shift, leftover = to.numel - (vectors << shift);
+  int64_t const shift = std::countr_zero(to_size(kernel.lanes)), vectors = to.numel >> shift,
+                leftover = to.numel - (vectors << shift);
   SmallVector<Stream, 16> streams;
   streams.push_back({to.data, kernel.lanes * itemsize(to.dtype), 0});
-  for (Leaf const& leaf : leaves) streams.push_back({leaf.handle->data, kernel.lanes * itemsize(leaf.handle->dtype), 0});
+  for (Leaf const& leaf : leaves)
+    streams.push_back({leaf.handle->data, kernel.lanes * itemsize(leaf.handle->dtype), 0});
   kernel.run(kernel.node, {streams.data(), 1, vectors});
   if (leftover == 0) return;
 
@@ -104,7 +117,8 @@ template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, L
 }
 
 /// Copies between two layouts of one item size.
-template <class Dummy = void> TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
+template <class Dummy = void>
+TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
   if (to.numel == 0) return;
   LoopNest nest{to.sizes, 2};
   nest.add(to);
@@ -119,7 +133,9 @@ template <class Dummy = void> TENET_NOINLINE void copy(Layout const& to, std::by
   parallel_ranges(tiling.total(nest), 2 * to.numel * nest.itemsizes[0], [&](int64_t first, int64_t last) {
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
-      auto const side = [&](int64_t k) { return Plane{nest.data[k] + tile.offsets[k], nest.stride(0, k), nest.stride(1, k)}; };
+      auto const side = [&](int64_t k) {
+        return Plane{nest.data[k] + tile.offsets[k], nest.stride(0, k), nest.stride(1, k)};
+      };
       mover(side(0), side(1), tile.columns, tile.rows);
     }
   });

@@ -42,10 +42,13 @@ template <int Leaves, int N> struct PanelReader {
     TENET_UNROLL
     for (int k = 0; k < Leaves; ++k) at[k] += steps[k];
   }
-  template <ScalarType S, int Leaf> [[nodiscard]] TENET_LANE Lanes<S, N> load() const { return Lanes<S, N>::load(reinterpret_cast<element_t<S> const*>(at[Leaf])); }
+  template <ScalarType S, int Leaf> [[nodiscard]] TENET_LANE Lanes<S, N> load() const {
+    return Lanes<S, N>::load(reinterpret_cast<element_t<S> const*>(at[Leaf]));
+  }
   TENET_LANE void fail_if([[maybe_unused]] lane::Mask<N> failed) const {
 #ifndef __CUDA_ARCH__
-    if (any_lane(failed)) [[unlikely]] fail_division();
+    if (any_lane(failed)) [[unlikely]]
+      fail_division();
 #endif
   }
 };
@@ -63,7 +66,8 @@ template <class Op, ScalarType S, class... Children> struct LeafMovers<Apply<Op,
 };
 
 /// The mover of a node's result, then those of its leaves.
-template <class Node> inline constexpr auto movers_of = [] {
+template <class Node>
+inline constexpr auto movers_of = [] {
   std::array<PlaneMover, std::size_t{Node::leaves} + 1> movers{mover_of<Node::dtype>};
   LeafMovers<Node>::write(movers.data() + 1);
   return movers;
@@ -76,7 +80,9 @@ struct Tiling {
   int64_t columns = 1, rows = 1;
 
   [[nodiscard]] int64_t extent(int64_t dim) const { return dim == column ? columns : dim == column + 1 ? rows : 1; }
-  [[nodiscard]] int64_t count(LoopNest const& nest, int64_t dim) const { return dim < column ? 1 : ceil_div(nest.sizes[dim], extent(dim)); }
+  [[nodiscard]] int64_t count(LoopNest const& nest, int64_t dim) const {
+    return dim < column ? 1 : ceil_div(nest.sizes[dim], extent(dim));
+  }
   [[nodiscard]] int64_t total(LoopNest const& nest) const {
     int64_t tiles = 1;
     for (int64_t d = 0; d < nest.rank(); ++d) tiles *= count(nest, d);
@@ -89,18 +95,21 @@ struct Tile {
   int64_t columns, rows;
   SmallVector<int64_t, 12> offsets;
 
-  Tile(LoopNest const& nest, Tiling const& tiling) : columns{tiling.columns}, rows{tiling.rows}, offsets(nest.operands(), 0) {}
+  Tile(LoopNest const& nest, Tiling const& tiling)
+      : columns{tiling.columns}, rows{tiling.rows}, offsets(nest.operands(), 0) {}
   Tile(LoopNest const& nest, Tiling const& tiling, int64_t number) : Tile{nest, tiling} {
     move(nest, tiling, number, [](int64_t /*dim*/) { return true; });
   }
 
   /// Moves to the tile with this number, counted along the dims that `along` accepts.
-  template <class Filter> TENET_INLINE void move(LoopNest const& nest, Tiling const& tiling, int64_t number, Filter along) {
+  template <class Filter>
+  TENET_INLINE void move(LoopNest const& nest, Tiling const& tiling, int64_t number, Filter along) {
     for (int64_t d = tiling.column; d < nest.rank(); ++d) {
       if (!along(d)) continue;
       int64_t const count = tiling.count(nest, d), start = number % count * tiling.extent(d);
       number /= count;
-      if (d <= tiling.column + 1) (d == tiling.column ? columns : rows) = smaller(tiling.extent(d), nest.sizes[d] - start);
+      if (d <= tiling.column + 1)
+        (d == tiling.column ? columns : rows) = smaller(tiling.extent(d), nest.sizes[d] - start);
       for (int64_t k = 0; k < nest.operands(); ++k) offsets[k] += start * nest.stride(d, k);
     }
   }
@@ -124,18 +133,23 @@ class Stage {
   static constexpr int64_t budget = int64_t{48} * 1024;
 
   /// The most rows of this width, at least one, whose buffers stay within the budget.
-  static int64_t rows_that_fit(LoopNest const& nest, int64_t column, int64_t width, int64_t lanes, int64_t first, int64_t last) {
+  static int64_t rows_that_fit(LoopNest const& nest, int64_t column, int64_t width, int64_t lanes, int64_t first,
+                               int64_t last) {
     int64_t bytes = 1;
-    for (int64_t k = first; k < last; ++k) bytes += row_bytes(nest, column, k, width, lanes) + (width % lanes != 0 ? lanes * nest.itemsizes[k] : 0);
+    for (int64_t k = first; k < last; ++k)
+      bytes += row_bytes(nest, column, k, width, lanes) + (width % lanes != 0 ? lanes * nest.itemsizes[k] : 0);
     return larger(budget / bytes, 1);
   }
 
-  TENET_NOINLINE Stage(LoopNest const& nest, Tiling const& tiling, int64_t lanes, PlaneMover const* movers, int64_t first, int64_t last)
+  TENET_NOINLINE Stage(LoopNest const& nest, Tiling const& tiling, int64_t lanes, PlaneMover const* movers,
+                       int64_t first, int64_t last)
       : nest_{nest}, tiling_{tiling}, lanes_{lanes}, first_{first}, movers_{movers} {
-    bool const has_tails = tiling.inner * tiling.columns % lanes != 0 || tiling.inner * nest.sizes[tiling.column] % lanes != 0;
+    bool const has_tails =
+        tiling.inner * tiling.columns % lanes != 0 || tiling.inner * nest.sizes[tiling.column] % lanes != 0;
     int64_t used = 0;
     for (int64_t k = first; k < last; ++k) {
-      int64_t const pitch = row_bytes(nest, tiling.column, k, tiling.inner * tiling.columns, lanes), tail = used + round_up(pitch * tiling.rows, 64);
+      int64_t const pitch = row_bytes(nest, tiling.column, k, tiling.inner * tiling.columns, lanes),
+                    tail = used + round_up(pitch * tiling.rows, 64);
       slots_.push_back({reach_of(nest, tiling.column, k), used, tail, pitch, nullptr, 0, 0});
       used = tail + (has_tails ? round_up(tiling.rows * lanes * nest.itemsizes[k], 64) : 0);
     }
@@ -149,12 +163,17 @@ class Stage {
     for (int64_t i = 0, k = first_; i < slots_.ssize(); ++i, ++k) {
       Slot& slot = slots_[i];
       std::byte* const source = nest_.data[k] + tile.offsets[k];
-      int64_t const row_stride = nest_.stride(tiling_.column + 1, k), step = slot.reach == Reach::repeated ? 0 : lanes_ * nest_.itemsizes[k];
-      streams_[i] = slot.reach == Reach::dense ? Stream{source, step, row_stride} : Stream{at(slot.buffer), step, row_stride == 0 ? 0 : slot.pitch};
+      int64_t const row_stride = nest_.stride(tiling_.column + 1, k),
+                    step = slot.reach == Reach::repeated ? 0 : lanes_ * nest_.itemsizes[k];
+      streams_[i] = slot.reach == Reach::dense ? Stream{source, step, row_stride}
+                                               : Stream{at(slot.buffer), step, row_stride == 0 ? 0 : slot.pitch};
       // A broadcast operand is often the same from one tile to the next.
-      if (slot.reach == Reach::dense || k == 0 || (source == slot.source && tile.columns <= slot.columns && tile.rows <= slot.rows)) continue;
+      if (slot.reach == Reach::dense || k == 0 ||
+          (source == slot.source && tile.columns <= slot.columns && tile.rows <= slot.rows))
+        continue;
       int64_t const rows = row_stride == 0 ? 1 : tile.rows;
-      if (slot.reach == Reach::repeated) movers_[k]({at(slot.buffer), nest_.itemsizes[k], slot.pitch}, {source, 0, row_stride}, lanes_, rows);
+      if (slot.reach == Reach::repeated)
+        movers_[k]({at(slot.buffer), nest_.itemsizes[k], slot.pitch}, {source, 0, row_stride}, lanes_, rows);
       else exchange(k, at(slot.buffer), source, slot.pitch, tile.columns, rows, tiling_.column);
       slot.source = source;
       slot.columns = tile.columns;
@@ -183,8 +202,12 @@ class Stage {
 
   /// Moves what the kernel wrote to buffers into operand 0.
   TENET_NOINLINE void flush(Tile const& tile) {
-    if (leftover(tile) > 0) movers_[0](row_ends(0, tile), {tails_[0].start, nest_.itemsizes[0], tails_[0].row_stride}, leftover(tile), tile.rows);
-    if (slots_[0].reach != Reach::dense) exchange(0, at(slots_[0].buffer), nest_.data[0] + tile.offsets[0], slots_[0].pitch, tile.columns, tile.rows, tiling_.column);
+    if (leftover(tile) > 0)
+      movers_[0](row_ends(0, tile), {tails_[0].start, nest_.itemsizes[0], tails_[0].row_stride}, leftover(tile),
+                 tile.rows);
+    if (slots_[0].reach != Reach::dense)
+      exchange(0, at(slots_[0].buffer), nest_.data[0] + tile.offsets[0], slots_[0].pitch, tile.columns, tile.rows,
+               tiling_.column);
   }
 
  private:
@@ -200,24 +223,30 @@ class Stage {
 
   static int64_t row_bytes(LoopNest const& nest, int64_t column, int64_t operand, int64_t width, int64_t lanes) {
     Reach const reach = reach_of(nest, column, operand);
-    return reach == Reach::dense ? 0 : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
+    return reach == Reach::dense
+               ? 0
+               : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
   }
   [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   std::byte* at(int64_t offset) { return reinterpret_cast<std::byte*>(buffer_.data()) + offset; }
   [[nodiscard]] Plane row_ends(int64_t i, Tile const& tile) const {
-    return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i], streams_[i].row_stride};
+    return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i],
+            streams_[i].row_stride};
   }
 
   /// Copies the dims up to `dim`, of which the last has `count` elements, between an operand and its buffer.
-  void exchange(int64_t k, std::byte* buffer, std::byte* tensor, int64_t pitch, int64_t count, int64_t rows, int64_t dim) const {
+  void exchange(int64_t k, std::byte* buffer, std::byte* tensor, int64_t pitch, int64_t count, int64_t rows,
+                int64_t dim) const {
     int64_t const size = nest_.itemsizes[k], inner = product(nest_.sizes, 0, dim) * size;
     if (dim > 1) {
-      for (int64_t i = 0; i < count; ++i) exchange(k, buffer + i * inner, tensor + i * nest_.stride(dim, k), pitch, nest_.sizes[dim - 1], 1, dim - 1);
+      for (int64_t i = 0; i < count; ++i)
+        exchange(k, buffer + i * inner, tensor + i * nest_.stride(dim, k), pitch, nest_.sizes[dim - 1], 1, dim - 1);
       return;
     }
     // A tile of several dims has one row, so its second dim can stand in for the rows.
     Plane const dense{buffer, size, dim == 0 ? pitch : inner}, strided{tensor, nest_.stride(0, k), nest_.stride(1, k)};
-    movers_[k](k == 0 ? strided : dense, k == 0 ? dense : strided, dim == 0 ? count : nest_.sizes[0], dim == 0 ? rows : count);
+    movers_[k](k == 0 ? strided : dense, k == 0 ? dense : strided, dim == 0 ? count : nest_.sizes[0],
+               dim == 0 ? rows : count);
   }
 
   LoopNest const& nest_;

@@ -25,7 +25,8 @@ template <class Fold, class Node> struct FoldLoops {
   using Wide = Partial<Fold, S, n>;
   using Reader = PanelReader<Node::leaves, n>;
 
-  TENET_INLINE static Wide read(Node const& node, Reader& reader, [[maybe_unused]] lane::Vec<int64_t, Fold::locates ? n : 1> position) {
+  TENET_INLINE static Wide read(Node const& node, Reader& reader,
+                                [[maybe_unused]] lane::Vec<int64_t, Fold::locates ? n : 1> position) {
     if constexpr (Fold::locates) return {node.template eval<0>(reader), position};
     else return {node.template eval<0>(reader), {}};
   }
@@ -60,7 +61,9 @@ template <class Fold, class Node> struct FoldLoops {
       One found{first_lane(total.value), {}};
       if constexpr (Fold::locates) found.position = total.position[0];
       int64_t const at = row * panel.into_step;
-      One::load(panel.into.values, panel.into.positions, at).merged(found).store(panel.into.values, panel.into.positions, at);
+      One::load(panel.into.values, panel.into.positions, at)
+          .merged(found)
+          .store(panel.into.values, panel.into.positions, at);
     }
   }
 
@@ -72,7 +75,8 @@ template <class Fold, class Node> struct FoldLoops {
       Reader reader{panel.streams, 0};
       reader.turn_down(panel.streams, vector);
       Wide partial = Wide::load(panel.into.values, panel.into.positions, vector * n);
-      for (int64_t row = 0; row < panel.rows; ++row, reader.advance()) partial = partial.merged(read(node, reader, panel.position + row * panel.row_step));
+      for (int64_t row = 0; row < panel.rows; ++row, reader.advance())
+        partial = partial.merged(read(node, reader, panel.position + row * panel.row_step));
       partial.store(panel.into.values, panel.into.positions, vector * n);
     }
   }
@@ -88,7 +92,9 @@ template <class Fold, ScalarType S> struct PartialLoops {
   }
   static void merge(Partials into, Partials other, int64_t count) {
     for (int64_t i = 0; i < count; i += n)
-      Wide::load(into.values, into.positions, i).merged(Wide::load(other.values, other.positions, i)).store(into.values, into.positions, i);
+      Wide::load(into.values, into.positions, i)
+          .merged(Wide::load(other.values, other.positions, i))
+          .store(into.values, into.positions, i);
   }
 };
 
@@ -108,8 +114,16 @@ template <class Fold, class Node> FoldKernel fold_kernel(Node const& node) {
   using Arrays = PartialLoops<Fold, Node::dtype>;
   PlaneMover position_mover = nullptr;
   if constexpr (Fold::locates) position_mover = mover_of<i64>;
-  return {&Loops::along_rows, &Loops::down_columns, &Arrays::reset, &Arrays::merge, &node, movers_of<Node>.data(), position_mover,
-          Loops::n, cost_of<Node> + (Fold::locates ? 32 : 4), bytes_of<element_t<Node::dtype>>};
+  return {&Loops::along_rows,
+          &Loops::down_columns,
+          &Arrays::reset,
+          &Arrays::merge,
+          &node,
+          movers_of<Node>.data(),
+          position_mover,
+          Loops::n,
+          cost_of<Node> + (Fold::locates ? 32 : 4),
+          bytes_of<element_t<Node::dtype>>};
 }
 
 /// A tile's results are a strip of outputs; the tiles that make one strip are its steps.
@@ -135,13 +149,15 @@ class FoldDriver {
       Line own[strip_capacity / 64];
       for (int64_t task = first; task < last; ++task) {
         Tile const strip = strip_at(task / splits);
-        fold(stage, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits, splits > 1 ? shared_strip(task) : partials(own));
+        fold(stage, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits,
+             splits > 1 ? shared_strip(task) : partials(own));
         if (splits == 1) write(strip, partials(own));
       }
     });
     for (int64_t strip = 0; splits > 1 && strip < strips_; ++strip) {
       for (int64_t gap = 1; gap < splits; gap *= 2)
-        for (int64_t i = 0; i + gap < splits; i += 2 * gap) kernel_.merge(shared_strip(strip * splits + i), shared_strip(strip * splits + i + gap), width_);
+        for (int64_t i = 0; i + gap < splits; i += 2 * gap)
+          kernel_.merge(shared_strip(strip * splits + i), shared_strip(strip * splits + i + gap), width_);
       write(strip_at(strip), shared_strip(strip * splits));
     }
   }
@@ -178,17 +194,26 @@ class FoldDriver {
   }
 
   void choose_tiles() {
-    int64_t const lanes = kernel_.lanes, most_outputs = strip_capacity / (positions_ != nullptr ? 16 : kernel_.item_bytes);
-    auto const rows_that_fit = [&] { return Stage::rows_that_fit(nest_, 0, tiling_.columns, lanes, 1, nest_.operands() - 1); };
+    int64_t const lanes = kernel_.lanes,
+                  most_outputs = strip_capacity / (positions_ != nullptr ? 16 : kernel_.item_bytes);
+    auto const rows_that_fit = [&] {
+      return Stage::rows_that_fit(nest_, 0, tiling_.columns, lanes, 1, nest_.operands() - 1);
+    };
     tiling_.columns = smaller(nest_.sizes[0], reduced(0) ? larger(512 * lanes, 4096) : most_outputs);
-    while (tiling_.columns > 2 * lanes && rows_that_fit() < smaller(nest_.sizes[1], 8)) tiling_.columns = round_up(tiling_.columns / 2, lanes);
+    while (tiling_.columns > 2 * lanes && rows_that_fit() < smaller(nest_.sizes[1], 8))
+      tiling_.columns = round_up(tiling_.columns / 2, lanes);
     // Going down long rows, only a few can be streamed at once.
     int64_t const rows = reduced(0) ? clamped(16384 / tiling_.columns, 1, 256) : clamped(2048 / tiling_.columns, 4, 32);
     tiling_.rows = smaller(smaller(rows, rows_that_fit()), nest_.sizes[1]);
-    width_ = round_up(!reduced(0) ? tiling_.columns : reduced(1) ? 1 : tiling_.rows, 64 / smaller(kernel_.item_bytes, 8));
+    width_ = round_up(!reduced(0)  ? tiling_.columns
+                      : reduced(1) ? 1
+                                   : tiling_.rows,
+                      64 / smaller(kernel_.item_bytes, 8));
   }
 
-  [[nodiscard]] int64_t strip_lines() const { return width_ * (kernel_.item_bytes + (positions_ != nullptr ? 8 : 0)) / 64; }
+  [[nodiscard]] int64_t strip_lines() const {
+    return width_ * (kernel_.item_bytes + (positions_ != nullptr ? 8 : 0)) / 64;
+  }
   [[nodiscard]] Partials partials(Line* lines) const {
     auto* const start = reinterpret_cast<std::byte*>(lines);
     return {start, reinterpret_cast<int64_t*>(start + width_ * kernel_.item_bytes)};
@@ -216,22 +241,31 @@ class FoldDriver {
     tile.move(nest_, tiling_, number, [this](int64_t d) { return reduced(d); });
     int64_t const counter = nest_.operands() - 1;
     FoldKernel::Loop const loop = reduced(0) ? kernel_.along_rows : kernel_.down_columns;
-    FoldPanel panel{stage.body(tile), into, kernel_.lanes, reduced(1) ? 0 : 1, tile.offsets[counter], nest_.stride(0, counter), nest_.stride(1, counter)};
+    FoldPanel panel{stage.body(tile),        into,
+                    kernel_.lanes,           reduced(1) ? 0 : 1,
+                    tile.offsets[counter],   nest_.stride(0, counter),
+                    nest_.stride(1, counter)};
     if (panel.vectors > 0) loop(kernel_.node, panel);
     panel.valid = stage.leftover(tile);
     if (panel.valid == 0) return;
     int64_t const done = panel.vectors * kernel_.lanes;
     panel.position += done * panel.column_step;
-    if (!reduced(0)) panel.into = {into.values + done * kernel_.item_bytes, positions_ != nullptr ? into.positions + done : nullptr};
+    if (!reduced(0))
+      panel.into = {into.values + done * kernel_.item_bytes, positions_ != nullptr ? into.positions + done : nullptr};
     static_cast<Panel&>(panel) = stage.tail(tile);
     loop(kernel_.node, panel);
   }
 
   void write(Tile const& strip, Partials from) const {
-    int64_t const count = !reduced(0) ? strip.columns : reduced(1) ? 1 : strip.rows, stride = nest_.stride(reduced(0) ? 1 : 0, 0);
+    int64_t const count = !reduced(0)  ? strip.columns
+                          : reduced(1) ? 1
+                                       : strip.rows,
+                  stride = nest_.stride(reduced(0) ? 1 : 0, 0);
     int64_t const size = kernel_.item_bytes;
     kernel_.movers[0]({values_ + strip.offsets[0] * size, stride * size, 0}, {from.values, size, 0}, count, 1);
-    if (positions_ != nullptr) kernel_.position_mover({positions_ + strip.offsets[0] * 8, stride * 8, 0}, {reinterpret_cast<std::byte*>(from.positions), 8, 0}, count, 1);
+    if (positions_ != nullptr)
+      kernel_.position_mover({positions_ + strip.offsets[0] * 8, stride * 8, 0},
+                             {reinterpret_cast<std::byte*>(from.positions), 8, 0}, count, 1);
   }
 
   FoldKernel kernel_;
@@ -242,7 +276,9 @@ class FoldDriver {
   int64_t strips_ = 1, steps_ = 1;
 };
 
-template <class Dummy = void> TENET_NOINLINE void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values, std::byte* positions) {
+template <class Dummy = void>
+TENET_NOINLINE void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
+                           std::byte* positions) {
   FoldDriver{kernel, leaves, shape, values, positions}.run<Dummy>();
 }
 

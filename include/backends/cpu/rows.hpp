@@ -46,16 +46,21 @@ template <ScalarType S, class E> struct HostRow {
 
   template <class F> TENET_INLINE void store(F f) const {
     auto const pointer = [](Handle const& x) { return x ? x->as<element_t<S>>() : nullptr; };
-    element_t<S>*const out = pointer(rows->output) + number * rows->length, *const scale = pointer(rows->scale), *const shift = pointer(rows->shift);
+    element_t<S>*const out = pointer(rows->output) + number * rows->length, *const scale = pointer(rows->scale),
+                       *const shift = pointer(rows->shift);
     auto const finished = [&](Value x, auto load) {
       x = f(x);
       if (scale != nullptr) x = x * load(scale);
       return shift != nullptr ? x + load(shift) : x;
     };
     for (int64_t i = 0; i < whole; i += n)
-      finished(Value::load(elements + i), [i](element_t<S> const* from) { return Value::load(from + i); }).store(out + i);
+      finished(Value::load(elements + i), [i](element_t<S> const* from) {
+        return Value::load(from + i);
+      }).store(out + i);
     if (leftover() > 0)
-      store_some(finished(tail, [this](element_t<S> const* from) { return load_some<Value>(from + whole, leftover()); }), out + whole, leftover());
+      store_some(
+          finished(tail, [this](element_t<S> const* from) { return load_some<Value>(from + whole, leftover()); }),
+          out + whole, leftover());
   }
 
   TENET_INLINE void summarize(Value first, Value second) const {

@@ -29,7 +29,8 @@ template <class Fold, ScalarType S> void scan(element_t<S>* to, element_t<S> con
       int64_t const column = task % bands * band, width = smaller(band, lines.inner - column), whole = width / n * n;
       int64_t const start = task / bands * lines.length * lines.inner + column;
       if (whole > 0) scan_lines<Fold, S, n, band / n>(to + start, from + start, lines.length, lines.inner, whole / n);
-      for (int64_t j = whole; j < width; ++j) scan_lines<Fold, S, 1, 1>(to + start + j, from + start + j, lines.length, lines.inner, 1);
+      for (int64_t j = whole; j < width; ++j)
+        scan_lines<Fold, S, 1, 1>(to + start + j, from + start + j, lines.length, lines.inner, 1);
     }
   });
 }

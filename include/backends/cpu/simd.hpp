@@ -24,9 +24,12 @@ template <int Distance, class V> TENET_INLINE V swapped(V x) {
 }
 
 /// Merges all the lanes, and leaves the result in each.
-template <int Distance = 1, class Fold, ScalarType S, int N> TENET_INLINE Partial<Fold, S, N> across_lanes(Partial<Fold, S, N> partial) {
+template <int Distance = 1, class Fold, ScalarType S, int N>
+TENET_INLINE Partial<Fold, S, N> across_lanes(Partial<Fold, S, N> partial) {
   if constexpr (Distance >= N) return partial;
-  else if constexpr (Fold::locates) return across_lanes<2 * Distance>(partial.merged({swapped<Distance>(partial.value), swapped<Distance>(partial.position)}));
+  else if constexpr (Fold::locates)
+    return across_lanes<2 * Distance>(
+        partial.merged({swapped<Distance>(partial.value), swapped<Distance>(partial.position)}));
   else return across_lanes<2 * Distance>(partial.merged({swapped<Distance>(partial.value), {}}));
 }
 

@@ -10,7 +10,8 @@ namespace tenet::detail::inline TENET_TARGET::cpu {
 /// Place is as narrow as the row's length allows, since sorting is bound by the bytes that it moves.
 template <class Key, class Place> class RowSorter {
  public:
-  RowSorter(int64_t length, int64_t wanted) : length_{length}, wanted_{wanted}, items_{selects() ? 2 * wanted + 64 : 2 * length} {}
+  RowSorter(int64_t length, int64_t wanted)
+      : length_{length}, wanted_{wanted}, items_{selects() ? 2 * wanted + 64 : 2 * length} {}
 
   void operator()(Key const* keys, int64_t* order, int64_t threads) const {
     Item* items = items_.data();
@@ -35,7 +36,8 @@ template <class Key, class Place> class RowSorter {
 
   /// Collects what beats the worst of the best so far, and thins the collection out whenever it fills up.
   void select(Key const* keys) const {
-    Item *const items = items_.data(), *const last_wanted = items + wanted_ - 1, *const full = items + 2 * wanted_ + 64, *end = items;
+    Item *const items = items_.data(), *const last_wanted = items + wanted_ - 1, *const full = items + 2 * wanted_ + 64,
+                *end = items;
     int64_t i = 0;
     for (; i < length_ && end != full; ++i) *end++ = {keys[i], static_cast<Place>(i)};
     while (i < length_) {
@@ -54,7 +56,8 @@ template <class Key, class Place> class RowSorter {
     counts.resize_uninitialized(threads);
     auto const for_each_part = [&](auto const& f) {
       parallel_ranges(threads, length_ * 16, [&](int64_t first, int64_t last) {
-        for (int64_t part = first; part < last; ++part) f(counts[part], from + length_ * part / threads, from + length_ * (part + 1) / threads);
+        for (int64_t part = first; part < last; ++part)
+          f(counts[part], from + length_ * part / threads, from + length_ * (part + 1) / threads);
       });
     };
     Key varying = 0;
@@ -86,7 +89,8 @@ template <class Key, class Place> void sort_rows(Layout const& order, Layout con
   parallel_ranges(rows, keys.numel * 16 + order.numel * 256, [&](int64_t first, int64_t last) {
     RowSorter<Key, Place> const sorter{length, wanted};
     int64_t const threads = length < 65536 ? 1 : larger(thread_count() / rows, 1);
-    for (int64_t row = first; row < last; ++row) sorter(keys.as<Key>() + row * length, order.as<int64_t>() + row * wanted, threads);
+    for (int64_t row = first; row < last; ++row)
+      sorter(keys.as<Key>() + row * length, order.as<int64_t>() + row * wanted, threads);
   });
 }
 

@@ -16,8 +16,10 @@ template <int Bytes> struct Mover {
   static constexpr std::size_t size = Bytes;
 
   static void plane(Plane to, Plane from, int64_t columns, int64_t rows) {
-    if (to.column_stride == Bytes && from.row_stride == Bytes && from.column_stride != Bytes && rows > 1) return transposed(to, from, columns, rows);
-    if (to.row_stride == Bytes && from.column_stride == Bytes && to.column_stride != Bytes && rows > 1) return transposed(turned(to), turned(from), rows, columns);
+    if (to.column_stride == Bytes && from.row_stride == Bytes && from.column_stride != Bytes && rows > 1)
+      return transposed(to, from, columns, rows);
+    if (to.row_stride == Bytes && from.column_stride == Bytes && to.column_stride != Bytes && rows > 1)
+      return transposed(turned(to), turned(from), rows, columns);
     by_lines(to, from, columns, rows);
   }
 
@@ -57,7 +59,8 @@ template <int Bytes> struct Mover {
     }
 #endif
     TENET_UNROLL_BY_4
-    for (; done < count; ++done) std::memcpy(to.start + done * to.column_stride, from.start + done * from.column_stride, size);
+    for (; done < count; ++done)
+      std::memcpy(to.start + done * to.column_stride, from.start + done * from.column_stride, size);
   }
 
   /// `to` is dense along its columns and `from` along its rows, so squares are turned in registers.
@@ -68,11 +71,14 @@ template <int Bytes> struct Mover {
       int64_t const whole_columns = columns / n * n, whole_rows = rows / n * n;
       for (int64_t column = 0; column < whole_columns; column += n)
         for (int64_t row = 0; row < whole_rows; row += n)
-          square<n>(to.start + row * to.row_stride + column * Bytes, to.row_stride, from.start + column * from.column_stride + row * Bytes, from.column_stride);
+          square<n>(to.start + row * to.row_stride + column * Bytes, to.row_stride,
+                    from.start + column * from.column_stride + row * Bytes, from.column_stride);
       auto const at = [](Plane side, int64_t column, int64_t row) {
-        return Plane{side.start + column * side.column_stride + row * side.row_stride, side.column_stride, side.row_stride};
+        return Plane{side.start + column * side.column_stride + row * side.row_stride, side.column_stride,
+                     side.row_stride};
       };
-      if (whole_columns < columns) by_lines(at(to, whole_columns, 0), at(from, whole_columns, 0), columns - whole_columns, whole_rows);
+      if (whole_columns < columns)
+        by_lines(at(to, whole_columns, 0), at(from, whole_columns, 0), columns - whole_columns, whole_rows);
       if (whole_rows < rows) by_lines(at(to, 0, whole_rows), at(from, 0, whole_rows), columns, rows - whole_rows);
       return;
     }
@@ -81,16 +87,18 @@ template <int Bytes> struct Mover {
   }
 
 #ifndef __CUDACC__
-  using Item = lane::SignedOf<Bytes < 16 ? Bytes : 8>;
+  using Item = lane::SignedOf < Bytes<16 ? Bytes : 8>;
   static Item* item(std::byte* address) { return reinterpret_cast<Item*>(address); }
 
   // Interleaving the two halves log2(N) times transposes N vectors.
-  template <int N> TENET_INLINE static void square(std::byte* to, int64_t to_stride, std::byte const* from, int64_t from_stride) {
+  template <int N>
+  TENET_INLINE static void square(std::byte* to, int64_t to_stride, std::byte const* from, int64_t from_stride) {
     lane::Raw<Item, N> lines[std::size_t{N}], next[std::size_t{N}];
     TENET_UNROLL
     for (int i = 0; i < N; ++i) std::memcpy(&lines[i], from + i * from_stride, 16);
+    constexpr int rounds = std::countr_zero(unsigned{N});
     TENET_UNROLL
-    for (int round = 0; round < std::countr_zero(unsigned{N}); ++round) {
+    for (int round = 0; round < rounds; ++round) {
       TENET_UNROLL
       for (int i = 0; i < N / 2; ++i) {
         next[2 * i] = lane::zipped<0>(lines[i], lines[i + N / 2], lane::Each<N>{});

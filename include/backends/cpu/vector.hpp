@@ -11,7 +11,8 @@ namespace tenet::detail::inline TENET_TARGET::lane {
 inline constexpr int register_bytes = TENET_REGISTER_BYTES;
 
 template <class T, int N> struct RawOf {
-  typedef T type __attribute__((vector_size(sizeof(T) * std::size_t{N})));  // NOLINT(modernize-use-using): g++ drops it from an alias
+  typedef T type __attribute__((
+      vector_size(sizeof(T) * std::size_t{N})));  // NOLINT(modernize-use-using): g++ drops it from an alias
 };
 template <class T, int N> using Raw = typename RawOf<T, N>::type;
 
@@ -21,10 +22,13 @@ template <class R> inline constexpr int count_of = sizeof(R) / sizeof(ItemOf<R>)
 template <int N> using Each = std::make_integer_sequence<int, N>;
 
 template <int Bytes> using SignedOf = element_t<find_dtype(Category::integer, true, Bytes)>;
-template <class T> using WrappingOf = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+template <class T>
+using WrappingOf =
+    typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
 
 /// The lanes `First`, `First + Step`, ... of a followed by b.
-template <int First, int Step, class R, int... At> TENET_INLINE auto picked(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
+template <int First, int Step, class R, int... At>
+TENET_INLINE auto picked(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
   return __builtin_shufflevector(a, b, (First + Step * At)...);
 }
 /// The lanes of a and b in turn, from lane `First` of each.
@@ -57,7 +61,8 @@ template <class To, class R> TENET_INLINE Raw<To, count_of<R>> widened_to_regist
   constexpr bool is_signed = std::is_signed_v<ItemOf<R>>;
   constexpr int pair = 10 * sizeof(ItemOf<R>) + sizeof(To);
   auto const source = in_register(x);
-#define TENET_WIDEN(from, to) bit_cast<Result>(is_signed ? TENET_X86(cvtepi##from##_epi##to)(source) : TENET_X86(cvtepu##from##_epi##to)(source))
+#define TENET_WIDEN(from, to) \
+  bit_cast<Result>(is_signed ? TENET_X86(cvtepi##from##_epi##to)(source) : TENET_X86(cvtepu##from##_epi##to)(source))
   if constexpr (std::is_floating_point_v<ItemOf<R>>) return TENET_X86(cvtps_pd)(x);
   else if constexpr (std::is_floating_point_v<To>) return TENET_X86(cvtepi32_pd)(source);
   else if constexpr (pair == 12) return TENET_WIDEN(8, 16);
@@ -84,7 +89,8 @@ template <class To, class R> TENET_INLINE Raw<To, count_of<R>> converted(R x) {
     for (int i = 0; i < n; ++i) result[i] = static_cast<To>(truncate_to_bits(x[i]));
     return result;
 #if defined(__AVX2__)
-  } else if constexpr (sizeof(To) > sizeof(From) && (from_integer == to_integer || std::is_same_v<From, std::int32_t>)) {
+  } else if constexpr (sizeof(To) > sizeof(From) &&
+                       (from_integer == to_integer || std::is_same_v<From, std::int32_t>)) {
     return resized(widened_to_register<To>(resized(x, Each<full_lanes<To>>{})), Each<n>{});
 #endif
   } else if constexpr (from_integer && to_integer && sizeof(From) > 2 * sizeof(To)) {
@@ -108,7 +114,7 @@ struct Vec<bool, N> {
   Vec() = default;
   template <class U>
     requires std::is_arithmetic_v<U>
-  TENET_INLINE Vec(U value) : raw{Raw<Item, N>{} - static_cast<Item>(value != U{0})} {}
+  TENET_INLINE Vec(U value) : raw{value != U{0} ? ~Raw<Item, N>{} : Raw<Item, N>{}} {}
   /// From the result of comparing raw vectors of any width.
   template <class R> TENET_INLINE static Vec of(R compared) {
     Vec mask;
@@ -151,9 +157,10 @@ template <class T, int N> struct Vec {
   Vec() = default;
   TENET_INLINE Vec(Raw<T, N> values) : raw{values} {}
   // Subtracting zero is the one way to fill all lanes that keeps -0.0.
+  TENET_INLINE static Raw<T, N> repeated(T value) { return value - Raw<T, N>{}; }
   template <class U>
     requires std::is_arithmetic_v<U>
-  TENET_INLINE Vec(U value) : raw{static_cast<T>(value) - Raw<T, N>{}} {}
+  TENET_INLINE Vec(U value) : raw{repeated(static_cast<T>(value))} {}
 
   TENET_INLINE static Vec load(T const* from) {
     Raw<T, N> values;
@@ -227,7 +234,9 @@ template <class To, class From, int N> TENET_INLINE Vec<To, N> convert(Vec<From,
   if constexpr (std::is_same_v<From, bool>) return converted<To>(converted<SignedOf<sizeof(To)>>(x.raw & 1));
   else return converted<To>(x.raw);
 }
-template <class To, class From, int N> TENET_INLINE Vec<To, N> reinterpret(Vec<From, N> x) { return reinterpret_cast<Raw<To, N>>(x.raw); }
+template <class To, class From, int N> TENET_INLINE Vec<To, N> reinterpret(Vec<From, N> x) {
+  return reinterpret_cast<Raw<To, N>>(x.raw);
+}
 
 template <class T, int N> TENET_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T, N> b, Vec<T, N> c) {
   if constexpr (std::is_floating_point_v<T>) return from_batch<N>(xsimd::fma(to_batch(a), to_batch(b), to_batch(c)));
@@ -236,7 +245,9 @@ template <class T, int N> TENET_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T
 
 /// Exchanges each lane with the one `Distance` away, a power of two.
 template <int Distance, class T, int N> TENET_INLINE Vec<T, N> swap_lanes(Vec<T, N> x) {
-  x.raw = []<int... At>(auto raw, std::integer_sequence<int, At...>) { return __builtin_shufflevector(raw, raw, (At ^ Distance)...); }(x.raw, Each<N>{});
+  x.raw = []<int... At>(auto raw, std::integer_sequence<int, At...>) {
+    return __builtin_shufflevector(raw, raw, (At ^ Distance)...);
+  }(x.raw, Each<N>{});
   return x;
 }
 
@@ -247,7 +258,8 @@ template <int N> TENET_INLINE Vec<float, N> decoded(BFloat16 const* from, Vec<fl
 }
 template <int N> TENET_INLINE void encode(BFloat16* to, Vec<float, N> x) {
   auto const bits = reinterpret<std::uint32_t>(x);
-  convert<std::uint16_t>(blend(is_nan(x), Vec<std::uint32_t, N>{0x7FC0}, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16)).store(&to->bits);
+  convert<std::uint16_t>(blend(is_nan(x), Vec<std::uint32_t, N>{0x7FC0}, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16))
+      .store(&to->bits);
 }
 
 template <int N> TENET_INLINE Vec<float, N> decoded(Half const* from, Vec<float, N> /*tag*/) {

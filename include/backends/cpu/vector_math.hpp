@@ -12,18 +12,22 @@ inline constexpr bool has_fma = true;
 inline constexpr bool has_fma = false;
 #endif
 
-template <class T, int N, class Exact> TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N> a, Vec<T, N> b, Exact exact) {
+template <class T, int N, class Exact>
+TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N> a, Vec<T, N> b, Exact exact) {
   for (int i = 0; i < N; ++i)
     if (unfit[i]) result.raw[i] = exact(Vec<T, 1>{a[i]}, Vec<T, 1>{b[i]}).raw;
   return result;
 }
 
 // `result`, with the lanes that are not `fit` computed by the one-lane function instead.
-#define TENET_REPAIRED(result, fit, a, b, ...) \
-  (any_lane(~(fit)) ? repair_lanes(result, ~(fit), a, b, [](auto a1, [[maybe_unused]] auto b1) { return __VA_ARGS__; }) : (result))
+#define TENET_REPAIRED(result, fit, a, b, ...)                                                             \
+  (any_lane(~(fit))                                                                                        \
+       ? repair_lanes(result, ~(fit), a, b, [](auto a1, [[maybe_unused]] auto b1) { return __VA_ARGS__; }) \
+       : (result))
 
 /// A polynomial, from its coefficients in rising order.
-template <class T, int N, std::size_t Count> TENET_INLINE Vec<T, N> polynomial(Vec<T, N> x, std::array<double, Count> const& coefficients) {
+template <class T, int N, std::size_t Count>
+TENET_INLINE Vec<T, N> polynomial(Vec<T, N> x, std::array<double, Count> const& coefficients) {
   Vec<T, N> sum = coefficients[Count - 1];
   TENET_UNROLL
   for (std::size_t i = 2; i <= Count; ++i) sum = multiply_add(sum, x, Vec<T, N>{coefficients[Count - i]});
@@ -47,10 +51,14 @@ template <> struct Constants<double> {
   static constexpr double exp_normal = 708, exp_limit = 746, angle_limit = 1e8;
   static constexpr std::array ln2{0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
   static constexpr std::array half_pi{0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
-  static constexpr std::array exp{0.50000000000000011, 0.16666666666666669, 0.041666666666623824, 0.008333333333330039, 0.0013888888917367081,
-                                  0.00019841269863171557, 2.4801521057868204e-05, 2.7557268276905696e-06, 2.7620201591031547e-07, 2.5100472505694996e-08};
-  static constexpr std::array sin{-0.16666666666666666, 0.0083333333333306999, -0.00019841269836385435, 2.7557315910939e-06, -2.5051092308431318e-08, 1.5915309183057952e-10};
-  static constexpr std::array cos{0.041666666666666664, -0.0013888888888887241, 2.480158729853226e-05, -2.7557317151858866e-07, 2.0876121534608454e-09, -1.1380868171449914e-11};
+  static constexpr std::array exp{0.50000000000000011,    0.16666666666666669,    0.041666666666623824,
+                                  0.008333333333330039,   0.0013888888917367081,  0.00019841269863171557,
+                                  2.4801521057868204e-05, 2.7557268276905696e-06, 2.7620201591031547e-07,
+                                  2.5100472505694996e-08};
+  static constexpr std::array sin{-0.16666666666666666, 0.0083333333333306999,   -0.00019841269836385435,
+                                  2.7557315910939e-06,  -2.5051092308431318e-08, 1.5915309183057952e-10};
+  static constexpr std::array cos{0.041666666666666664,    -0.0013888888888887241, 2.480158729853226e-05,
+                                  -2.7557317151858866e-07, 2.0876121534608454e-09, -1.1380868171449914e-11};
 };
 
 /// Adding this rounds to a whole number, and leaves that in the low bits.
@@ -60,21 +68,26 @@ template <class T, int N> TENET_INLINE Vec<T, N> fabs(Vec<T, N> x) {
   return reinterpret<T>(reinterpret<SignedBits<T>>(x) & highest<SignedBits<T>>);
 }
 template <class T, int N> TENET_INLINE Vec<T, N> copysign(Vec<T, N> x, Vec<T, N> sign) {
-  return reinterpret<T>(reinterpret<SignedBits<T>>(fabs(x)) | (reinterpret<SignedBits<T>>(sign) & lowest<SignedBits<T>>));
+  return reinterpret<T>(reinterpret<SignedBits<T>>(fabs(x)) |
+                        (reinterpret<SignedBits<T>>(sign) & lowest<SignedBits<T>>));
 }
 /// The lesser of x and a limit; NaN stays.
-template <class T, int N> TENET_INLINE Vec<T, N> at_most(Vec<T, N> x, double limit) { return from_batch<N>(xsimd::min(to_batch(x), to_batch(Vec<T, N>{limit}))); }
+template <class T, int N> TENET_INLINE Vec<T, N> at_most(Vec<T, N> x, double limit) {
+  return from_batch<N>(xsimd::min(to_batch(x), to_batch(Vec<T, N>{limit})));
+}
 
-#define TENET_FROM_XSIMD(function) \
-  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) { return from_batch<N>(xsimd::function(to_batch(x))); }
+#define TENET_FROM_XSIMD(function)                                         \
+  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) { \
+    return from_batch<N>(xsimd::function(to_batch(x)));                    \
+  }
 TENET_FROM_XSIMD(sqrt)
 #undef TENET_FROM_XSIMD
 
 // Without SSE4, xsimd loses the sign of a zero result.
-#define TENET_ROUNDING(function)                                                          \
-  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) {                \
-    Vec<T, N> const whole = from_batch<N>(xsimd::function(to_batch(x)));                  \
-    return register_bytes > 16 ? whole : copysign(whole, x);                              \
+#define TENET_ROUNDING(function)                                           \
+  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) { \
+    Vec<T, N> const whole = from_batch<N>(xsimd::function(to_batch(x)));   \
+    return register_bytes > 16 ? whole : copysign(whole, x);               \
   }
 TENET_ROUNDING(floor)
 TENET_ROUNDING(ceil)
@@ -83,11 +96,11 @@ TENET_ROUNDING(nearbyint)
 #undef TENET_ROUNDING
 
 // xsimd's function where it is accurate, and the C library's elsewhere.
-#define TENET_FROM_XSIMD_WHERE(function, ...)                                             \
-  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                      \
-    Mask<N> const fit = __VA_ARGS__;                                                      \
-    Vec<T, N> const result = from_batch<N>(xsimd::function(to_batch(x)));                 \
-    return TENET_REPAIRED(result, fit, x, x, function(a1));                               \
+#define TENET_FROM_XSIMD_WHERE(function, ...)                             \
+  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {      \
+    Mask<N> const fit = __VA_ARGS__;                                      \
+    Vec<T, N> const result = from_batch<N>(xsimd::function(to_batch(x))); \
+    return TENET_REPAIRED(result, fit, x, x, function(a1));               \
   }
 template <class T, int N> TENET_INLINE Mask<N> is_ordinary(Vec<T, N> x) { return (fabs(x) > 1e-30) & (fabs(x) < 1e30); }
 TENET_FROM_XSIMD_WHERE(log, x >= std::numeric_limits<T>::min())
@@ -97,11 +110,11 @@ TENET_FROM_XSIMD_WHERE(acosh, (x >= 1) & (x < 1e30))
 TENET_FROM_XSIMD_WHERE(acos, fabs(x) <= 1)
 
 // The same for a function that is x itself near zero, where xsimd may lose a sign or a subnormal.
-#define TENET_FROM_XSIMD_NEAR_X(function, ...)                                            \
-  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                      \
-    Mask<N> const fit = __VA_ARGS__;                                                      \
+#define TENET_FROM_XSIMD_NEAR_X(function, ...)                                                       \
+  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                                 \
+    Mask<N> const fit = __VA_ARGS__;                                                                 \
     Vec<T, N> const result = blend(fabs(x) < 1e-20, x, from_batch<N>(xsimd::function(to_batch(x)))); \
-    return TENET_REPAIRED(result, fit, x, x, function(a1));                               \
+    return TENET_REPAIRED(result, fit, x, x, function(a1));                                          \
   }
 TENET_FROM_XSIMD_NEAR_X(log1p, (x > -1) & (x < 1e30))
 TENET_FROM_XSIMD_NEAR_X(asin, fabs(x) <= 1)
@@ -113,8 +126,13 @@ TENET_FROM_XSIMD_NEAR_X(atanh, fabs(x) < 1)
 
 template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) { return from_batch<N>(xsimd::erf(to_batch(x))); }
 // xsimd's erfc and lgamma lose many digits in their tails and near their zeros.
-template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) { Vec<T, N> const result = Vec<T, N>{1} - erf(x); return TENET_REPAIRED(result, x < 0.4, x, x, erfc(a1)); }
-template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) { return TENET_REPAIRED(x, Mask<N>{false}, x, x, lgamma(a1)); }
+template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) {
+  Vec<T, N> const result = Vec<T, N>{1} - erf(x);
+  return TENET_REPAIRED(result, x < 0.4, x, x, erfc(a1));
+}
+template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) {
+  return TENET_REPAIRED(x, Mask<N>{false}, x, x, lgamma(a1));
+}
 
 /// e^x as 2^n * (1 + rest).
 template <class T, int N> struct Exponential {
@@ -127,16 +145,19 @@ template <class T, int N> struct Exponential {
     V const shifted = multiply_add(x, V{1.4426950408889634}, V{rounder<T>}), n = shifted - rounder<T>;
     return from_parts(shifted, multiply_add(n, V{-C::ln2[1]}, multiply_add(n, V{-C::ln2[0]}, x)));
   }
-  TENET_INLINE static Exponential from_parts(V shifted, V r) { return {shifted, multiply_add(r * r, polynomial(r, C::exp), r)}; }
+  TENET_INLINE static Exponential from_parts(V shifted, V r) {
+    return {shifted, multiply_add(r * r, polynomial(r, C::exp), r)};
+  }
 
   /// `value * 2^n` by adding to its exponent, for results that are normal numbers.
   TENET_INLINE static V scaled(V value, V shifted) {
-    return reinterpret<T>(reinterpret<SignedBits<T>>(value) + (reinterpret<SignedBits<T>>(shifted) << C::fraction_bits));
+    return reinterpret<T>(reinterpret<SignedBits<T>>(value) +
+                          (reinterpret<SignedBits<T>>(shifted) << C::fraction_bits));
   }
   [[nodiscard]] TENET_INLINE V normal_value() const { return scaled(rest + 1, shifted); }
   /// Scaling in two steps reaches the subnormals and infinity.
   [[nodiscard]] TENET_INLINE V any_value() const {
-    V const half = (shifted - rounder<T>) * 0.5 + rounder<T>;
+    V const half = (shifted - rounder<T>)*0.5 + rounder<T>;
     return scaled(rest + 1, half) * scaled(1, shifted - half + rounder<T>);
   }
   [[nodiscard]] TENET_INLINE V minus_one() const {
@@ -147,14 +168,19 @@ template <class T, int N> struct Exponential {
 
 template <class T, int N> TENET_INLINE Vec<T, N> exp(Vec<T, N> x) {
   using C = Constants<T>;
-  if (!any_lane(~(fabs(x) < C::exp_normal))) [[likely]] return Exponential<T, N>::of(x).normal_value();
-  Vec<T, N> const value = Exponential<T, N>::of(blend(x < -C::exp_limit, Vec<T, N>{0}, at_most(x, C::exp_limit))).any_value();
+  if (!any_lane(~(fabs(x) < C::exp_normal))) [[likely]]
+    return Exponential<T, N>::of(x).normal_value();
+  Vec<T, N> const value =
+      Exponential<T, N>::of(blend(x < -C::exp_limit, Vec<T, N>{0}, at_most(x, C::exp_limit))).any_value();
   return blend(is_nan(x), x, blend(x < -C::exp_limit, Vec<T, N>{0}, value));
 }
 
 template <class T, int N> inline Vec<T, N> exp2(Vec<T, N> x) {
-  Vec<T, N> const limited = copysign(at_most(fabs(x), 1.5 * Constants<T>::exp_limit), x), shifted = limited + rounder<T>;
-  return blend(is_nan(x), x, Exponential<T, N>::from_parts(shifted, (limited - (shifted - rounder<T>)) * 0.6931471805599453).any_value());
+  Vec<T, N> const limited = copysign(at_most(fabs(x), 1.5 * Constants<T>::exp_limit), x),
+                  shifted = limited + rounder<T>;
+  return blend(
+      is_nan(x), x,
+      Exponential<T, N>::from_parts(shifted, (limited - (shifted - rounder<T>)) * 0.6931471805599453).any_value());
 }
 
 template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
@@ -168,7 +194,8 @@ template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
 }
 
 template <class T, int N> inline Vec<T, N> sinh(Vec<T, N> x) {
-  Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).minus_one(), result = copysign((grown + grown / (grown + 1)) * 0.5, x);
+  Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).minus_one(),
+                  result = copysign((grown + grown / (grown + 1)) * 0.5, x);
   return TENET_REPAIRED(result, fabs(x) < Constants<T>::exp_normal, x, x, sinh(a1));
 }
 
@@ -219,7 +246,8 @@ template <class T, int N> inline Vec<T, N> tan(Vec<T, N> x) {
 }
 
 template <class T, int N> inline Vec<T, N> atan2(Vec<T, N> y, Vec<T, N> x) {
-  Vec<T, N> const slope = atan(y / x), result = blend(x < 0, slope + copysign(Vec<T, N>{3.14159265358979323846}, y), slope);
+  Vec<T, N> const slope = atan(y / x),
+                  result = blend(x < 0, slope + copysign(Vec<T, N>{3.14159265358979323846}, y), slope);
   return TENET_REPAIRED(result, is_ordinary(x) & (fabs(y) < 1e30), y, x, atan2(a1, b1));
 }
 
@@ -230,7 +258,8 @@ template <class T, int N> inline Vec<T, N> hypot(Vec<T, N> x, Vec<T, N> y) {
 
 /// While the quotient is a small whole number, one FMA gives the remainder exactly.
 template <class T, int N> inline Vec<T, N> fmod(Vec<T, N> x, Vec<T, N> y) {
-  Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom), rest = multiply_add(-quotient, bottom, top);
+  Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom),
+                  rest = multiply_add(-quotient, bottom, top);
   Vec<T, N> const result = copysign(blend(rest < 0, rest + bottom, rest), x);
   return TENET_REPAIRED(result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, x, y, fmod(a1, b1));
 }
@@ -255,7 +284,7 @@ template <class T, int N> inline Vec<T, N> pow(Vec<T, N> x, Vec<T, N> y) {
   V result = blend(y == 2, x * x, blend(y == -1, V{1} / x, sqrt(x)));
   if constexpr (std::is_same_v<T, float>) {
     if (!any_lane(~fit)) return result;
-    Mask<N> const plain = (fabs(x) > 0) & (fabs(x) < infinity<T>) & (fabs(y) < 1e6) & ((x > 0) | (trunc(y) == y));
+    Mask<N> const plain = (fabs(x) > 0) & (fabs(x) < infinity<T>)&(fabs(y) < 1e6) & ((x > 0) | (trunc(y) == y));
     V const size = positive_power(blend(plain, fabs(x), V{1}), y);
     result = blend(fit, result, blend((x < 0) & (trunc(y * 0.5) != y * 0.5), -size, size));
     fit = fit | plain;

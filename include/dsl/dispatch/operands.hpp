@@ -80,7 +80,8 @@ template <class... T> struct Items<std::tuple<T...>> {
 
 template <class T> inline constexpr bool is_tensor_list = false;
 template <class T> inline constexpr bool is_tensor_list<std::vector<T>> = TensorArg<T>;
-template <class... T> inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) && sizeof...(T) > 0;
+template <class... T>
+inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) && sizeof...(T) > 0;
 
 template <class T>
 concept TensorList = is_tensor_list<Bare<T>>;

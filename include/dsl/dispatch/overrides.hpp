@@ -11,7 +11,8 @@ template <class T>
 concept Handler = std::is_base_of_v<Overridable, T> && !SwitchedOff<T>;
 
 template <class T, class Op, class... Args>
-concept Accepts = Handler<T> && requires(Op const& op, Args&&... args) { T::tensor_function(op, TENET_FORWARD(args)...); };
+concept Accepts =
+    Handler<T> && requires(Op const& op, Args&&... args) { T::tensor_function(op, TENET_FORWARD(args)...); };
 
 template <class List> struct Overrides;
 template <class... T> struct Overrides<Types<T...>> {
@@ -19,7 +20,8 @@ template <class... T> struct Overrides<Types<T...>> {
   static constexpr bool present = (Handler<T> || ...);
 
   template <class Derived>
-  static constexpr std::array<bool, count> bases_of{(Handler<T> && std::is_base_of_v<T, Derived> && !std::is_same_v<T, Derived>)...};
+  static constexpr std::array<bool, count> bases_of{
+      (Handler<T> && std::is_base_of_v<T, Derived> && !std::is_same_v<T, Derived>)...};
 
   /// The arguments in the order in which they are tried: left to right, but each ahead of its bases.
   static constexpr std::array<std::size_t, count> order() {

@@ -43,7 +43,7 @@ struct Signature {
   Lift lift = Lift::none;
   bool promotes = false;  // otherwise the values must share one dtype, and numbers have no say
   Takes takes = Takes::handles;
-  Role roles[listed]{};  // by position; the last also stands for any after it
+  Role roles[listed]{};              // by position; the last also stands for any after it
   bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
 
   [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
@@ -54,7 +54,9 @@ struct Signature {
     return lift == Lift::to_boolean ? boolean : dtype;
   }
   /// Whether the op ever runs in this dtype.
-  [[nodiscard]] constexpr bool runs_in(ScalarType dtype) const { return domain.has(category(dtype)) && lifted(dtype) == dtype; }
+  [[nodiscard]] constexpr bool runs_in(ScalarType dtype) const {
+    return domain.has(category(dtype)) && lifted(dtype) == dtype;
+  }
 };
 
 /// Is shown a call's arguments one by one, and gives the dtype that the op runs in or the reason that it cannot.

@@ -60,7 +60,7 @@ template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE 
     else return static_cast<T const&>(arg);
   } else if constexpr (TypedKind<T>) {
     if constexpr (Op::signature.takes == Takes::expressions) return Access::lazy(TENET_FORWARD(arg));
-    else return handle_in<R == Role::index ? i64 : R == Role::mask ? boolean : S>(arg);
+    else return handle_in < R == Role::index ? i64 : R == Role::mask ? boolean : S > (arg);
   } else if constexpr (TensorList<T>) {
     std::vector<Handle> handles;
     for_each_item(arg, [&](auto const& item) { handles.push_back(handle_in<S>(item)); });
@@ -78,7 +78,8 @@ template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE 
 template <class Op>
 concept DtypeBlind = Op::is_dtype_blind;
 
-template <ScalarType S, Backend B, class Op, class... Lowered> TENET_INLINE auto run_op(Op const& op, Lowered&&... lowered) {
+template <ScalarType S, Backend B, class Op, class... Lowered>
+TENET_INLINE auto run_op(Op const& op, Lowered&&... lowered) {
   if constexpr (DtypeBlind<Op>) return op.template run<B>(TENET_FORWARD(lowered)...);
   else return op.template run<S, B>(TENET_FORWARD(lowered)...);
 }
@@ -136,14 +137,16 @@ template <class Op, class First, class... Rest> struct TypedCall {
   static constexpr Backend B = verdict.backend;
   using Shaped = typename Op::template Shaped<First, Rest...>;
   static constexpr Fault fault = verdict.judge.fault != Fault::none ? verdict.judge.fault : Shaped::fault;
-  static constexpr bool lenient = (std::is_same_v<shape_of<First>, Lenient> || ... || std::is_same_v<shape_of<Rest>, Lenient>);
+  static constexpr bool lenient =
+      (std::is_same_v<shape_of<First>, Lenient> || ... || std::is_same_v<shape_of<Rest>, Lenient>);
   using Sh = std::conditional_t<lenient && !is_ranked<typename Shaped::type>, Lenient, typename Shaped::type>;
 
   template <std::size_t... At>
   TENET_INLINE static auto run(std::index_sequence<At...> /*rest*/, Op const& op, auto&& first, auto&&... rest) {
     constexpr WrapTyped<S, B, Sh, Stored<First>> wrap;
     if constexpr (Op::is_view && !Stored<First>) {
-      auto result = view_leaves<B>(op, Access::lazy(TENET_FORWARD(first)), lower<Op, Op::signature.role(At + 1), S, First>(rest)...);
+      auto result = view_leaves<B>(op, Access::lazy(TENET_FORWARD(first)),
+                                   lower<Op, Op::signature.role(At + 1), S, First>(rest)...);
       check_shape(result.leaves[0].handle->sizes, Sh{});
       return wrap(std::move(result));
     } else {

@@ -10,10 +10,10 @@ namespace detail {
 
 /// A plain C++ number.
 template <class T>
-concept Number = std::is_arithmetic_v<std::remove_cvref_t<T>> ||
-                 std::is_same_v<std::remove_cvref_t<T>, Half> || std::is_same_v<std::remove_cvref_t<T>, BFloat16> ||
-                 std::is_same_v<std::remove_cvref_t<T>, std::complex<float>> ||
-                 std::is_same_v<std::remove_cvref_t<T>, std::complex<double>>;
+concept Number =
+    std::is_arithmetic_v<std::remove_cvref_t<T>> || std::is_same_v<std::remove_cvref_t<T>, Half> ||
+    std::is_same_v<std::remove_cvref_t<T>, BFloat16> || std::is_same_v<std::remove_cvref_t<T>, std::complex<float>> ||
+    std::is_same_v<std::remove_cvref_t<T>, std::complex<double>>;
 
 template <class T> constexpr Category category_of_number() {
   if constexpr (std::is_floating_point_v<T>) return Category::floating;

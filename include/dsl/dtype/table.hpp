@@ -109,7 +109,8 @@ template <class T> struct FindElement {
   }
 };
 
-template <class T> inline constexpr std::size_t row_of = boost::hana::unpack(dtype_table, FindElement<std::remove_cv_t<T>>{});
+template <class T>
+inline constexpr std::size_t row_of = boost::hana::unpack(dtype_table, FindElement<std::remove_cv_t<T>>{});
 
 /// A type that a tensor can hold. Integers go by size and sign, so `long long` and `char` count.
 template <class T>

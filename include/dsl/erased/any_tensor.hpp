@@ -14,7 +14,8 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   /// The same tensor with its dtype and backend in its type, which must be the ones that it has.
   template <ScalarType S, Backend B = CPU> [[nodiscard]] TENET_TAGGED Tensor<S, B> as() const {
     if (dtype() != S) fail<DtypeError>("as", {"the tensor holds ", dtype(), ", not ", S, "; convert it with to()"});
-    if (this->device().backend != B) fail<DeviceError>("as", {"the tensor is on ", this->device(), "; move it with to()"});
+    if (this->device().backend != B)
+      fail<DeviceError>("as", {"the tensor is on ", this->device(), "; move it with to()"});
     return Access::adopt<Tensor<S, B>>(Access::handle(self()));
   }
 
@@ -24,9 +25,13 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
     return to(S).to(device).template as<S, B>();
   }
   /// The values in another dtype; the tensor itself if it has it.
-  [[nodiscard]] TENET_TAGGED auto to(ScalarType target) const { return erased(converted_to<Self>(Access::handle(self()), target)); }
+  [[nodiscard]] TENET_TAGGED auto to(ScalarType target) const {
+    return erased(converted_to<Self>(Access::handle(self()), target));
+  }
   /// The values on another device; the tensor itself if it is there.
-  [[nodiscard]] TENET_TAGGED auto to(Device target) const { return erased(transferred_to<Self>(Access::handle(self()), target)); }
+  [[nodiscard]] TENET_TAGGED auto to(Device target) const {
+    return erased(transferred_to<Self>(Access::handle(self()), target));
+  }
   [[nodiscard]] TENET_TAGGED auto to(Device target, NonBlocking /*tag*/) const {
     return erased(transferred_to<Self>(Access::handle(self()), target, false));
   }

@@ -9,7 +9,8 @@ class RuntimeVerdict {
  public:
   Device device;
 
-  RuntimeVerdict(std::string_view operation, Signature const& signature) : operation_{operation}, judge_{signature, default_floating()} {}
+  RuntimeVerdict(std::string_view operation, Signature const& signature)
+      : operation_{operation}, judge_{signature, default_floating()} {}
 
   template <class T> void see([[maybe_unused]] Role role, T const& argument) {
     if constexpr (TensorKind<T>) see_tensor(role, argument.dtype(), argument.dim() == 0, argument.device());
@@ -23,12 +24,14 @@ class RuntimeVerdict {
     ScalarType const culprit = judge_.culprit, other = judge_.dtype;
     switch (judge_.fault) {
       case Fault::none: return judge_.dtype;
-      case Fault::dtypes_differ: refuse({"the operands must have one dtype, not ", other, " and ", culprit, "; convert one with to()"});
+      case Fault::dtypes_differ:
+        refuse({"the operands must have one dtype, not ", other, " and ", culprit, "; convert one with to()"});
       case Fault::no_common_dtype: refuse({"no dtype holds both ", other, " and ", culprit, "; convert one with to()"});
       case Fault::index_dtype: refuse({"indices must be int32 or int64, not ", culprit});
       case Fault::mask_dtype: refuse({"a mask must be bool, not ", culprit});
       case Fault::subscript_dtype: refuse({"a subscript must be int32, int64 or bool, not ", culprit});
-      case Fault::lossy_store: refuse({culprit, " cannot be stored in ", other, " without loss; convert it with to(), or use copy_()"});
+      case Fault::lossy_store:
+        refuse({culprit, " cannot be stored in ", other, " without loss; convert it with to(), or use copy_()"});
       default: refuse({"not defined for ", culprit, "; convert with to()"});
     }
   }
@@ -37,7 +40,8 @@ class RuntimeVerdict {
   [[noreturn]] void refuse(std::initializer_list<Piece> message) const { fail<DtypeError>(operation_, message); }
 
   TENET_NOINLINE void see_tensor(Role role, ScalarType dtype, bool zero_dim, Device where) {
-    if (has_device_ && where != device) fail<DeviceError>(operation_, {"the operands are on ", device, " and ", where, "; move one with to()"});
+    if (has_device_ && where != device)
+      fail<DeviceError>(operation_, {"the operands are on ", device, " and ", where, "; move one with to()"});
     device = where;
     has_device_ = true;
     judge_.see_tensor(role, dtype, zero_dim);
@@ -51,7 +55,8 @@ class RuntimeVerdict {
 inline namespace TENET_TARGET {
 
 /// Does for erased arguments what `lower` does for typed ones, short of making expressions.
-template <class Op, Role R, class Source, class T> decltype(auto) lower_erased(T const& argument, [[maybe_unused]] ScalarType dtype) {
+template <class Op, Role R, class Source, class T>
+decltype(auto) lower_erased(T const& argument, [[maybe_unused]] ScalarType dtype) {
   if constexpr (R == Role::subscript || R == Role::parameter || !(TensorKind<T> || TensorList<T>)) {
     return lower<Op, R, f32, Source>(argument);
   } else if constexpr (TensorList<T>) {
@@ -67,7 +72,8 @@ template <class Op, Role R, class Source, class T> decltype(auto) lower_erased(T
 
 /// A handle as the op wants it, once the dtype is static.
 template <class Op, Role R, ScalarType S, class T> TENET_INLINE decltype(auto) with_dtype(T const& lowered) {
-  if constexpr (std::is_same_v<T, Handle> && Op::signature.takes == Takes::expressions) return load<R == Role::mask ? boolean : S>(lowered);
+  if constexpr (std::is_same_v<T, Handle> && Op::signature.takes == Takes::expressions)
+    return load < R == Role::mask ? boolean : S > (lowered);
   else return (lowered);
 }
 
@@ -77,7 +83,8 @@ template <Backend B, bool ReadOnly> struct WrapErased {
   Handle const* target;
 
   auto operator()(Handle result) const {
-    if constexpr (ReadOnly) return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(std::move(result)), {}, {}});
+    if constexpr (ReadOnly)
+      return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(std::move(result)), {}, {}});
     else return Access::adopt<AnyTensor>(std::move(result));
   }
   template <ScalarType R> auto operator()(Held<R> result) const { return (*this)(std::move(result.handle)); }
@@ -100,8 +107,10 @@ template <class Op> struct ErasedCall {
   }
 
   /// Stores a pointwise result in the op's first argument: in the same pass, if it has that dtype.
-  template <class Target, class... Operands> static void update(Op const& op, Target const& target, Operands const&... operands) {
-    AnyTensor const result = call(std::index_sequence_for<Target, Operands...>{}, op, &Access::stored(target), target, operands...);
+  template <class Target, class... Operands>
+  static void update(Op const& op, Target const& target, Operands const&... operands) {
+    AnyTensor const result =
+        call(std::index_sequence_for<Target, Operands...>{}, op, &Access::stored(target), target, operands...);
     if (result.dtype() != target.dtype()) dispatch(Store{{}, Op::name}, target, result);
   }
 
@@ -124,13 +133,17 @@ template <class Op> struct ErasedCall {
     if (target != nullptr && (*target)->dtype != dtype) target = nullptr;
     // A view of what is read-only stays so, or a write to it would be lost.
     constexpr bool read_only = (Op::is_view || std::is_same_v<Op, IndexByTensor>) && !Stored<First>;
-    return switched<read_only>(places, op, dtype, verdict.device, target, lower_erased<Op, signature.role(At), First>(args, dtype)...);
+    return switched<read_only>(places, op, dtype, verdict.device, target,
+                               lower_erased<Op, signature.role(At), First>(args, dtype)...);
   }
 
   template <bool ReadOnly, class Places, class... Lowered> struct Instances;
-  template <bool ReadOnly, std::size_t... At, class... Lowered> struct Instances<ReadOnly, std::index_sequence<At...>, Lowered...> {
-    template <ScalarType S, Backend B> static auto typed(Op const& op, Handle const* target, Lowered const&... lowered) {
-      return publish(WrapErased<B, ReadOnly>{Op::name, target}, run_op<S, B>(op, with_dtype<Op, signature.role(At), S>(lowered)...));
+  template <bool ReadOnly, std::size_t... At, class... Lowered>
+  struct Instances<ReadOnly, std::index_sequence<At...>, Lowered...> {
+    template <ScalarType S, Backend B>
+    static auto typed(Op const& op, Handle const* target, Lowered const&... lowered) {
+      return publish(WrapErased<B, ReadOnly>{Op::name, target},
+                     run_op<S, B>(op, with_dtype<Op, signature.role(At), S>(lowered)...));
     }
 
     template <Backend B> static auto choose([[maybe_unused]] ScalarType dtype) {
@@ -145,8 +158,11 @@ template <class Op> struct ErasedCall {
   };
 
   template <bool ReadOnly, class Places, class... Lowered>
-  static auto switched(Places /*places*/, Op const& op, ScalarType dtype, Device device, Handle const* target, Lowered const&... lowered) {
-    auto* const chosen = on_backend(Op::name, device, [dtype]<Backend B>() { return Instances<ReadOnly, Places, Lowered...>::template choose<B>(dtype); });
+  static auto switched(Places /*places*/, Op const& op, ScalarType dtype, Device device, Handle const* target,
+                       Lowered const&... lowered) {
+    auto* const chosen = on_backend(Op::name, device, [dtype]<Backend B>() {
+      return Instances<ReadOnly, Places, Lowered...>::template choose<B>(dtype);
+    });
     return chosen(op, target, lowered...);
   }
 };

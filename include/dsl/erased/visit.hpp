@@ -10,8 +10,10 @@ template <ScalarType... Listed> struct DtypeList {
   static constexpr ScalarType first = std::array{Listed..., f32}[0];
 };
 
-template <class Dtypes, class Result, class Call> Result visit_one(std::string_view operation, ScalarType dtype, Device device, Call& call) {
-  if (!Dtypes::has(dtype)) fail<DtypeError>(operation, {dtype, " is not among the listed dtypes; list it, or convert with to()"});
+template <class Dtypes, class Result, class Call>
+Result visit_one(std::string_view operation, ScalarType dtype, Device device, Call& call) {
+  if (!Dtypes::has(dtype))
+    fail<DtypeError>(operation, {dtype, " is not among the listed dtypes; list it, or convert with to()"});
   Result (*chosen)(Call&) = nullptr;
   on_backend(operation, device, [&]<Backend B>() {
     switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
@@ -22,7 +24,8 @@ template <class Dtypes, class Result, class Call> Result visit_one(std::string_v
 }
 
 /// The dtype and device that some tensors come to, by promotion or because they all have them.
-template <class... X> std::pair<ScalarType, Device> common_ground(std::string_view operation, bool promotes, X const&... tensors) {
+template <class... X>
+std::pair<ScalarType, Device> common_ground(std::string_view operation, bool promotes, X const&... tensors) {
   RuntimeVerdict verdict{operation, Signature{.promotes = promotes}};
   (verdict.see(Role::value, tensors), ...);
   return {verdict.conclude(), verdict.device};
@@ -43,7 +46,8 @@ decltype(auto) visit(F&& f, X const&... tensors) {
   return detail::visit_one<Dtypes, Result>("visit", dtype, device, call);
 }
 
-/// Runs a function of tensors as fused kernels. Erased ones are first promoted to one dtype, which must be listed if any are.
+/// Runs a function of tensors as fused kernels. Erased ones are first promoted to one dtype, which must be listed if
+/// any are.
 template <ScalarType... Listed, class F, detail::TensorKind... X>
   requires(sizeof...(X) > 0)
 [[nodiscard]] auto fused(F&& f, X const&... tensors) {

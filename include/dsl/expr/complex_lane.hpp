@@ -23,7 +23,9 @@ template <class V> struct Complex {
     V::load_pairs(reinterpret_cast<value_type const*>(from), z.re, z.im);
     return z;
   }
-  TENET_LANE void store(std::complex<value_type>* to) const { V::store_pairs(reinterpret_cast<value_type*>(to), re, im); }
+  TENET_LANE void store(std::complex<value_type>* to) const {
+    V::store_pairs(reinterpret_cast<value_type*>(to), re, im);
+  }
 
   friend TENET_LANE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
   friend TENET_LANE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }

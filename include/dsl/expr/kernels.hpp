@@ -32,8 +32,8 @@ struct Picks {
 /// The shapes of a reduction that has at least one element to read.
 struct Reduction {
   Sizes input;
-  Sizes kept;    // the input's, with 1 for each reduced dim
-  Sizes result;  // `kept`, less those dims unless they are to stay
+  Sizes kept;         // the input's, with 1 for each reduced dim
+  Sizes result;       // `kept`, less those dims unless they are to stay
   int64_t count = 1;  // the elements behind each result
   Device device;
 };

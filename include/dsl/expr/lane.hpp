@@ -127,17 +127,19 @@ template <class T> TENET_LANE Vec<T, 1> multiply_add(Vec<T, 1> a, Vec<T, 1> b, V
 }
 
 #define TENET_SCALAR_MATH(function) \
-  template <class... T> TENET_LANE auto function(Vec<T, 1>... x) -> Vec<std::common_type_t<T...>, 1> { return std::function(x.raw...); }
+  template <class T> TENET_LANE Vec<T, 1> function(Vec<T, 1> x) { return std::function(x.raw); }
+#define TENET_SCALAR_MATH_OF_TWO(function) \
+  template <class T> TENET_LANE Vec<T, 1> function(Vec<T, 1> a, Vec<T, 1> b) { return std::function(a.raw, b.raw); }
 TENET_SCALAR_MATH(fabs)
-TENET_SCALAR_MATH(copysign)
+TENET_SCALAR_MATH_OF_TWO(copysign)
 TENET_SCALAR_MATH(floor)
 TENET_SCALAR_MATH(ceil)
 TENET_SCALAR_MATH(trunc)
 TENET_SCALAR_MATH(nearbyint)
-TENET_SCALAR_MATH(fmod)
+TENET_SCALAR_MATH_OF_TWO(fmod)
 TENET_SCALAR_MATH(sqrt)
-TENET_SCALAR_MATH(hypot)
-TENET_SCALAR_MATH(pow)
+TENET_SCALAR_MATH_OF_TWO(hypot)
+TENET_SCALAR_MATH_OF_TWO(pow)
 TENET_SCALAR_MATH(exp)
 TENET_SCALAR_MATH(exp2)
 TENET_SCALAR_MATH(expm1)
@@ -151,7 +153,7 @@ TENET_SCALAR_MATH(tan)
 TENET_SCALAR_MATH(asin)
 TENET_SCALAR_MATH(acos)
 TENET_SCALAR_MATH(atan)
-TENET_SCALAR_MATH(atan2)
+TENET_SCALAR_MATH_OF_TWO(atan2)
 TENET_SCALAR_MATH(sinh)
 TENET_SCALAR_MATH(cosh)
 TENET_SCALAR_MATH(tanh)
@@ -161,6 +163,7 @@ TENET_SCALAR_MATH(atanh)
 TENET_SCALAR_MATH(erf)
 TENET_SCALAR_MATH(erfc)
 #undef TENET_SCALAR_MATH
+#undef TENET_SCALAR_MATH_OF_TWO
 
 template <class T> TENET_LANE Vec<T, 1> lgamma(Vec<T, 1> x) {
 #ifdef __CUDA_ARCH__

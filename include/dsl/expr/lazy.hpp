@@ -47,7 +47,8 @@ template <ScalarType S, class Op, class... Children>
 TENET_INLINE Lazy<Apply<Op, S, Children...>> combine(Op const& op, Lazy<Children>&&... operands) {
   using Node = Apply<Op, S, Children...>;
   Lazy<Node> result = join_leaves<Node>(op, std::make_index_sequence<std::size_t{Node::leaves}>{}, operands...);
-  if constexpr ((0 + ... + (Children::leaves > 0 ? 1 : 0)) > 1) check_operands(Op::name, result.leaves, {Children::leaves...});
+  if constexpr ((0 + ... + (Children::leaves > 0 ? 1 : 0)) > 1)
+    check_operands(Op::name, result.leaves, {Children::leaves...});
   return result;
 }
 

@@ -52,7 +52,8 @@ inline void check_same_device(std::string_view operation, Layout const& a, Layou
 }
 
 /// Checks the operands of a new node. `counts` says how many of the leaves belong to each.
-TENET_NOINLINE inline void check_operands(std::string_view operation, Leaves leaves, std::initializer_list<int> counts) {
+TENET_NOINLINE inline void check_operands(std::string_view operation, Leaves leaves,
+                                          std::initializer_list<int> counts) {
   Layout const& first = *leaves.front().handle;
   bool alike = true;
   for (Leaf const& leaf : leaves.subspan(1)) {

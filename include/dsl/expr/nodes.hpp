@@ -20,7 +20,8 @@ template <ScalarType S> using real_t = typename LaneTraits<S>::Real;
 
 /// N lanes of dtype S.
 template <ScalarType S, int N>
-using Lanes = std::conditional_t<LaneTraits<S>::is_complex, lane::Complex<lane::Vec<real_t<S>, N>>, lane::Vec<real_t<S>, N>>;
+using Lanes =
+    std::conditional_t<LaneTraits<S>::is_complex, lane::Complex<lane::Vec<real_t<S>, N>>, lane::Vec<real_t<S>, N>>;
 
 /// Converts lanes to those of dtype S, without rounding to a 16-bit float.
 template <ScalarType S, class V> TENET_LANE Lanes<S, V::lanes> convert_lanes(V x) {
@@ -95,7 +96,8 @@ struct Slots<std::index_sequence<Place...>, Children...> : Slot<Place, Children>
   template <int First, class Op, class Reader> TENET_LANE auto feed(Op const& op, Reader& reader) const {
     return call(op, reader, Slot<Place, Children>::child.template eval<First + leaves_before<Place>>(reader)...);
   }
-  template <class Op, class Reader, class... V> TENET_LANE static auto call(Op const& op, [[maybe_unused]] Reader& reader, V... values) {
+  template <class Op, class Reader, class... V>
+  TENET_LANE static auto call(Op const& op, [[maybe_unused]] Reader& reader, V... values) {
     if constexpr (Op::template may_fail<Children::dtype...>) reader.fail_if(op.fails(values...));
     return op.apply(values...);
   }

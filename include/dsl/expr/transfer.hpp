@@ -51,7 +51,8 @@ inline bool is_pinned(Handle const& x) { return x.owner() != nullptr && x.owner(
 
 /// A host tensor in page-locked memory: itself if it is there already.
 template <Backend Host = CPU> Handle pinned(Handle const& x) {
-  if (x->device.backend != Host) fail<DeviceError>("pin_memory", {"only a CPU tensor can be pinned, not one on ", x->device});
+  if (x->device.backend != Host)
+    fail<DeviceError>("pin_memory", {"only a CPU tensor can be pinned, not one on ", x->device});
   if (is_pinned(x)) return x;
   return on_backend("pin_memory", CUDA, [&]<Backend B>() {
     Handle result;

@@ -30,8 +30,10 @@ class NumberFormat {
     if (!std::isfinite(value)) return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
     bool const scientific = greatest_ / least_ > 1000 || greatest_ > 1e8 || least_ < 1e-4;
     char digits[32];
-    char* const end = std::to_chars(digits, digits + sizeof digits, value, scientific ? std::chars_format::scientific : std::chars_format::fixed,
-                                    whole_ && !scientific ? 0 : 4).ptr;
+    char* const end = std::to_chars(digits, digits + sizeof digits, value,
+                                    scientific ? std::chars_format::scientific : std::chars_format::fixed,
+                                    whole_ && !scientific ? 0 : 4)
+                          .ptr;
     return std::string(digits, end) + (whole_ && !scientific ? "." : "");
   }
   [[nodiscard]] std::string padded(std::string const& spelled) const {
@@ -56,10 +58,13 @@ class Printer {
     if (dim == x_.rank()) return spell(scalar_at(start, x_.dtype));
     std::size_t const margin = indent + to_size(dim), below = to_size(x_.rank() - dim - 1);
     std::size_t const cell = real_.width + 2 + (is_complex(x_.dtype) ? imag_.width + 1 : 0);
-    int64_t const per_line = below > 0 || margin + cell > line_width ? 1 : static_cast<int64_t>((line_width - margin) / cell);
+    int64_t const per_line =
+        below > 0 || margin + cell > line_width ? 1 : static_cast<int64_t>((line_width - margin) / cell);
     std::string out = "[";
     for (int64_t i = 0, shown = 0; i < x_.sizes[dim]; i = next(dim, i), ++shown) {
-      if (shown > 0) out += shown % per_line != 0 ? ", " : "," + std::string(below > 0 ? below : 1, '\n') + std::string(margin + 1, ' ');
+      if (shown > 0)
+        out += shown % per_line != 0 ? ", "
+                                     : "," + std::string(below > 0 ? below : 1, '\n') + std::string(margin + 1, ' ');
       if (is_gap(dim, i)) out += below > 0 ? "..." : " ...";
       else out += block(at(start, dim, i), dim + 1);
     }
@@ -69,7 +74,9 @@ class Printer {
  private:
   static constexpr int64_t threshold = 1000, edge = 3;
 
-  [[nodiscard]] bool is_gap(int64_t dim, int64_t i) const { return x_.numel > threshold && x_.sizes[dim] > 2 * edge && i == edge; }
+  [[nodiscard]] bool is_gap(int64_t dim, int64_t i) const {
+    return x_.numel > threshold && x_.sizes[dim] > 2 * edge && i == edge;
+  }
   [[nodiscard]] int64_t next(int64_t dim, int64_t i) const { return is_gap(dim, i) ? x_.sizes[dim] - edge : i + 1; }
   [[nodiscard]] std::byte const* at(std::byte const* start, int64_t dim, int64_t i) const {
     return start + i * x_.strides[dim] * itemsize(x_.dtype);
@@ -116,7 +123,8 @@ TENET_NOINLINE inline std::string printed(Layout const& x, Device device) {
     out += suffix;
   };
   if (device.backend != CPU) add(text({"device='", device, "'"}));
-  if (std::string const sizes = text({x.sizes}); x.numel == 0 && x.rank() != 1) add("size=(" + sizes.substr(1, sizes.size() - 2) + ")");
+  if (std::string const sizes = text({x.sizes}); x.numel == 0 && x.rank() != 1)
+    add("size=(" + sizes.substr(1, sizes.size() - 2) + ")");
   bool const implied = x.dtype == f32 || (x.numel > 0 && (x.dtype == i64 || x.dtype == boolean || x.dtype == c64));
   if (!implied) add(text({"dtype=", x.dtype}));
   return out + ")";

@@ -23,8 +23,10 @@ template <bool Greatest, bool WithValues> struct Located : Reducer<Located<Great
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     check_not_empty(name, shape);
     Held<i64> positions{Kernels<B>::allocate(i64, shape.result, shape.device)};
-    [[maybe_unused]] Handle const values = fold<ExtremeFold<Greatest, true>, B>(widened(std::move(x)), shape, positions.handle);
-    if constexpr (WithValues) return ValuesAndIndices<Held<S>, Held<i64>>{finish<S, B>(load<compute_dtype(S)>(values)), positions};
+    [[maybe_unused]] Handle const values =
+        fold<ExtremeFold<Greatest, true>, B>(widened(std::move(x)), shape, positions.handle);
+    if constexpr (WithValues)
+      return ValuesAndIndices<Held<S>, Held<i64>>{finish<S, B>(load<compute_dtype(S)>(values)), positions};
     else return positions;
   }
 };
@@ -33,7 +35,7 @@ template <bool Any> struct Truth : Reducer<Truth<Any>> {
   static constexpr std::string_view name = Any ? "any" : "all";
   static constexpr Signature signature = reducing(domain::any);
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
-    return finish<S == u8 ? u8 : boolean, B>(folded<ExtremeFold<Any>, B>(promoted<boolean>(std::move(x)), shape));
+    return finish < S == u8 ? u8 : boolean, B > (folded<ExtremeFold<Any>, B>(promoted<boolean>(std::move(x)), shape));
   }
 };
 
@@ -71,18 +73,19 @@ struct AllClose : Operation<AllClose> {
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // As in PyTorch, one name has three meanings: over everything, along a dim with indices, and between two tensors.
-#define TENET_EXTREME(function, Whole, Along, Between)                                                           \
-  template <detail::TensorArg X> [[nodiscard]] auto function(X&& x) {                                            \
-    return detail::dispatch(detail::Whole{}, TENET_FORWARD(x), detail::AllDims{}, std::false_type{});            \
-  }                                                                                                              \
+#define TENET_EXTREME(function, Whole, Along, Between)                                                                 \
+  template <detail::TensorArg X> [[nodiscard]] auto function(X&& x) {                                                  \
+    return detail::dispatch(detail::Whole{}, TENET_FORWARD(x), detail::AllDims{}, std::false_type{});                  \
+  }                                                                                                                    \
   template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto function(X&& x, Dim dim, bool keep = false) { \
-    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), Sizes{dim}, keep);                                \
-  }                                                                                                              \
-  template <auto Dim, detail::TensorArg X, class Keep = std::false_type> [[nodiscard]] auto function(X&& x, Keep keep = {}) { \
-    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), detail::Static<Dim>{}, keep);                     \
-  }                                                                                                              \
-  template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto function(A&& a, B&& b) {                \
-    return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                              \
+    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), Sizes{dim}, keep);                                      \
+  }                                                                                                                    \
+  template <auto Dim, detail::TensorArg X, class Keep = std::false_type>                                               \
+  [[nodiscard]] auto function(X&& x, Keep keep = {}) {                                                                 \
+    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), detail::Static<Dim>{}, keep);                           \
+  }                                                                                                                    \
+  template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto function(A&& a, B&& b) {                      \
+    return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                                    \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -109,7 +112,8 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto equal(A&&
   return detail::dispatch(detail::Equal{}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 /// Whether `isclose` holds everywhere.
-template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto allclose(A&& a, B&& b, Tolerance tolerance = {}) {
+template <detail::TensorArg A, detail::TensorArg B>
+[[nodiscard]] auto allclose(A&& a, B&& b, Tolerance tolerance = {}) {
   return detail::dispatch(detail::AllClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 

@@ -74,7 +74,8 @@ inline std::vector<Handle> split_into(Handle const& x, Sizes const& lengths, int
 
 inline std::vector<Handle> split_every(Handle const& x, int64_t length, int64_t dim) {
   int64_t const size = x->sizes[dim];
-  if (length < (size == 0 ? 0 : 1)) fail<ValueError>("split", {"a dim of size ", size, " has no parts of length ", length});
+  if (length < (size == 0 ? 0 : 1))
+    fail<ValueError>("split", {"a dim of size ", size, " has no parts of length ", length});
   Sizes lengths(size == 0 ? 1 : (size - 1) / length + 1, length);
   lengths.back() = size - length * (lengths.ssize() - 1);
   return split_into(x, lengths, dim);
@@ -108,7 +109,8 @@ template <int Count> struct ChunkExactly : Rearrangement<ChunkExactly<Count>> {
   template <Backend B> auto run(Handle const& x, Sizes const& dims) const {
     std::vector<Handle> parts = Chunk{}.run<B>(x, Count, dims[0]);
     if (std::ssize(parts) != Count)
-      fail<ShapeError>(name, {"dim ", dims[0], " of shape ", x->sizes, " falls into ", parts.size(), " chunks, not ", Count});
+      fail<ShapeError>(name,
+                       {"dim ", dims[0], " of shape ", x->sizes, " falls into ", parts.size(), " chunks, not ", Count});
     std::array<Handle, std::size_t{Count}> result;
     for (std::size_t i = 0; i < result.size(); ++i) result[i] = std::move(parts[i]);
     return result;
@@ -129,16 +131,16 @@ struct Unbind : Rearrangement<Unbind> {
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The tensors come as a vector, a tuple, a braced list of one type, or, with a static dim, as the arguments.
-#define TENET_JOIN(function, Op)                                                                                  \
-  template <detail::TensorList List> [[nodiscard]] auto function(List const& tensors, std::int64_t dim = 0) {     \
-    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                                   \
-  }                                                                                                               \
+#define TENET_JOIN(function, Op)                                                                                       \
+  template <detail::TensorList List> [[nodiscard]] auto function(List const& tensors, std::int64_t dim = 0) {          \
+    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                                        \
+  }                                                                                                                    \
   template <detail::TensorArg T> [[nodiscard]] auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) { \
-    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                                   \
-  }                                                                                                               \
-  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                                         \
-  [[nodiscard]] auto function(First const& first, Rest const&... rest) {                                          \
-    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});                       \
+    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                                        \
+  }                                                                                                                    \
+  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                                              \
+  [[nodiscard]] auto function(First const& first, Rest const&... rest) {                                               \
+    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});                            \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -149,7 +151,8 @@ TENET_JOIN(cat, Cat)
 TENET_JOIN(stack, Stack)
 
 /// Views of consecutive parts along a dim: of one length, the last perhaps shorter, or of the listed lengths.
-template <detail::TensorArg X, detail::Integer Length> [[nodiscard]] auto split(X&& x, Length length, std::int64_t dim = 0) {
+template <detail::TensorArg X, detail::Integer Length>
+[[nodiscard]] auto split(X&& x, Length length, std::int64_t dim = 0) {
   return detail::dispatch(detail::Split{}, TENET_FORWARD(x), detail::AnyInteger{length}.value, dim);
 }
 template <detail::TensorArg X> [[nodiscard]] auto split(X&& x, Sizes const& lengths, std::int64_t dim = 0) {

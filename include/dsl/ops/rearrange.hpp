@@ -21,12 +21,14 @@ struct Roll : Rearrangement<Roll> {
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 
   template <Backend B> Handle run(Handle x, Sizes const& shifts, Sizes const& dims) const {
-    if (shifts.ssize() != larger(dims.ssize(), 1)) fail<ShapeError>(name, {"the shifts ", shifts, " do not match the dims ", dims});
+    if (shifts.ssize() != larger(dims.ssize(), 1))
+      fail<ShapeError>(name, {"the shifts ", shifts, " do not match the dims ", dims});
     if (dims.empty()) return reshaped<B>(run<B>(reshaped<B>(x, {x->numel}), shifts, {0}), x->sizes);
     for (int64_t i = 0; i < dims.ssize(); ++i) {
       int64_t const dim = existing_dim(name, dims[i], x->rank()), size = x->sizes[dim];
       int64_t const moved = size == 0 ? 0 : (shifts[i] % size + size) % size;
-      x = concatenated<B>(name, {restride::narrow(x, dim, size - moved, moved), restride::narrow(x, dim, 0, size - moved)}, dim);
+      x = concatenated<B>(
+          name, {restride::narrow(x, dim, size - moved, moved), restride::narrow(x, dim, 0, size - moved)}, dim);
     }
     return x;
   }
@@ -54,12 +56,14 @@ struct Pad : Rearrangement<Pad> {
   static constexpr std::string_view name = "pad";
   template <Backend B> Handle run(Handle const& x, Sizes const& widths, Scalar const& value) const {
     if (widths.size() % 2 != 0 || widths.ssize() > 2 * x->rank())
-      fail<ShapeError>(name, {"the widths ", widths, " are not one pair for each of the last dims of shape ", x->sizes});
+      fail<ShapeError>(name,
+                       {"the widths ", widths, " are not one pair for each of the last dims of shape ", x->sizes});
     check_fits(name, value, x->dtype);
     restride::Draft kept{x};
     Sizes sizes = x->sizes, starts(x->rank(), 0);
     for (int64_t pair = 0, d = x->rank() - 1; pair < widths.ssize(); pair += 2, --d) {
-      int64_t const before = widths[pair], after = widths[pair + 1], left = sizes[d] + smaller(before, 0) + smaller(after, 0);
+      int64_t const before = widths[pair], after = widths[pair + 1],
+                    left = sizes[d] + smaller(before, 0) + smaller(after, 0);
       if (left < 0) fail<ShapeError>(name, {"the widths ", widths, " crop more than shape ", x->sizes, " has"});
       kept.slice(d, larger(-before, 0), left);
       starts[d] = larger(before, 0);
@@ -81,7 +85,8 @@ template <bool Lower> struct Triangle : Operation<Triangle<Lower>> {
     if (x->rank() < 2) fail<ShapeError>(name, {"the shape ", x->sizes, " has no matrix"});
     auto columns = load<i64>(counting<B>(x->sizes.back(), x->device));
     auto rows = load<i64>(restride::unsqueeze(counting<B>(x->sizes[x->rank() - 2], x->device), 1));
-    Handle const inside = evaluate<B>(lazily(std::conditional_t<Lower, Le, Ge>{}, std::move(columns) - std::move(rows), diagonal));
+    Handle const inside =
+        evaluate<B>(lazily(std::conditional_t<Lower, Le, Ge>{}, std::move(columns) - std::move(rows), diagonal));
     return evaluate<B>(Where{}.run<S>(load<boolean>(inside), load<S>(x), 0));
   }
 };
@@ -102,7 +107,8 @@ template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto flip(X&& 
 template <detail::TensorArg X> [[nodiscard]] auto roll(X&& x, Sizes const& shifts, Sizes const& dims = {}) {
   return detail::dispatch(detail::Roll{}, TENET_FORWARD(x), shifts, dims);
 }
-template <detail::TensorArg X, detail::Integer Shift, detail::Integer... Dim> [[nodiscard]] auto roll(X&& x, Shift shift, Dim... dim) {
+template <detail::TensorArg X, detail::Integer Shift, detail::Integer... Dim>
+[[nodiscard]] auto roll(X&& x, Shift shift, Dim... dim) {
   return detail::dispatch(detail::Roll{}, TENET_FORWARD(x), Sizes{shift}, Sizes{dim...});
 }
 

@@ -51,7 +51,8 @@ template <ScalarType S, Backend B> Handle first_in_order(Handle const& x, int64_
   return x->rank() == 0 ? filled<B>(i64, {}, x->device, 0) : contiguous<B>(restride::transpose(order, dim, -1));
 }
 
-template <Backend B> ValuesAndIndices<Handle, Held<i64>> with_values(Handle const& x, int64_t dim, Handle const& order) {
+template <Backend B>
+ValuesAndIndices<Handle, Held<i64>> with_values(Handle const& x, int64_t dim, Handle const& order) {
   return {x->rank() == 0 ? clone<B>(x) : gathered<B>(picks_along(x, dim, order, order->sizes)), {order}};
 }
 
@@ -106,14 +107,20 @@ struct Searchsorted : Operation<Searchsorted> {
   static constexpr Signature signature{.domain = domain::real, .promotes = true};
   template <class Sorted, class Values, class Options> using Shaped = Known<shape_of<Values>>;
 
-  template <ScalarType S, Backend B> Held<i64> run(Handle const& given, auto const& wanted, SearchOptions options) const {
+  template <ScalarType S, Backend B>
+  Held<i64> run(Handle const& given, auto const& wanted, SearchOptions options) const {
     Handle const sorted = contiguous<B>(given), values = contiguous<B>(as_values<B>(name, *given, wanted));
     int64_t const last = sorted->rank() - 1;
-    if (last < 0 || (last > 0 && (values->rank() != last + 1 || part(values->sizes, 0, last) != part(sorted->sizes, 0, last))))
+    if (last < 0 ||
+        (last > 0 && (values->rank() != last + 1 || part(values->sizes, 0, last) != part(sorted->sizes, 0, last))))
       fail<ShapeError>(name, {"values of shape ", values->sizes, " do not fit rows of shape ", sorted->sizes});
     Handle const result = Kernels<B>::allocate(i64, values->sizes, values->device);
-    BinarySearch<S> const search{sorted->as<element_t<S>>(), values->as<element_t<S>>(), result->as<int64_t>(),
-                                 sorted->sizes[last], last == 0 ? values->numel : values->sizes[last], options.right};
+    BinarySearch<S> const search{sorted->as<element_t<S>>(),
+                                 values->as<element_t<S>>(),
+                                 result->as<int64_t>(),
+                                 sorted->sizes[last],
+                                 last == 0 ? values->numel : values->sizes[last],
+                                 options.right};
     Kernels<B>::for_each(result->numel, search, {result, sorted, values});
     return {result};
   }
@@ -130,14 +137,17 @@ struct Unique : Operation<Unique> {
     // True where a run of equal values starts, and at the end.
     Handle const starts = filled<B>(boolean, {count + 1}, x->device, true);
     if (count > 1)
-      assign<B>(name, narrow(starts, 0, 1, count - 1), lazily(Ne{}, load<S>(narrow(sorted, 0, 1, count - 1)), load<S>(narrow(sorted, 0, 0, count - 1))));
+      assign<B>(name, narrow(starts, 0, 1, count - 1),
+                lazily(Ne{}, load<S>(narrow(sorted, 0, 1, count - 1)), load<S>(narrow(sorted, 0, 0, count - 1))));
     Handle const edges = Kernels<B>::true_positions(starts);
     Handle const first = narrow(edges, 0, 0, edges->numel - 1), next = narrow(edges, 0, 1, edges->numel - 1);
 
     Handle const runs = Cumsum{}.run<boolean, B>(narrow(starts, 0, 0, count), {0}).handle;
     Handle const inverse = Kernels<B>::allocate(i64, {count}, x->device);
     put<B>(name, inverse, picks_slices(inverse, 0, order.handle), evaluate<B>(load<i64>(runs) - 1));
-    return {gathered<B>(picks_slices(sorted, 0, first)), {reshaped<B>(inverse, x->sizes)}, {evaluate<B>(load<i64>(next) - load<i64>(first))}};
+    return {gathered<B>(picks_slices(sorted, 0, first)),
+            {reshaped<B>(inverse, x->sizes)},
+            {evaluate<B>(load<i64>(next) - load<i64>(first))}};
   }
 };
 
@@ -146,16 +156,22 @@ struct Unique : Operation<Unique> {
 namespace tenet::inline TENET_TARGET {
 
 /// The values in stable order along a dim, NaN as the greatest, and where each came from.
-template <detail::TensorArg X, detail::Integer Dim = int> [[nodiscard]] auto sort(X&& x, Dim dim = -1, SortOptions options = {}) {
+template <detail::TensorArg X, detail::Integer Dim = int>
+[[nodiscard]] auto sort(X&& x, Dim dim = -1, SortOptions options = {}) {
   return detail::dispatch(detail::Sort<true>{}, TENET_FORWARD(x), detail::AnyInteger{dim}.value, options);
 }
-template <detail::TensorArg X> [[nodiscard]] auto sort(X&& x, SortOptions options) { return sort(TENET_FORWARD(x), -1, options); }
+template <detail::TensorArg X> [[nodiscard]] auto sort(X&& x, SortOptions options) {
+  return sort(TENET_FORWARD(x), -1, options);
+}
 
 /// The indices that `sort` gives.
-template <detail::TensorArg X, detail::Integer Dim = int> [[nodiscard]] auto argsort(X&& x, Dim dim = -1, SortOptions options = {}) {
+template <detail::TensorArg X, detail::Integer Dim = int>
+[[nodiscard]] auto argsort(X&& x, Dim dim = -1, SortOptions options = {}) {
   return detail::dispatch(detail::Sort<false>{}, TENET_FORWARD(x), detail::AnyInteger{dim}.value, options);
 }
-template <detail::TensorArg X> [[nodiscard]] auto argsort(X&& x, SortOptions options) { return argsort(TENET_FORWARD(x), -1, options); }
+template <detail::TensorArg X> [[nodiscard]] auto argsort(X&& x, SortOptions options) {
+  return argsort(TENET_FORWARD(x), -1, options);
+}
 
 /// The k greatest or least values along a dim, in order, and where each came from.
 template <detail::TensorArg X, detail::Integer Dim = int>
@@ -167,7 +183,8 @@ template <detail::TensorArg X> [[nodiscard]] auto topk(X&& x, std::int64_t k, To
 }
 
 /// Where each value would go in a sorted list, or in the sorted row of the same position.
-template <detail::TensorArg X, detail::OperandArg V> [[nodiscard]] auto searchsorted(X&& sorted, V&& values, SearchOptions options = {}) {
+template <detail::TensorArg X, detail::OperandArg V>
+[[nodiscard]] auto searchsorted(X&& sorted, V&& values, SearchOptions options = {}) {
   return detail::dispatch(detail::Searchsorted{}, TENET_FORWARD(sorted), TENET_FORWARD(values), options);
 }
 
@@ -185,7 +202,8 @@ template <class Self> struct SortMembers {
   template <Integer Dim = int> [[nodiscard]] TENET_TAGGED auto argsort(Dim dim = -1, SortOptions options = {}) const {
     return ::tenet::argsort(static_cast<Self const&>(*this), dim, options);
   }
-  template <Integer Dim = int> [[nodiscard]] TENET_TAGGED auto topk(int64_t k, Dim dim = -1, TopkOptions options = {}) const {
+  template <Integer Dim = int>
+  [[nodiscard]] TENET_TAGGED auto topk(int64_t k, Dim dim = -1, TopkOptions options = {}) const {
     return ::tenet::topk(static_cast<Self const&>(*this), k, dim, options);
   }
 };

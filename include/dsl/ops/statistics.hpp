@@ -80,7 +80,8 @@ struct VectorNorm : Reducer<VectorNorm> {
     if (ord == 1) return finish<R, B>(folded<SumFold, B>(lengths, shape));
     if (ord == 0) return finish<R, B>(folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Lazy{lengths})), shape));
     if (ord < 0 || std::isinf(ord)) check_not_empty(name, shape);
-    if (std::isinf(ord)) return finish<R, B>(ord > 0 ? folded<MaxFold, B>(lengths, shape) : folded<MinFold, B>(lengths, shape));
+    if (std::isinf(ord))
+      return finish<R, B>(ord > 0 ? folded<MaxFold, B>(lengths, shape) : folded<MinFold, B>(lengths, shape));
     return finish<R, B>(lazily(Pow{}, folded<SumFold, B>(lazily(Pow{}, lengths, ord), shape), 1 / ord));
   }
 };

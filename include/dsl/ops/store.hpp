@@ -8,7 +8,9 @@ template <ScalarType Target> struct To : Operation<To<Target>> {
   static constexpr std::string_view name = "to";
   static constexpr Signature signature{.takes = Takes::expressions};
   template <class X> using Shaped = Known<shape_of<X>>;
-  template <ScalarType S, Backend B, class Node> TENET_INLINE auto run(Lazy<Node>&& x) const { return cast<Target>(std::move(x)); }
+  template <ScalarType S, Backend B, class Node> TENET_INLINE auto run(Lazy<Node>&& x) const {
+    return cast<Target>(std::move(x));
+  }
 };
 
 /// A row-major copy if Always, and otherwise only of what is not row-major.
@@ -30,7 +32,8 @@ struct Store : Operation<Store> {
   static constexpr std::string_view name = "copy_";
   static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::stored}};
   template <class Target, class Value>
-  using Shaped = std::conditional_t<is_ranked<shape_of<Target>>, Infer<rules::Assign, shape_of<Target>, shape_of<Value>>, Known<AnyShape>>;
+  using Shaped = std::conditional_t<is_ranked<shape_of<Target>>,
+                                    Infer<rules::Assign, shape_of<Target>, shape_of<Value>>, Known<AnyShape>>;
   /// The compound assignment whose result this is, if any.
   std::string_view update{};
 
@@ -52,9 +55,11 @@ struct Store : Operation<Store> {
 };
 
 /// Stores `op(target, operands...)` in `target`, in one pass.
-template <class Op, class Target, class... Operands> TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
+template <class Op, class Target, class... Operands>
+TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
   using Present = KindsOf<Target, Operands...>;
-  if constexpr (Present::erased && !Present::overridden && !Present::poisoned) ErasedCall<Op>::update(op, target, operands...);
+  if constexpr (Present::erased && !Present::overridden && !Present::poisoned)
+    ErasedCall<Op>::update(op, target, operands...);
   else dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
 }
 

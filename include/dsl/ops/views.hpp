@@ -33,7 +33,8 @@ struct StrictView : View<StrictView> {
   static constexpr std::string_view name = "view";
   template <Backend B> Handle run(Handle const& x, Sizes const& sizes) const {
     if (Handle result = restride::try_reshape(x, restride::inferred_sizes(name, *x, sizes))) return result;
-    fail<ShapeError>(name, {"sizes ", x->sizes, " with strides ", x->strides, " have no view as ", sizes, "; use reshape()"});
+    fail<ShapeError>(name,
+                     {"sizes ", x->sizes, " with strides ", x->strides, " have no view as ", sizes, "; use reshape()"});
   }
 };
 
@@ -51,12 +52,16 @@ struct Permute : ViewWithDims<Permute, rules::Permute> {
 
 struct Transpose : ViewWithDims<Transpose, rules::Transpose> {
   static constexpr std::string_view name = "transpose";
-  template <Backend B> Handle run(Handle const& x, Sizes const& dims) const { return restride::transpose(x, dims[0], dims[1]); }
+  template <Backend B> Handle run(Handle const& x, Sizes const& dims) const {
+    return restride::transpose(x, dims[0], dims[1]);
+  }
 };
 
 struct Squeeze : ViewWithDims<Squeeze, rules::Squeeze> {
   static constexpr std::string_view name = "squeeze";
-  template <Backend B> Handle run(Handle const& x, AllDims const& /*dims*/) const { return restride::squeeze(x, DimSet::all()); }
+  template <Backend B> Handle run(Handle const& x, AllDims const& /*dims*/) const {
+    return restride::squeeze(x, DimSet::all());
+  }
   template <Backend B> Handle run(Handle const& x, Sizes const& dims) const {
     return restride::squeeze(x, DimSet::of(name, dims, x->rank()));
   }
@@ -68,10 +73,12 @@ struct Unsqueeze : ViewWithDims<Unsqueeze, rules::Unsqueeze> {
 };
 
 // A view that is the function of its name in `restride`.
-#define TENET_PLAIN_VIEW(Op, function)                                                                    \
-  struct Op : View<Op> {                                                                                  \
-    static constexpr std::string_view name = #function;                                                   \
-    template <Backend B> Handle run(Handle const& x, auto const&... args) const { return restride::function(x, args...); } \
+#define TENET_PLAIN_VIEW(Op, function)                                            \
+  struct Op : View<Op> {                                                          \
+    static constexpr std::string_view name = #function;                           \
+    template <Backend B> Handle run(Handle const& x, auto const&... args) const { \
+      return restride::function(x, args...);                                      \
+    }                                                                             \
   };
 TENET_PLAIN_VIEW(Expand, expand)
 TENET_PLAIN_VIEW(Narrow, narrow)
@@ -142,7 +149,8 @@ template <detail::TensorArg X> [[nodiscard]] auto expand(X&& x, Sizes const& siz
 }
 
 /// A view of `length` elements from `start` along a dim.
-template <detail::TensorArg X> [[nodiscard]] auto narrow(X&& x, std::int64_t dim, std::int64_t start, std::int64_t length) {
+template <detail::TensorArg X>
+[[nodiscard]] auto narrow(X&& x, std::int64_t dim, std::int64_t start, std::int64_t length) {
   return detail::dispatch(detail::Narrow{}, TENET_FORWARD(x), dim, start, length);
 }
 
@@ -158,7 +166,8 @@ template <detail::TensorArg X>
 }
 
 /// A view of the windows of `size` elements that start every `step` along a dim, as a new last dim.
-template <detail::TensorArg X> [[nodiscard]] auto unfold(X&& x, std::int64_t dim, std::int64_t size, std::int64_t step) {
+template <detail::TensorArg X>
+[[nodiscard]] auto unfold(X&& x, std::int64_t dim, std::int64_t size, std::int64_t step) {
   return detail::dispatch(detail::Unfold{}, TENET_FORWARD(x), dim, size, step);
 }
 
@@ -166,7 +175,8 @@ template <detail::TensorArg X> [[nodiscard]] auto unfold(X&& x, std::int64_t dim
 template <detail::TensorArg X> [[nodiscard]] auto movedim(X&& x, Sizes const& from, Sizes const& to) {
   return detail::dispatch(detail::Movedim{}, TENET_FORWARD(x), from, to);
 }
-template <detail::TensorArg X, detail::Integer From, detail::Integer To> [[nodiscard]] auto movedim(X&& x, From from, To to) {
+template <detail::TensorArg X, detail::Integer From, detail::Integer To>
+[[nodiscard]] auto movedim(X&& x, From from, To to) {
   return detail::dispatch(detail::Movedim{}, TENET_FORWARD(x), Sizes{from}, Sizes{to});
 }
 

@@ -144,7 +144,8 @@ template <char... Text> struct Rule {
     for (int d = 0; d < labels.count; ++d) {
       int64_t extent = shape.ranked() ? shape.at[d] : Extents::unknown;
       // Between operands an extent of 1 stretches, but along a diagonal it does not.
-      Fault fault = shape.ranked() ? rules::align(extent, shape.at[labels.find(labels.at[d])], Fault::einsum_sizes) : Fault::none;
+      Fault fault =
+          shape.ranked() ? rules::align(extent, shape.at[labels.find(labels.at[d])], Fault::einsum_sizes) : Fault::none;
       if (fault == Fault::none) fault = rules::stretch(extents[labels.at[d]], extent, Fault::einsum_sizes);
       if (fault != Fault::none) return fault;
     }

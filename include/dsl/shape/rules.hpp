@@ -196,7 +196,9 @@ constexpr Extents inserted(Extents const& shape, int64_t place, int64_t extent) 
 }
 
 struct Unsqueeze : TakesDims<Unsqueeze, 1> {
-  static constexpr Extents with_dims(Extents const& shape, Extents const& dims) { return inserted(shape, dims.at[0], 1); }
+  static constexpr Extents with_dims(Extents const& shape, Extents const& dims) {
+    return inserted(shape, dims.at[0], 1);
+  }
 };
 
 struct Flatten : TakesDims<Flatten, 0, false> {
@@ -222,7 +224,8 @@ struct Reshape {
       int const from = place_of(source, extent);
       if (extent >= 0) wanted *= extent;
       else if (from >= 0) source.at[from] = 1;
-      else if (open >= 0 || (extent != unknown && !Extents::is_name(extent))) return Extents::failed(Fault::element_count);
+      else if (open >= 0 || (extent != unknown && !Extents::is_name(extent)))
+        return Extents::failed(Fault::element_count);
       else open = d;
     }
     for (int d = 0; d < source.rank; ++d) held = times(held, source.at[d]);

@@ -23,7 +23,8 @@ template <auto... Extents> struct Shape {
                   using Extent = std::remove_cv_t<decltype(Extents)>;
                   if constexpr (detail::Integer<Extent>) return static_cast<std::int64_t>(Extents) >= 0;
                   else return std::is_same_v<Extent, Dynamic> || std::is_base_of_v<NamedDim, Extent>;
-                }() && ...),
+                }() &&
+                 ...),
                 "tenet: an extent is a size of zero or more, dyn, or a NamedDim; write dyn for an unknown size");
 };
 
@@ -101,8 +102,9 @@ template <class Rule, class... Lists> struct Infer {
 
   template <std::size_t... D>
   static auto build(std::index_sequence<D...>) -> Shape<Pool::template decode<result.at[D]>()...>;
-  using type = std::conditional_t<result.ranked(), decltype(build(std::make_index_sequence<to_size(larger(result.rank, 0))>{})),
-                                  AnyShape>;
+  using type =
+      std::conditional_t<result.ranked(), decltype(build(std::make_index_sequence<to_size(larger(result.rank, 0))>{})),
+                         AnyShape>;
 };
 
 /// The outcome of a rule that needs no working out.
@@ -124,7 +126,7 @@ template <auto... Values> Sizes known_sizes(Shape<Values...> /*shape*/) {
 
 inline void check_shape(Sizes const& /*sizes*/, AnyShape /*shape*/) {}
 template <auto... Values> TENET_INLINE void check_shape(Sizes const& sizes, Shape<Values...> shape) {
-  [[maybe_unused]] auto const fits = [&, d = 0](int64_t extent) mutable { return sizes[d++] == extent || extent < 0; };
+  [[maybe_unused]] auto fits = [&, d = 0](int64_t extent) mutable { return sizes[d++] == extent || extent < 0; };
   if (sizes.size() != sizeof...(Values) ||
       !(fits(std::integral_constant<int64_t, ExtentPool<Values...>::template encode<Values>()>::value) && ...))
     fail_shape(sizes, known_sizes(shape));

@@ -2,7 +2,8 @@
 #pragma once
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
-#error "tenet: -ffast-math (or -Ofast, -ffinite-math-only, -fassociative-math) breaks NaN handling and rounding; drop it"
+#error \
+    "tenet: -ffast-math (or -Ofast, -ffinite-math-only, -fassociative-math) breaks NaN handling and rounding; drop it"
 #endif
 
 // Whatever reaches a kernel lives in the inline namespace TENET_TARGET, or is TENET_TAGGED if it is a member of a data

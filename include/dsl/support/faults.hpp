@@ -7,13 +7,45 @@ namespace tenet::detail {
 enum class Fault : std::uint8_t {
   none,
   // dtypes and backends
-  backends, dtypes_differ, no_common_dtype, needs_floating, needs_integer, needs_complex, no_boolean, no_complex,
-  index_dtype, mask_dtype, subscript_dtype, lossy_store, runtime_scalar, typed_only,
+  backends,
+  dtypes_differ,
+  no_common_dtype,
+  needs_floating,
+  needs_integer,
+  needs_complex,
+  no_boolean,
+  no_complex,
+  index_dtype,
+  mask_dtype,
+  subscript_dtype,
+  lossy_store,
+  runtime_scalar,
+  typed_only,
   // uses of a tensor
-  truth_value, host_only, read_only, comma, all_declined,
+  truth_value,
+  host_only,
+  read_only,
+  comma,
+  all_declined,
   // shapes
-  broadcast, names, inner_sizes, matmul_rank, dim_range, dim_name, dim_repeated, element_count, conversion,
-  permutation, join, squeeze, chunks, index_count, einsum_syntax, einsum_operands, einsum_output, einsum_sizes
+  broadcast,
+  names,
+  inner_sizes,
+  matmul_rank,
+  dim_range,
+  dim_name,
+  dim_repeated,
+  element_count,
+  conversion,
+  permutation,
+  join,
+  squeeze,
+  chunks,
+  index_count,
+  einsum_syntax,
+  einsum_operands,
+  einsum_output,
+  einsum_sizes
 };
 
 /// Stops the compilation unless F is none. The types that are involved show in the compiler's note.

@@ -30,7 +30,8 @@ template <class Self> struct ComputedMembers {
 
 /// A fused pointwise expression. It owns its operands, is computed at each use, and is read-only.
 template <ScalarType S, Backend B, class Sh, class Node>
-class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>, public base::ComputedMembers<Expr<S, B, Sh, Node>> {
+class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
+             public base::ComputedMembers<Expr<S, B, Sh, Node>> {
   using Self = Expr;
 
  public:
@@ -45,7 +46,9 @@ class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>, public b
   void operator=(X&& /*values*/) const& {  // NOLINT(misc-unconventional-assign-operator)
     refuse<Fault::read_only, X>();
   }
-  template <std::same_as<Expr> X> void operator=(X const& /*values*/) && { refuse<Fault::read_only, X>(); }  // NOLINT(misc-unconventional-assign-operator)
+  template <std::same_as<Expr> X> void operator=(X const& /*values*/) && {
+    refuse<Fault::read_only, X>();
+  }  // NOLINT(misc-unconventional-assign-operator)
   TENET_COMPOUND_ASSIGNMENTS(TENET_REFUSE_UPDATE)
 
  private:
@@ -68,10 +71,10 @@ struct IndexedFace<Self, Tensor<S, B>> : base::TypedMembers<Self, S, B, AnyShape
   TENET_TAGGED static Handle read(Selection const& selection) { return detail::read<B>(selection); }
 };
 
-#define TENET_UPDATE_SELECTED(symbol, Op)                                                    \
-  TENET_REFUSE_UPDATE(symbol, Op)                                                            \
-  template <OperandArg X> TENET_TAGGED void operator symbol(X&& operand) && {                \
-    std::move(*this) = dispatch(Op{}, *this, TENET_FORWARD(operand));                        \
+#define TENET_UPDATE_SELECTED(symbol, Op)                                    \
+  TENET_REFUSE_UPDATE(symbol, Op)                                            \
+  template <OperandArg X> TENET_TAGGED void operator symbol(X&& operand)&& { \
+    std::move(*this) = dispatch(Op{}, *this, TENET_FORWARD(operand));        \
   }
 
 /// Elements picked by tensors or lists. It reads like an expression; as a temporary, assigning to it scatters.
@@ -95,7 +98,8 @@ template <class Base, bool Writable> class Indexed : public IndexedFace<Indexed<
   Indexed(Access /*key*/, Selection selection) : selection_{std::move(selection)} {}
 
   template <class X> TENET_TAGGED void write(X&& values) const {
-    if constexpr (Writable) dispatch(IndexPut<false>{}, Access::adopt<Base>(selection_.source.handle), selection_, TENET_FORWARD(values));
+    if constexpr (Writable)
+      dispatch(IndexPut<false>{}, Access::adopt<Base>(selection_.source.handle), selection_, TENET_FORWARD(values));
     else refuse<Fault::read_only, X>();
   }
 

@@ -71,8 +71,8 @@ class Handle {
   }
 
   /// A tensor on memory that `owner` frees, or that is borrowed if there is none.
-  TENET_NOINLINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes, Sizes const& strides,
-                          std::unique_ptr<Owner> owner) {
+  TENET_NOINLINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes,
+                                         Sizes const& strides, std::unique_ptr<Owner> owner) {
     Handle handle = make(dtype, device, sizes, checked_numel("tensor", sizes), 0);
     Record& record = *handle.record_;
     record.data = static_cast<std::byte*>(data);
@@ -86,7 +86,8 @@ class Handle {
   [[nodiscard]] Handle view(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
     return view_as(record_->dtype, sizes, strides, offset);
   }
-  [[nodiscard]] TENET_NOINLINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
+  [[nodiscard]] TENET_NOINLINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides,
+                                              int64_t offset = 0) const {
     Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
     if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
     handle.record_->root = record_->root;

@@ -23,16 +23,34 @@ inline void check_one_element(std::string_view operation, Sizes const& sizes) {
 }
 
 /// The elements of a contiguous host tensor.
-template <class T> std::vector<T> elements_of(Layout const& x) { return std::vector<T>(x.as<T>(), x.as<T>() + x.numel); }
+template <class T> std::vector<T> elements_of(Layout const& x) {
+  return std::vector<T>(x.as<T>(), x.as<T>() + x.numel);
+}
 
 namespace base {
 
 template <class Self>
-struct OpMembers : ArithmeticMembers<Self>, DivisionMembers<Self>, RoundingMembers<Self>, ExponentialMembers<Self>,
-                 TrigonometryMembers<Self>, ComplexMembers<Self>, LogicMembers<Self>, ComparisonMembers<Self>,
-                 SelectionMembers<Self>, ActivationMembers<Self>, SumMembers<Self>, ExtremeMembers<Self>,
-                 StatisticsMembers<Self>, SoftmaxMembers<Self>, ViewMembers<Self>, SubscriptMembers<Self>,
-                 GatherMembers<Self>, SplitMembers<Self>, RearrangeMembers<Self>, SortMembers<Self>, MatmulMembers<Self> {};
+struct OpMembers : ArithmeticMembers<Self>,
+                   DivisionMembers<Self>,
+                   RoundingMembers<Self>,
+                   ExponentialMembers<Self>,
+                   TrigonometryMembers<Self>,
+                   ComplexMembers<Self>,
+                   LogicMembers<Self>,
+                   ComparisonMembers<Self>,
+                   SelectionMembers<Self>,
+                   ActivationMembers<Self>,
+                   SumMembers<Self>,
+                   ExtremeMembers<Self>,
+                   StatisticsMembers<Self>,
+                   SoftmaxMembers<Self>,
+                   ViewMembers<Self>,
+                   SubscriptMembers<Self>,
+                   GatherMembers<Self>,
+                   SplitMembers<Self>,
+                   RearrangeMembers<Self>,
+                   SortMembers<Self>,
+                   MatmulMembers<Self> {};
 
 template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, LiteralMembers<Self> {
   /// The size of each dim.
@@ -78,7 +96,9 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
   }
 
   /// Computes an expression into a tensor; a tensor gives itself.
-  [[nodiscard]] TENET_TAGGED auto eval() const { return Access::adopt<Tensor<S, B, Sh>>(Handle{Access::handle(self())}); }
+  [[nodiscard]] TENET_TAGGED auto eval() const {
+    return Access::adopt<Tensor<S, B, Sh>>(Handle{Access::handle(self())});
+  }
 
   /// The values in another dtype, as an expression; a tensor that has that dtype gives itself.
   template <ScalarType Target> [[nodiscard]] TENET_TAGGED auto to() const {
@@ -86,10 +106,18 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
     else return dispatch(To<Target>{}, self());
   }
   /// The values on another backend or device; a tensor that is there gives itself.
-  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device) const { return moved<Target>(device, true); }
-  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to() const { return moved<Target>(default_device<Target>(), true); }
-  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(NonBlocking /*tag*/) const { return moved<Target>(default_device<Target>(), false); }
-  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device, NonBlocking /*tag*/) const { return moved<Target>(device, false); }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device) const {
+    return moved<Target>(device, true);
+  }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to() const {
+    return moved<Target>(default_device<Target>(), true);
+  }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(NonBlocking /*tag*/) const {
+    return moved<Target>(default_device<Target>(), false);
+  }
+  template <Backend Target> [[nodiscard]] TENET_TAGGED auto to(Device device, NonBlocking /*tag*/) const {
+    return moved<Target>(device, false);
+  }
   template <ScalarType Dtype, Backend Target, class... How> [[nodiscard]] TENET_TAGGED auto to(How... how) const {
     return to<Dtype>().template to<Target>(how...);
   }
@@ -153,15 +181,19 @@ namespace tenet {
 /// A tensor's dtype; a constant if it is typed.
 template <TensorLike X> [[nodiscard]] constexpr ScalarType dtype(X const& x) { return x.dtype(); }
 template <TensorLike X> [[nodiscard]] constexpr bool is_signed(X const& x) { return is_signed(x.dtype()); }
-template <TensorLike X> [[nodiscard]] constexpr bool is_floating_point(X const& x) { return is_floating_point(x.dtype()); }
+template <TensorLike X> [[nodiscard]] constexpr bool is_floating_point(X const& x) {
+  return is_floating_point(x.dtype());
+}
 template <TensorLike X> [[nodiscard]] constexpr bool is_complex(X const& x) { return is_complex(x.dtype()); }
 
 inline namespace TENET_TARGET {
 
 /// Prints a tensor as PyTorch does, with the middle of a long one left out.
 template <TensorLike X> std::ostream& operator<<(std::ostream& out, X const& x) {
-  if constexpr (detail::TypedKind<X>) out << detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
-  if constexpr (detail::ErasedKind<X>) out << detail::printed(*detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
+  if constexpr (detail::TypedKind<X>)
+    out << detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
+  if constexpr (detail::ErasedKind<X>)
+    out << detail::printed(*detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
   return out;
 }
 

@@ -179,7 +179,8 @@ inline Handle unfold(Handle const& x, int64_t dim, int64_t size, int64_t step, i
   dim = wrap_dim("unfold", dim, x->rank());
   int64_t const length = x->rank() == 0 ? 1 : x->sizes[dim];
   if (step <= 0) fail<ValueError>("unfold", {"the step must be positive, not ", step});
-  if (size < 0 || size > length) fail<ShapeError>("unfold", {"a window of ", size, " does not fit a dim of size ", length});
+  if (size < 0 || size > length)
+    fail<ShapeError>("unfold", {"a window of ", size, " does not fit a dim of size ", length});
   Draft draft{x};
   draft.push(size, x->rank() == 0 ? 1 : x->strides[dim] * dilation);
   if (x->rank() > 0) draft.slice(dim, 0, (length - (size - 1) * dilation - 1) / step + 1, step);

@@ -14,21 +14,23 @@ inline Handle strided_view(Handle const& x, Sizes const& sizes, Sizes const& str
     fits = x->numel > 0 && first >= static_cast<double>(low) && last < static_cast<double>(high);
   }
   if (!fits)
-    fail<ShapeError>("as_strided", {"sizes ", sizes, " with strides ", strides, " from offset ", offset, " do not stay within shape ", x->sizes});
+    fail<ShapeError>("as_strided", {"sizes ", sizes, " with strides ", strides, " from offset ", offset,
+                                    " do not stay within shape ", x->sizes});
   return x.view(sizes, strides, offset);
 }
 
 namespace base {
 
 // Calls ONE with each compound assignment and its op.
-#define TENET_COMPOUND_ASSIGNMENTS(ONE) \
-  ONE(+=, Add) ONE(-=, Sub) ONE(*=, Mul) ONE(/=, Div) ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) \
-  ONE(<<=, LeftShift) ONE(>>=, RightShift)
+#define TENET_COMPOUND_ASSIGNMENTS(ONE)                                                                                \
+  ONE(+=, Add)                                                                                                         \
+  ONE(-=, Sub) ONE(*=, Mul) ONE(/=, Div) ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) \
+      ONE(<<=, LeftShift) ONE(>>=, RightShift)
 
-#define TENET_UPDATE_IN_PLACE(symbol, Op)                                        \
-  template <OperandArg X> TENET_TAGGED Self& operator symbol(X&& operand) {      \
-    update(Op{}, self(), TENET_FORWARD(operand));                                \
-    return self();                                                               \
+#define TENET_UPDATE_IN_PLACE(symbol, Op)                                    \
+  template <OperandArg X> TENET_TAGGED Self& operator symbol(X && operand) { \
+    update(Op{}, self(), TENET_FORWARD(operand));                            \
+    return self();                                                           \
   }
 
 template <class Self> struct StoredMembers {
@@ -37,7 +39,9 @@ template <class Self> struct StoredMembers {
   /// The step between elements along each dim, in elements.
   [[nodiscard]] Sizes strides() const { return handle()->strides; }
   /// The step along one dim.
-  [[nodiscard]] int64_t stride(int64_t dim) const { return handle()->strides[existing_dim("stride", dim, handle()->rank())]; }
+  [[nodiscard]] int64_t stride(int64_t dim) const {
+    return handle()->strides[existing_dim("stride", dim, handle()->rank())];
+  }
   /// Whether the elements lie row-major with no gaps.
   [[nodiscard]] bool is_contiguous() const { return handle()->contiguous; }
   /// A view with any sizes and strides, `offset` elements past the first, within the memory that this one spans.
@@ -48,7 +52,9 @@ template <class Self> struct StoredMembers {
   /// Whether the elements are in page-locked host memory.
   [[nodiscard]] TENET_TAGGED bool is_pinned() const { return detail::is_pinned(handle()); }
   /// A copy in page-locked host memory, or the tensor itself if it is there.
-  [[nodiscard]] TENET_TAGGED Self pin_memory() const { return Access::adopt<Self>(pinned<std::is_void_v<Self> ? CUDA : CPU>(handle())); }
+  [[nodiscard]] TENET_TAGGED Self pin_memory() const {
+    return Access::adopt<Self>(pinned<std::is_void_v<Self> ? CUDA : CPU>(handle()));
+  }
 
   /// Writes the values of a tensor of any dtype and device, which broadcasts to this one.
   template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) {
@@ -75,7 +81,9 @@ template <class Self> struct StoredMembers {
   TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_IN_PLACE)
 
   // The in-place forms of the functions of the same names.
-  template <class... Bounds> TENET_TAGGED Self& clamp_(Bounds const&... bounds) { return run(Store{{}, "clamp_"}, ::tenet::clamp(self(), bounds...)); }
+  template <class... Bounds> TENET_TAGGED Self& clamp_(Bounds const&... bounds) {
+    return run(Store{{}, "clamp_"}, ::tenet::clamp(self(), bounds...));
+  }
   TENET_TAGGED Self& masked_fill_(TensorArg auto const& mask, OperandArg auto const& value) {
     update(MaskedFill{}, self(), mask, value);
     return self();
@@ -89,7 +97,8 @@ template <class Self> struct StoredMembers {
   TENET_TAGGED Self& index_add_(int64_t dim, TensorArg auto const& index, TensorArg auto const& source) {
     return run(IndexAdd<true>{}, dim, index, source);
   }
-  TENET_TAGGED Self& index_put_(std::vector<Index> const& subscripts, OperandArg auto const& values, IndexPutOptions options = {}) {
+  TENET_TAGGED Self& index_put_(std::vector<Index> const& subscripts, OperandArg auto const& values,
+                                IndexPutOptions options = {}) {
     return run(IndexPutList<true>{}, subscripts, values, options);
   }
 

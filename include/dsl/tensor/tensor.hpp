@@ -18,7 +18,8 @@ template <class T, int Rank> class Accessor {
  private:
   friend detail::Access;
   Accessor(detail::Access /*key*/, detail::Layout const& layout) : data_{layout.as<T>()} {
-    if (layout.rank() != Rank) detail::fail<ShapeError>("accessor", {"the shape ", layout.sizes, " does not have rank ", Rank});
+    if (layout.rank() != Rank)
+      detail::fail<ShapeError>("accessor", {"the shape ", layout.sizes, " does not have rank ", Rank});
     for (std::size_t d = 0; d < strides_.size(); ++d) strides_[d] = layout.strides[d];
   }
 
@@ -29,7 +30,8 @@ template <class T, int Rank> class Accessor {
 namespace detail {
 
 inline int64_t element_offset(Sizes const& sizes, Sizes const& strides, std::initializer_list<AnyInteger> indices) {
-  if (indices.size() != sizes.size()) fail<IndexError>("index", {indices.size(), " indices do not name an element of shape ", sizes});
+  if (indices.size() != sizes.size())
+    fail<IndexError>("index", {indices.size(), " indices do not name an element of shape ", sizes});
   int64_t offset = 0, dim = 0;
   for (int64_t const index : indices) {
     offset += wrap_index("index", index, dim, sizes[dim]) * strides[dim];
@@ -40,7 +42,9 @@ inline int64_t element_offset(Sizes const& sizes, Sizes const& strides, std::ini
 
 /// Why `Count` indices cannot name an element that the host can reach, if they cannot.
 template <Backend B, class Sh, int Count>
-inline constexpr Fault element_fault = B != CPU ? Fault::host_only : is_ranked<Sh> && static_rank<Sh> != Count ? Fault::index_count : Fault::none;
+inline constexpr Fault element_fault = B != CPU                                    ? Fault::host_only
+                                       : is_ranked<Sh> && static_rank<Sh> != Count ? Fault::index_count
+                                                                                   : Fault::none;
 
 /// What a tensor without a handle stands for, so that an empty or moved-from one is still a tensor.
 TENET_NOINLINE inline Handle const& no_elements(ScalarType dtype, Backend backend) {
@@ -48,7 +52,8 @@ TENET_NOINLINE inline Handle const& no_elements(ScalarType dtype, Backend backen
   static auto const* const table = [] {
     auto* const handles = new Handle[2 * dtype_count];
     for (std::size_t i = 0; i < 2 * dtype_count; ++i)
-      handles[i] = Handle::on_memory(nullptr, static_cast<ScalarType>(i / 2), static_cast<Backend>(i % 2), {0}, {1}, nullptr);
+      handles[i] =
+          Handle::on_memory(nullptr, static_cast<ScalarType>(i / 2), static_cast<Backend>(i % 2), {0}, {1}, nullptr);
     return handles;
   }();
   return table[2 * static_cast<std::size_t>(dtype) + static_cast<std::size_t>(backend)];
@@ -64,7 +69,8 @@ template <class From> struct InferConverted<AnyShape, From> : Known<AnyShape> {}
 
 /// A handle to strided, shared storage, with its dtype, backend and perhaps its shape in its type.
 template <ScalarType S, Backend B, class Sh>
-class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>, public detail::base::StoredMembers<Tensor<S, B, Sh>> {
+class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
+               public detail::base::StoredMembers<Tensor<S, B, Sh>> {
  public:
   using unshaped_type = Tensor<S, B>;
 
@@ -122,7 +128,9 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>, pu
   friend detail::Access;
   Tensor(detail::Access /*key*/, detail::Handle handle) : handle_{std::move(handle)} {}
 
-  [[nodiscard]] TENET_INLINE detail::Handle const& as_handle() const { return handle_ ? handle_ : detail::no_elements(S, B); }
+  [[nodiscard]] TENET_INLINE detail::Handle const& as_handle() const {
+    return handle_ ? handle_ : detail::no_elements(S, B);
+  }
   [[nodiscard]] TENET_TAGGED TENET_INLINE auto as_lazy() const { return detail::load<S>(as_handle()); }
   [[nodiscard]] Sizes const& own_sizes() const { return as_handle()->sizes; }
   [[nodiscard]] Device own_device() const { return as_handle()->device; }

@@ -20,10 +20,13 @@ namespace detail {
 inline std::atomic<ScalarType> process_default_dtype{f32};
 inline thread_local std::optional<ScalarType> guarded_default_dtype;
 
-inline ScalarType default_floating() { return guarded_default_dtype.value_or(process_default_dtype.load(std::memory_order_relaxed)); }
+inline ScalarType default_floating() {
+  return guarded_default_dtype.value_or(process_default_dtype.load(std::memory_order_relaxed));
+}
 
 /// The dtype of a typed tensor made from plain numbers.
-template <class... T> inline constexpr ScalarType literal_dtype = scalar_dtype(std::max({category_of_number<T>()...}), f32);
+template <class... T>
+inline constexpr ScalarType literal_dtype = scalar_dtype(std::max({category_of_number<T>()...}), f32);
 
 inline namespace TENET_TARGET {
 
@@ -41,7 +44,8 @@ Tensor<S, B, Sh> create(Maker const& maker, Device device = Kernels<B>::current_
 }
 
 /// `dtype` and `device` are the defaults for what the options leave out.
-template <class Maker> Dependent<Maker, AnyTensor> create(Maker const& maker, Options const& options, ScalarType dtype, Device device = CPU) {
+template <class Maker>
+Dependent<Maker, AnyTensor> create(Maker const& maker, Options const& options, ScalarType dtype, Device device = CPU) {
   dtype = options.dtype.value_or(dtype);
   device = options.device.value_or(device);
   if (!Maker::domain.has(category(dtype))) fail<DtypeError>(maker.name, {"not defined for ", dtype});

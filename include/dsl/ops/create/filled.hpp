@@ -25,24 +25,26 @@ template <class X> using ShapeLike = std::conditional_t<is_ranked<shape_of<X>>, 
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // A constructor from sizes, from a static shape and from options, and its `_like` forms.
-#define TENET_FILLED(function, value)                                                                               \
-  template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> function(Sizes const& sizes) {          \
-    return detail::create<S, B>(detail::Filling{#function, sizes, value});                                          \
-  }                                                                                                                 \
-  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh> [[nodiscard]] Tensor<S, B, Sh> function(Sh shape) { \
-    return detail::create<S, B, Sh>(detail::Filling{#function, detail::known_sizes(shape), value});                 \
-  }                                                                                                                 \
+#define TENET_FILLED(function, value)                                                                                \
+  template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> function(Sizes const& sizes) {           \
+    return detail::create<S, B>(detail::Filling{#function, sizes, value});                                           \
+  }                                                                                                                  \
+  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                              \
+  [[nodiscard]] Tensor<S, B, Sh> function(Sh shape) {                                                                \
+    return detail::create<S, B, Sh>(detail::Filling{#function, detail::known_sizes(shape), value});                  \
+  }                                                                                                                  \
   template <class Maker = detail::Filling> [[nodiscard]] auto function(Sizes const& sizes, Options const& options) { \
-    return detail::create(Maker{#function, sizes, value}, options, detail::default_floating());                     \
-  }                                                                                                                 \
-  template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x) {                                  \
-    return detail::create_beside<detail::ShapeLike<X>>(x, detail::Filling{#function, x.sizes(), value});            \
-  }                                                                                                                 \
-  template <ScalarType S, detail::TypedKind X> [[nodiscard]] auto function##_like(X const& x) {                     \
-    return detail::create<S, X::backend(), detail::ShapeLike<X>>(detail::Filling{#function, x.sizes(), value}, x.device()); \
-  }                                                                                                                 \
-  template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x, Options const& options) {          \
-    return detail::create(detail::Filling{#function, x.sizes(), value}, options, x.dtype(), x.device()); \
+    return detail::create(Maker{#function, sizes, value}, options, detail::default_floating());                      \
+  }                                                                                                                  \
+  template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x) {                                   \
+    return detail::create_beside<detail::ShapeLike<X>>(x, detail::Filling{#function, x.sizes(), value});             \
+  }                                                                                                                  \
+  template <ScalarType S, detail::TypedKind X> [[nodiscard]] auto function##_like(X const& x) {                      \
+    return detail::create<S, X::backend(), detail::ShapeLike<X>>(detail::Filling{#function, x.sizes(), value},       \
+                                                                 x.device());                                        \
+  }                                                                                                                  \
+  template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x, Options const& options) {           \
+    return detail::create(detail::Filling{#function, x.sizes(), value}, options, x.dtype(), x.device());             \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -58,15 +60,20 @@ TENET_FILLED(ones, 1)
 template <ScalarType S, Backend B = CPU> [[nodiscard]] Tensor<S, B> full(Sizes const& sizes, Scalar const& value) {
   return detail::create<S, B>(detail::Filling{"full", sizes, value});
 }
-template <ScalarType S, Backend B = CPU, detail::FixedShape Sh> [[nodiscard]] Tensor<S, B, Sh> full(Sh shape, Scalar const& value) {
+template <ScalarType S, Backend B = CPU, detail::FixedShape Sh>
+[[nodiscard]] Tensor<S, B, Sh> full(Sh shape, Scalar const& value) {
   return detail::create<S, B, Sh>(detail::Filling{"full", detail::known_sizes(shape), value});
 }
-template <detail::Number T> [[nodiscard]] auto full(Sizes const& sizes, T value) { return full<detail::literal_dtype<T>>(sizes, value); }
+template <detail::Number T> [[nodiscard]] auto full(Sizes const& sizes, T value) {
+  return full<detail::literal_dtype<T>>(sizes, value);
+}
 template <detail::FixedShape Sh, detail::Number T> [[nodiscard]] auto full(Sh shape, T value) {
   return full<detail::literal_dtype<T>>(shape, value);
 }
-template <class Maker = detail::Filling> [[nodiscard]] auto full(Sizes const& sizes, Scalar const& value, Options const& options) {
-  return detail::create(Maker{"full", sizes, value}, options, detail::scalar_dtype(detail::category(value), detail::default_floating()));
+template <class Maker = detail::Filling>
+[[nodiscard]] auto full(Sizes const& sizes, Scalar const& value, Options const& options) {
+  return detail::create(Maker{"full", sizes, value}, options,
+                        detail::scalar_dtype(detail::category(value), detail::default_floating()));
 }
 
 /// A tensor like x that holds one value.
@@ -85,14 +92,16 @@ template <detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar 
 #undef TENET_FILLED
 
 // A member that makes a tensor with the receiver's dtype and device, or with those that are given.
-#define TENET_NEW_MEMBER(member, maker, ...)                                                         \
-  [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__) const { return create_beside(static_cast<Self const&>(*this), maker); } \
-  template <ScalarType S> [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__) const {                \
-    return create<S, Self::backend()>(maker, static_cast<Self const&>(*this).device());              \
-  }                                                                                                  \
-  [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__, Options const& options) const {                \
-    auto const& self = static_cast<Self const&>(*this);                                              \
-    return create(maker, options, self.dtype(), self.device());                                      \
+#define TENET_NEW_MEMBER(member, maker, ...)                                            \
+  [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__) const {                           \
+    return create_beside(static_cast<Self const&>(*this), maker);                       \
+  }                                                                                     \
+  template <ScalarType S> [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__) const {   \
+    return create<S, Self::backend()>(maker, static_cast<Self const&>(*this).device()); \
+  }                                                                                     \
+  [[nodiscard]] TENET_TAGGED auto member(__VA_ARGS__, Options const& options) const {   \
+    auto const& self = static_cast<Self const&>(*this);                                 \
+    return create(maker, options, self.dtype(), self.device());                         \
   }
 
 namespace tenet::detail::base {

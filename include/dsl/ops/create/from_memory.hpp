@@ -31,7 +31,8 @@ template <class T, class Deleter> struct DeleterOwner final : Owner {
 
 inline void check_blob(void const* data, Sizes const& sizes, Sizes const& strides) {
   if (checked_numel("from_blob", sizes) > 0 && data == nullptr) fail<ValueError>("from_blob", {"the pointer is null"});
-  if (strides.size() != sizes.size()) fail<ShapeError>("from_blob", {"the strides ", strides, " do not fit the sizes ", sizes});
+  if (strides.size() != sizes.size())
+    fail<ShapeError>("from_blob", {"the strides ", strides, " do not fit the sizes ", sizes});
 }
 
 inline namespace TENET_TARGET {
@@ -44,7 +45,8 @@ template <class Source> auto shared_or_copied(Source&& source) {
     using Result = Tensor<scalar_type_of<item_of<Source>>>;
     Sizes const sizes{std::ranges::size(source)};
     if constexpr (Borrowable<Source>) {
-      return Access::adopt<Result>(Handle::on_memory(std::ranges::data(source), Result::dtype(), CPU, sizes, {1}, nullptr));
+      return Access::adopt<Result>(
+          Handle::on_memory(std::ranges::data(source), Result::dtype(), CPU, sizes, {1}, nullptr));
     } else {
       Handle result = Kernels<Result::backend()>::allocate(Result::dtype(), sizes, CPU);
       auto* out = result->as<element_t<Result::dtype()>>();
@@ -55,7 +57,8 @@ template <class Source> auto shared_or_copied(Source&& source) {
 }
 
 template <class X> auto with_options(X const& x, Options const& options) {
-  auto const result = Dependent<X, AnyTensor>{x}.to(options.dtype.value_or(x.dtype())).to(options.device.value_or(x.device()));
+  auto const result =
+      Dependent<X, AnyTensor>{x}.to(options.dtype.value_or(x.dtype())).to(options.device.value_or(x.device()));
   return options.pin_memory ? result.pin_memory() : result;
 }
 
@@ -64,8 +67,11 @@ template <class X> auto with_options(X const& x, Options const& options) {
 
 namespace tenet::inline TENET_TARGET {
 
-/// A range or a tensor as a tensor, sharing its memory unless a conversion, a const range or a temporary one forbids it.
-template <detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source) { return detail::shared_or_copied(TENET_FORWARD(source)); }
+/// A range or a tensor as a tensor, sharing its memory unless a conversion, a const range or a temporary one forbids
+/// it.
+template <detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source) {
+  return detail::shared_or_copied(TENET_FORWARD(source));
+}
 template <ScalarType S, Backend... B, detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& source) {
   return detail::shared_or_copied(TENET_FORWARD(source)).template to<S, B...>().eval();
 }
@@ -87,18 +93,24 @@ template <detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& s
 
 /// A tensor on the caller's memory, row-major unless strides are given; a deleter runs once its last view is gone.
 template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>
-[[nodiscard]] Tensor<scalar_type_of<T>, B> from_blob(T* data, Sizes const& sizes, Sizes const& strides, Deleter deleter) {
-  static_assert(!std::is_const_v<T>, "tenet: a tensor can be written to, so it cannot borrow const memory; copy it with tensor(std::span{data, size})");
+[[nodiscard]] Tensor<scalar_type_of<T>, B> from_blob(T* data, Sizes const& sizes, Sizes const& strides,
+                                                     Deleter deleter) {
+  static_assert(!std::is_const_v<T>,
+                "tenet: a tensor can be written to, so it cannot borrow const memory; copy it with "
+                "tensor(std::span{data, size})");
   detail::check_blob(data, sizes, strides);
   auto owner = std::make_unique<detail::DeleterOwner<T, Deleter>>(data, std::move(deleter));
-  return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(detail::Handle::on_memory(
-      const_cast<std::remove_const_t<T>*>(data), scalar_type_of<T>, detail::Kernels<B>::current_device(), sizes, strides, std::move(owner)));
+  return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(
+      detail::Handle::on_memory(const_cast<std::remove_const_t<T>*>(data), scalar_type_of<T>,
+                                detail::Kernels<B>::current_device(), sizes, strides, std::move(owner)));
 }
-template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Deleter deleter) {
+template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>
+[[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Deleter deleter) {
   detail::checked_numel("from_blob", sizes);
   return from_blob<B>(data, sizes, detail::contiguous_strides(sizes), std::move(deleter));
 }
-template <Backend B = CPU, detail::Element T> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Sizes const& strides) {
+template <Backend B = CPU, detail::Element T>
+[[nodiscard]] auto from_blob(T* data, Sizes const& sizes, Sizes const& strides) {
   return from_blob<B>(data, sizes, strides, [](T* /*borrowed*/) {});
 }
 template <Backend B = CPU, detail::Element T> [[nodiscard]] auto from_blob(T* data, Sizes const& sizes) {

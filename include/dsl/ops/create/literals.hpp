@@ -16,7 +16,7 @@ template <Category Low = Category::boolean, Category High = Category::complex> s
   Nested(std::initializer_list<Nested> list) { items = list; }
 };
 
-template <Category Low, Category High = Low> using Braces = std::initializer_list<Nested<Low, High>>;
+template <Category Kind> using Braces = std::initializer_list<Nested<Kind, Kind>>;
 using AnyBraces = std::initializer_list<Nested<>>;
 
 inline namespace TENET_TARGET {
@@ -29,7 +29,8 @@ template <class List> struct Literal {
 
   template <Backend B> Handle make(ScalarType dtype, Device device) const {
     Sizes sizes;
-    for (List const* first = &root; first != nullptr && !first->number; first = first->items.size() > 0 ? first->items.begin() : nullptr)
+    for (List const* first = &root; first != nullptr && !first->number;
+         first = first->items.size() > 0 ? first->items.begin() : nullptr)
       sizes.push_back(std::ssize(first->items));
     Handle const host = Handle::with_inline_elements(dtype, sizes, checked_numel(name, sizes));
     std::byte* out = host->data;
@@ -47,7 +48,8 @@ template <class List> struct Literal {
 
   static void write(List const& list, Layout const& to, int64_t dim, std::byte*& out) {
     if (list.number ? dim != to.rank() : dim == to.rank() || std::ssize(list.items) != to.sizes[dim])
-      fail<ShapeError>(name, {"the lists are ragged: the first ones give shape ", to.sizes, ", but one at depth ", dim, " differs"});
+      fail<ShapeError>(
+          name, {"the lists are ragged: the first ones give shape ", to.sizes, ", but one at depth ", dim, " differs"});
     for (List const& item : list.items) write(item, to, dim + 1, out);
     if (!list.number) return;
     check_fits(name, *list.number, to.dtype);
@@ -78,10 +80,11 @@ template <Backend B = CPU> [[nodiscard]] Tensor<boolean, B> tensor(detail::Brace
 template <Backend B = CPU> [[nodiscard]] Tensor<i64, B> tensor(detail::Braces<detail::Category::integer> values) {
   return detail::create<i64, B>(detail::literal(values));
 }
-// The empty pack makes this the worse match, so that it takes only lists with a real number in them.
-template <Backend B = CPU, std::same_as<void>... Nothing>
-[[nodiscard]] Tensor<f32, B> tensor(detail::Braces<detail::Category::integer, detail::Category::floating> values, Nothing... /*none*/) {
-  return detail::create<f32, B>(detail::literal(values));
+// Not being an initializer_list makes this the worse match, so that it takes only lists with a real number in them.
+template <Backend B = CPU>
+[[nodiscard]] Tensor<f32, B> tensor(
+    detail::Nested<detail::Category::integer, detail::Category::floating> const& values) {
+  return detail::create<f32, B>(detail::literal(values.items));
 }
 template <class List = detail::Nested<>>
 [[nodiscard]] auto tensor(std::initializer_list<std::type_identity_t<List>> values, Options const& options) {

@@ -12,7 +12,9 @@ namespace detail {
 struct RandomBlock {
   std::uint32_t words[4];
 
-  [[nodiscard]] TENET_LANE std::uint64_t wide(int half) const { return std::uint64_t{words[2 * half]} << 32U | words[2 * half + 1]; }
+  [[nodiscard]] TENET_LANE std::uint64_t wide(int half) const {
+    return std::uint64_t{words[2 * half]} << 32U | words[2 * half + 1];
+  }
 };
 
 /// A stretch of a generator's stream.
@@ -26,7 +28,8 @@ struct RandomStream {
     auto key_low = static_cast<Word>(seed), key_high = static_cast<Word>(seed >> 32U);
     TENET_UNROLL
     for (int round = 0; round < 10; ++round) {
-      std::uint64_t const a = std::uint64_t{0xD2511F53} * state.words[0], b = std::uint64_t{0xCD9E8D57} * state.words[2];
+      std::uint64_t const a = std::uint64_t{0xD2511F53} * state.words[0],
+                          b = std::uint64_t{0xCD9E8D57} * state.words[2];
       state = {{static_cast<Word>(b >> 32U) ^ state.words[1] ^ key_low, static_cast<Word>(b),
                 static_cast<Word>(a >> 32U) ^ state.words[3] ^ key_high, static_cast<Word>(a)}};
       key_low += 0x9E3779B9;

@@ -26,7 +26,8 @@ template <ScalarType S> struct Uniform {
   TENET_LANE void operator()(RandomBlock const& block, Value* values) const {
     for (int i = 0; i < per_block; ++i) {
       std::uint64_t const bits = per_block == 2 ? block.wide(i) : std::uint64_t{block.words[i]} << 32U;
-      values[i] = static_cast<Value>(static_cast<int64_t>(bits >> (64 - digits))) / static_cast<Value>(int64_t{1} << digits);
+      values[i] =
+          static_cast<Value>(static_cast<int64_t>(bits >> (64 - digits))) / static_cast<Value>(int64_t{1} << digits);
     }
   }
 };
@@ -39,7 +40,8 @@ template <ScalarType S> struct Normal {
   TENET_LANE void operator()(RandomBlock const& block, Value* values) const {
     Uniform<LaneTraits<S>::is_narrow ? ScalarType::f32 : S>{}(block, values);
     for (int i = 0; i < per_block; i += 2) {
-      Value const radius = std::sqrt(-2 * std::log(1 - values[i])), turn = values[i + 1] * static_cast<Value>(6.283185307179586);
+      Value const radius = std::sqrt(-2 * std::log(1 - values[i])),
+                  turn = values[i + 1] * static_cast<Value>(6.283185307179586);
       values[i] = radius * std::cos(turn);
       values[i + 1] = radius * std::sin(turn);
     }
@@ -78,7 +80,8 @@ template <ScalarType S, Backend B, class Distribution>
 Handle drawn(Sizes const& sizes, Device device, Generator& generator, Distribution const& distribution) {
   Handle result = Kernels<B>::allocate(S, sizes, device);
   int64_t const blocks = ceil_div(result->numel, Distribution::per_block);
-  Draw<S, Distribution> const draw{result->as<element_t<S>>(), result->numel, GeneratorAccess::reserve(generator, blocks), distribution};
+  Draw<S, Distribution> const draw{result->as<element_t<S>>(), result->numel,
+                                   GeneratorAccess::reserve(generator, blocks), distribution};
   Kernels<B>::for_each(blocks, draw, {result});
   return result;
 }
@@ -88,7 +91,9 @@ template <template <ScalarType> class Distribution> struct RandomReals {
   std::string_view name;
   Sizes sizes;
   Generator* generator;
-  template <ScalarType S, Backend B> Handle make(Device device) const { return drawn<S, B>(sizes, device, *generator, Distribution<S>{}); }
+  template <ScalarType S, Backend B> Handle make(Device device) const {
+    return drawn<S, B>(sizes, device, *generator, Distribution<S>{});
+  }
 };
 
 struct RandomIntegers {
@@ -99,7 +104,8 @@ struct RandomIntegers {
   Generator* generator;
 
   template <ScalarType S, Backend B> Handle make(Device device) const {
-    if (low >= high || (S == boolean && (low < 0 || high > 2))) fail<ValueError>(name, {"[", low, ", ", high, ") is no range of ", S});
+    if (low >= high || (S == boolean && (low < 0 || high > 2)))
+      fail<ValueError>(name, {"[", low, ", ", high, ") is no range of ", S});
     for (int64_t const bound : {low, high - 1}) check_fits(name, bound, S);
     auto const first = static_cast<std::uint64_t>(low);
     return drawn<S, B>(sizes, device, *generator, UniformInteger{first, static_cast<std::uint64_t>(high) - first});
@@ -116,7 +122,8 @@ struct RandomPermutation {
   template <ScalarType S, Backend B> Handle make(Device device) const {
     checked_numel(name, {count});
     check_fits(name, larger(count - 1, 0), S);
-    return converted<S, i64, B>(first_in_order<f64, B>(drawn<f64, B>({count}, device, *generator, Uniform<f64>{}), 0, count, false));
+    return converted<S, i64, B>(
+        first_in_order<f64, B>(drawn<f64, B>({count}, device, *generator, Uniform<f64>{}), 0, count, false));
   }
 };
 
@@ -132,19 +139,25 @@ struct Multinomial : Operation<Multinomial> {
   static constexpr std::string_view name = "multinomial";
   static constexpr Signature signature{.domain = domain::floating};
 
-  template <ScalarType S, Backend B> Held<i64> run(Handle const& given, int64_t count, MultinomialOptions options, Generator* generator) const {
-    if (given->rank() != 1 && given->rank() != 2) fail<ShapeError>(name, {"the weights must be a vector or a matrix, not ", given->sizes});
+  template <ScalarType S, Backend B>
+  Held<i64> run(Handle const& given, int64_t count, MultinomialOptions options, Generator* generator) const {
+    if (given->rank() != 1 && given->rank() != 2)
+      fail<ShapeError>(name, {"the weights must be a vector or a matrix, not ", given->sizes});
     if (count <= 0) fail<ValueError>(name, {"the number of samples must be positive, not ", count});
     return {sample<B>(converted<f64, S, B>(given), count, options.replacement, *generator)};
   }
 
  private:
-  template <Backend B> static Handle sample(Handle const& weights, int64_t count, bool replacement, Generator& generator) {
+  template <Backend B>
+  static Handle sample(Handle const& weights, int64_t count, bool replacement, Generator& generator) {
     int64_t const last = weights->rank() - 1, needed = replacement ? 1 : count;
     auto const drawable = lazily(Drawable{}, load<f64>(weights));
-    if (!holds_everywhere<B>(lazily(Ge{}, folded<SumFold, B>(drawable, plan_reduction(name, drawable.leaves, {last}, false)), needed)))
-      fail<ValueError>(name, {"each row needs ", needed, " or more positive weights, and none that is negative, infinite or NaN"});
-    auto uniform = load<f64>(drawn<f64, B>(replacement ? replaced(weights->sizes, last, count) : weights->sizes, weights->device, generator, Uniform<f64>{}));
+    if (!holds_everywhere<B>(
+            lazily(Ge{}, folded<SumFold, B>(drawable, plan_reduction(name, drawable.leaves, {last}, false)), needed)))
+      fail<ValueError>(
+          name, {"each row needs ", needed, " or more positive weights, and none that is negative, infinite or NaN"});
+    auto uniform = load<f64>(drawn<f64, B>(replacement ? replaced(weights->sizes, last, count) : weights->sizes,
+                                           weights->device, generator, Uniform<f64>{}));
     if (replacement) {
       Handle const bounds = Cumsum{}.run<f64, B>(weights, {last}).handle;
       Handle const points = evaluate<B>(std::move(uniform) * load<f64>(restride::narrow(bounds, last, -1, 1)));
@@ -158,21 +171,24 @@ struct Multinomial : Operation<Multinomial> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-#define TENET_RANDOM_REALS(function, Distribution)                                                                   \
-  template <ScalarType S = f32, Backend B = CPU>                                                                     \
-  [[nodiscard]] Tensor<S, B> function(Sizes const& sizes, Generator& generator = detail::default_generator()) {      \
-    return detail::create<S, B>(detail::RandomReals<detail::Distribution>{#function, sizes, &generator});            \
-  }                                                                                                                  \
-  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                              \
-  [[nodiscard]] Tensor<S, B, Sh> function(Sh shape, Generator& generator = detail::default_generator()) {            \
-    return function<S, B>(detail::known_sizes(shape), generator);                                                    \
-  }                                                                                                                  \
-  template <class Maker = detail::RandomReals<detail::Distribution>>                                                 \
-  [[nodiscard]] auto function(Sizes const& sizes, Options const& options, Generator& generator = detail::default_generator()) { \
-    return detail::create(Maker{#function, sizes, &generator}, options, detail::default_floating());                 \
-  }                                                                                                                  \
-  template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x, Generator& generator = detail::default_generator()) { \
-    return detail::create_beside<detail::ShapeLike<X>>(x, detail::RandomReals<detail::Distribution>{#function, x.sizes(), &generator}); \
+#define TENET_RANDOM_REALS(function, Distribution)                                                              \
+  template <ScalarType S = f32, Backend B = CPU>                                                                \
+  [[nodiscard]] Tensor<S, B> function(Sizes const& sizes, Generator& generator = detail::default_generator()) { \
+    return detail::create<S, B>(detail::RandomReals<detail::Distribution>{#function, sizes, &generator});       \
+  }                                                                                                             \
+  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                         \
+  [[nodiscard]] Tensor<S, B, Sh> function(Sh shape, Generator& generator = detail::default_generator()) {       \
+    return function<S, B>(detail::known_sizes(shape), generator);                                               \
+  }                                                                                                             \
+  template <class Maker = detail::RandomReals<detail::Distribution>>                                            \
+  [[nodiscard]] auto function(Sizes const& sizes, Options const& options,                                       \
+                              Generator& generator = detail::default_generator()) {                             \
+    return detail::create(Maker{#function, sizes, &generator}, options, detail::default_floating());            \
+  }                                                                                                             \
+  template <detail::TensorKind X>                                                                               \
+  [[nodiscard]] auto function##_like(X const& x, Generator& generator = detail::default_generator()) {          \
+    return detail::create_beside<detail::ShapeLike<X>>(                                                         \
+        x, detail::RandomReals<detail::Distribution>{#function, x.sizes(), &generator});                        \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -184,11 +200,13 @@ TENET_RANDOM_REALS(randn, Normal)
 
 /// Uniform random integers in [low, high).
 template <ScalarType S = i64, Backend B = CPU>
-[[nodiscard]] Tensor<S, B> randint(std::int64_t low, std::int64_t high, Sizes const& sizes, Generator& generator = detail::default_generator()) {
+[[nodiscard]] Tensor<S, B> randint(std::int64_t low, std::int64_t high, Sizes const& sizes,
+                                   Generator& generator = detail::default_generator()) {
   return detail::create<S, B>(detail::RandomIntegers{low, high, sizes, &generator});
 }
 template <class Maker = detail::RandomIntegers>
-[[nodiscard]] auto randint(std::int64_t low, std::int64_t high, Sizes const& sizes, Options const& options, Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto randint(std::int64_t low, std::int64_t high, Sizes const& sizes, Options const& options,
+                           Generator& generator = detail::default_generator()) {
   return detail::create(Maker{low, high, sizes, &generator}, options, i64);
 }
 
@@ -198,13 +216,15 @@ template <ScalarType S = i64, Backend B = CPU>
   return detail::create<S, B>(detail::RandomPermutation{count, &generator});
 }
 template <class Maker = detail::RandomPermutation>
-[[nodiscard]] auto randperm(std::int64_t count, Options const& options, Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto randperm(std::int64_t count, Options const& options,
+                            Generator& generator = detail::default_generator()) {
   return detail::create(Maker{count, &generator}, options, i64);
 }
 
 /// Draws `count` indices from each row of weights, which need not sum to 1.
 template <detail::TensorArg X>
-[[nodiscard]] auto multinomial(X&& weights, std::int64_t count, MultinomialOptions options = {}, Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto multinomial(X&& weights, std::int64_t count, MultinomialOptions options = {},
+                               Generator& generator = detail::default_generator()) {
   return detail::dispatch(detail::Multinomial{}, TENET_FORWARD(weights), count, options, &generator);
 }
 template <detail::TensorArg X> [[nodiscard]] auto multinomial(X&& weights, std::int64_t count, Generator& generator) {

@@ -10,19 +10,24 @@ template <class T> struct Progression {
 };
 
 /// 0, 1, ..., count - 1 in i64.
-template <Backend B> Handle counting(int64_t count, Device device) { return tabulated<i64, B>({count}, device, Progression<int64_t>{0, 1}); }
+template <Backend B> Handle counting(int64_t count, Device device) {
+  return tabulated<i64, B>({count}, device, Progression<int64_t>{0, 1});
+}
 
 struct Arange {
   static constexpr std::string_view name = "arange";
   static constexpr Domain domain = domain::real_numeric;
   Scalar start, end, step;
 
-  [[nodiscard]] Category kind() const { return std::max({category(start), category(end), category(step), Category::integer}); }
+  [[nodiscard]] Category kind() const {
+    return std::max({category(start), category(end), category(step), Category::integer});
+  }
 
   template <ScalarType S, Backend B> Handle make(Device device) const {
     int64_t const count = length();
     // Whole numbers stay exact past 2^53.
-    if (kind() == Category::integer) return tabulated<S, B>({count}, device, Progression<int64_t>{start.to<int64_t>(), step.to<int64_t>()});
+    if (kind() == Category::integer)
+      return tabulated<S, B>({count}, device, Progression<int64_t>{start.to<int64_t>(), step.to<int64_t>()});
     return tabulated<S, B>({count}, device, Progression<double>{start.to<double>(), step.to<double>()});
   }
 
@@ -61,7 +66,8 @@ struct Linspace {
     if (count < 0) fail<ValueError>(name, {"the number of steps must not be negative, but is ", count});
     for (Scalar const& bound : {start, end}) check_fits(name, bound, S);
     using Bound = std::conditional_t<category(S) == Category::integer, int64_t, std::complex<double>>;
-    auto const from = Scalar{start.to<Bound>()}.template to<std::complex<double>>(), to = Scalar{end.to<Bound>()}.template to<std::complex<double>>();
+    auto const from = Scalar{start.to<Bound>()}.template to<std::complex<double>>(),
+               to = Scalar{end.to<Bound>()}.template to<std::complex<double>>();
     return tabulated<S, B>({count}, device, EvenSteps{{from.real(), from.imag()}, {to.real(), to.imag()}, count});
   }
 };
@@ -85,20 +91,25 @@ struct Identity {
 namespace tenet::inline TENET_TARGET {
 
 /// The values from `start` (or 0) up to `end`, a step apart; i64 if all are integers, unless a dtype is given.
-template <ScalarType S, Backend B = CPU> [[nodiscard]] Tensor<S, B> arange(Scalar const& start, Scalar const& end, Scalar const& step = 1) {
+template <ScalarType S, Backend B = CPU>
+[[nodiscard]] Tensor<S, B> arange(Scalar const& start, Scalar const& end, Scalar const& step = 1) {
   return detail::create<S, B>(detail::Arange{start, end, step});
 }
-template <ScalarType S, Backend B = CPU> [[nodiscard]] Tensor<S, B> arange(Scalar const& end) { return arange<S, B>(0, end); }
+template <ScalarType S, Backend B = CPU> [[nodiscard]] Tensor<S, B> arange(Scalar const& end) {
+  return arange<S, B>(0, end);
+}
 template <detail::Number... T>
   requires(sizeof...(T) >= 1 && sizeof...(T) <= 3)
 [[nodiscard]] auto arange(T... bounds) {
   return arange<detail::literal_dtype<int, T...>>(bounds...);
 }
-template <class Maker = detail::Arange> [[nodiscard]] auto arange(Scalar const& start, Scalar const& end, Scalar const& step, Options const& options) {
+template <class Maker = detail::Arange>
+[[nodiscard]] auto arange(Scalar const& start, Scalar const& end, Scalar const& step, Options const& options) {
   Maker const range{start, end, step};
   return detail::create(range, options, detail::scalar_dtype(range.kind(), detail::default_floating()));
 }
-template <class Maker = detail::Arange> [[nodiscard]] auto arange(Scalar const& start, Scalar const& end, Options const& options) {
+template <class Maker = detail::Arange>
+[[nodiscard]] auto arange(Scalar const& start, Scalar const& end, Options const& options) {
   return arange<Maker>(start, end, 1, options);
 }
 template <class Maker = detail::Arange> [[nodiscard]] auto arange(Scalar const& end, Options const& options) {
@@ -106,22 +117,30 @@ template <class Maker = detail::Arange> [[nodiscard]] auto arange(Scalar const& 
 }
 
 /// `steps` evenly spaced values from `start` to `end`, both included.
-template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> linspace(Scalar const& start, Scalar const& end, std::int64_t steps) {
+template <ScalarType S = f32, Backend B = CPU>
+[[nodiscard]] Tensor<S, B> linspace(Scalar const& start, Scalar const& end, std::int64_t steps) {
   return detail::create<S, B>(detail::Linspace{start, end, steps});
 }
-template <class Maker = detail::Linspace> [[nodiscard]] auto linspace(Scalar const& start, Scalar const& end, std::int64_t steps, Options const& options) {
+template <class Maker = detail::Linspace>
+[[nodiscard]] auto linspace(Scalar const& start, Scalar const& end, std::int64_t steps, Options const& options) {
   auto const kind = std::max({detail::category(start), detail::category(end), detail::Category::floating});
   return detail::create(Maker{start, end, steps}, options, detail::scalar_dtype(kind, detail::default_floating()));
 }
 
 /// A matrix with ones on its diagonal; square unless the number of columns is given.
-template <ScalarType S = f32, Backend B = CPU, detail::Integer Columns> [[nodiscard]] Tensor<S, B> eye(std::int64_t rows, Columns columns) {
+template <ScalarType S = f32, Backend B = CPU, detail::Integer Columns>
+[[nodiscard]] Tensor<S, B> eye(std::int64_t rows, Columns columns) {
   return detail::create<S, B>(detail::Identity{rows, detail::AnyInteger{columns}});
 }
-template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> eye(std::int64_t rows) { return eye<S, B>(rows, rows); }
-template <class Maker = detail::Identity> [[nodiscard]] auto eye(std::int64_t rows, std::int64_t columns, Options const& options) {
+template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> eye(std::int64_t rows) {
+  return eye<S, B>(rows, rows);
+}
+template <class Maker = detail::Identity>
+[[nodiscard]] auto eye(std::int64_t rows, std::int64_t columns, Options const& options) {
   return detail::create(Maker{rows, columns}, options, detail::default_floating());
 }
-template <class Maker = detail::Identity> [[nodiscard]] auto eye(std::int64_t rows, Options const& options) { return eye<Maker>(rows, rows, options); }
+template <class Maker = detail::Identity> [[nodiscard]] auto eye(std::int64_t rows, Options const& options) {
+  return eye<Maker>(rows, rows, options);
+}
 
 }  // namespace tenet::inline TENET_TARGET

@@ -10,23 +10,28 @@ inline constexpr Signature dim_and_index{.roles = {Role::value, Role::parameter,
 
 /// The picks of `gather` and `scatter`, whose index has x's rank and gives the shape.
 template <Backend B>
-Picks picks_by_element(std::string_view operation, Handle const& given, int64_t dim, Handle const& indices, bool allows_negative = false) {
+Picks picks_by_element(std::string_view operation, Handle const& given, int64_t dim, Handle const& indices,
+                       bool allows_negative = false) {
   Handle const x = restride::at_least_1d(given), index = restride::at_least_1d(indices);
   dim = wrap_dim(operation, dim, given->rank());
   if (index->numel == 0) return {x.view(index->sizes, index->strides), index};
   bool fits = index->rank() == x->rank();
   for (int64_t d = 0; fits && d < x->rank(); ++d) fits = d == dim || index->sizes[d] <= x->sizes[d];
-  if (!fits) fail<ShapeError>(operation, {"an index of shape ", index->sizes, " does not fit shape ", x->sizes, " apart from dim ", dim});
+  if (!fits)
+    fail<ShapeError>(operation,
+                     {"an index of shape ", index->sizes, " does not fit shape ", x->sizes, " apart from dim ", dim});
   check_indices<B>(operation, index, dim, x->sizes[dim], allows_negative);
   return picks_along(x, dim, index, index->sizes);
 }
 
 /// The picks of `index_select` and `index_add`, whose index is a list.
-template <Backend B> Picks picks_by_list(std::string_view operation, Handle const& given, int64_t dim, Handle const& index) {
+template <Backend B>
+Picks picks_by_list(std::string_view operation, Handle const& given, int64_t dim, Handle const& index) {
   Handle const x = restride::at_least_1d(given);
   dim = wrap_dim(operation, dim, given->rank());
   if (index->rank() > 1 || (given->rank() == 0 && index->numel != 1))
-    fail<ShapeError>(operation, {"an index of shape ", index->sizes, " is no list of indices into shape ", given->sizes});
+    fail<ShapeError>(operation,
+                     {"an index of shape ", index->sizes, " is no list of indices into shape ", given->sizes});
   check_indices<B>(operation, index, dim, x->sizes[dim], false);
   return picks_slices(x, dim, index);
 }
@@ -48,10 +53,12 @@ struct TakeAlongDim : Rearrangement<TakeAlongDim> {
     return run<B>(reshaped<B>(x, {x->numel}), reshaped<B>(index, {index->numel}), 0);
   }
   template <Backend B> Handle run(Handle const& x, Handle const& index, int64_t dim) const {
-    if (x->rank() != index->rank()) fail<ShapeError>(name, {"the shapes ", x->sizes, " and ", index->sizes, " differ in rank"});
+    if (x->rank() != index->rank())
+      fail<ShapeError>(name, {"the shapes ", x->sizes, " and ", index->sizes, " differ in rank"});
     dim = existing_dim(name, dim, x->rank());
     Sizes const common = replaced(broadcast(name, replaced(x->sizes, dim, 1), replaced(index->sizes, dim, 1)), dim, -1);
-    return gathered<B>(picks_by_element<B>(name, restride::expand(x, common), dim, restride::expand(index, common), true));
+    return gathered<B>(
+        picks_by_element<B>(name, restride::expand(x, common), dim, restride::expand(index, common), true));
   }
 };
 
@@ -86,7 +93,8 @@ template <class Op, bool InPlace> struct Scattering : Operation<Op> {
 };
 
 template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InPlace>, InPlace> {
-  static constexpr std::string_view name = Adds ? (InPlace ? "scatter_add_" : "scatter_add") : (InPlace ? "scatter_" : "scatter");
+  static constexpr std::string_view name =
+      Adds ? (InPlace ? "scatter_add_" : "scatter_add") : (InPlace ? "scatter_" : "scatter");
 
   template <ScalarType S, Backend B, class Source>
   static void write(Handle const& target, int64_t dim, Handle const& index, Source const& source) {
@@ -101,7 +109,8 @@ template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InP
   static Handle corner(Handle const& source, Sizes const& sizes) {
     bool fits = source->rank() == sizes.ssize();
     for (int64_t d = 0; fits && d < source->rank(); ++d) fits = sizes[d] <= source->sizes[d];
-    if (!fits) fail<ShapeError>(name, {"a source of shape ", source->sizes, " does not cover an index of shape ", sizes});
+    if (!fits)
+      fail<ShapeError>(name, {"a source of shape ", source->sizes, " does not cover an index of shape ", sizes});
     return source.view(sizes, source->strides);
   }
 };
@@ -109,7 +118,8 @@ template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InP
 template <bool InPlace> struct IndexAdd : Scattering<IndexAdd<InPlace>, InPlace> {
   static constexpr std::string_view name = InPlace ? "index_add_" : "index_add";
 
-  template <ScalarType S, Backend B> static void write(Handle const& target, int64_t dim, Handle const& index, Handle const& source) {
+  template <ScalarType S, Backend B>
+  static void write(Handle const& target, int64_t dim, Handle const& index, Handle const& source) {
     Picks const picks = picks_by_list<B>(name, target, dim, index);
     if (restride::at_least_1d(source)->sizes != picks.base->sizes)
       fail<ShapeError>(name, {"the source must have shape ", picks.base->sizes, ", not ", source->sizes});
@@ -143,7 +153,9 @@ struct OneHot : Operation<OneHot> {
     if (classes == -1) {
       Reduction const whole = plan_reduction(name, labels.leaves, {}, false);
       check_not_empty(name, whole);
-      classes = clamped(*on_host<B>(fold<MaxFold, B>(labels, whole))->template as<int64_t>(), 0, lane::highest<int64_t> - 1) + 1;
+      classes =
+          clamped(*on_host<B>(fold<MaxFold, B>(labels, whole))->template as<int64_t>(), 0, lane::highest<int64_t> - 1) +
+          1;
     }
     if (classes < 1) fail<ValueError>(name, {"the number of classes must be positive, not ", classes});
     check_indices<B>(name, index, index->rank(), classes, false);
@@ -156,12 +168,14 @@ struct OneHot : Operation<OneHot> {
 namespace tenet::inline TENET_TARGET {
 
 /// For each position of `index`, the element of x that has that index along `dim`.
-template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto gather(X&& x, std::int64_t dim, Indices&& index) {
+template <detail::TensorArg X, detail::TensorArg Indices>
+[[nodiscard]] auto gather(X&& x, std::int64_t dim, Indices&& index) {
   return detail::dispatch(detail::Gather{}, TENET_FORWARD(x), dim, TENET_FORWARD(index));
 }
 
 /// As `gather`, with broadcasting; without a dim, x is flattened.
-template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto take_along_dim(X&& x, Indices&& index, std::int64_t dim) {
+template <detail::TensorArg X, detail::TensorArg Indices>
+[[nodiscard]] auto take_along_dim(X&& x, Indices&& index, std::int64_t dim) {
   return detail::dispatch(detail::TakeAlongDim{}, TENET_FORWARD(x), TENET_FORWARD(index), dim);
 }
 template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto take_along_dim(X&& x, Indices&& index) {
@@ -169,7 +183,8 @@ template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto tak
 }
 
 /// The listed slices of x along a dim.
-template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto index_select(X&& x, std::int64_t dim, Indices&& index) {
+template <detail::TensorArg X, detail::TensorArg Indices>
+[[nodiscard]] auto index_select(X&& x, std::int64_t dim, Indices&& index) {
   return detail::dispatch(detail::IndexSelect{}, TENET_FORWARD(x), dim, TENET_FORWARD(index));
 }
 
@@ -181,19 +196,22 @@ template <detail::TensorArg Indices, detail::TensorArg W> [[nodiscard]] auto emb
 /// A copy of x with `source` written where `gather` would read.
 template <detail::TensorArg X, detail::TensorArg Indices, detail::OperandArg Source>
 [[nodiscard]] auto scatter(X&& x, std::int64_t dim, Indices&& index, Source&& source) {
-  return detail::dispatch(detail::Scatter<false, false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index), TENET_FORWARD(source));
+  return detail::dispatch(detail::Scatter<false, false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index),
+                          TENET_FORWARD(source));
 }
 
 /// A copy of x with `source` added where `gather` would read; repeated indices all count.
 template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Source>
 [[nodiscard]] auto scatter_add(X&& x, std::int64_t dim, Indices&& index, Source&& source) {
-  return detail::dispatch(detail::Scatter<true, false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index), TENET_FORWARD(source));
+  return detail::dispatch(detail::Scatter<true, false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index),
+                          TENET_FORWARD(source));
 }
 
 /// A copy of x with `source` added to the listed slices; repeated indices all count.
 template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Source>
 [[nodiscard]] auto index_add(X&& x, std::int64_t dim, Indices&& index, Source&& source) {
-  return detail::dispatch(detail::IndexAdd<false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index), TENET_FORWARD(source));
+  return detail::dispatch(detail::IndexAdd<false>{}, TENET_FORWARD(x), dim, TENET_FORWARD(index),
+                          TENET_FORWARD(source));
 }
 
 /// The elements at which a broadcast mask is true, as a list.

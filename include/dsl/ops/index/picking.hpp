@@ -11,7 +11,8 @@ void check_indices(std::string_view operation, Handle const& index, int64_t dim,
   int64_t const low = allows_negative ? -size : 0;
   // Read as unsigned, an index below the range is above it, so one pass checks both ends.
   auto const distances = cast<u64>(load<i64>(index) - low);
-  Handle const furthest = on_host<B>(fold<MaxFold, B>(distances, plan_reduction(operation, distances.leaves, {}, false)));
+  Handle const furthest =
+      on_host<B>(fold<MaxFold, B>(distances, plan_reduction(operation, distances.leaves, {}, false)));
   std::uint64_t const distance = *furthest->as<std::uint64_t>();
   if (distance >= static_cast<std::uint64_t>(size - low))
     fail_index(operation, static_cast<int64_t>(distance + static_cast<std::uint64_t>(low)), dim, size);
@@ -37,7 +38,8 @@ template <Backend B> Handle gathered(Picks const& picks) {
 }
 
 /// Checks a write to picked elements of `target`, and copies whatever it would change before reading it.
-template <Backend B> void prepare_write(std::string_view operation, Handle const& target, Picks& picks, Handle& values) {
+template <Backend B>
+void prepare_write(std::string_view operation, Handle const& target, Picks& picks, Handle& values) {
   check_broadcasts_to(operation, values->sizes, picks.base->sizes);
   check_writable(operation, *target);
   if (may_overlap(*target, *values)) values = clone<B>(values);
@@ -50,7 +52,8 @@ template <Backend B> void put(std::string_view operation, Handle const& target, 
   if (picks.base->numel > 0) Kernels<B>::scatter(picks, values);
 }
 
-template <ScalarType S, Backend B> void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
+template <ScalarType S, Backend B>
+void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
   prepare_write<B>(operation, target, picks, values);
   if (picks.base->numel > 0) Kernels<B>::template scatter_add<S>(picks, values);
 }

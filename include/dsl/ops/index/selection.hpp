@@ -55,7 +55,8 @@ class Slicer {
 
  private:
   void cut(Slice const& range) {
-    if (range.step <= 0) fail<ValueError>("index", {"a slice's step must be positive, not ", range.step, "; use flip()"});
+    if (range.step <= 0)
+      fail<ValueError>("index", {"a slice's step must be positive, not ", range.step, "; use flip()"});
     int64_t const size = view.sizes[dim];
     auto const bound = [size](int64_t given) { return clamped(given < 0 ? given + size : given, 0, size); };
     int64_t const start = bound(range.start.value_or(0)), stop = bound(range.stop.value_or(size));
@@ -78,7 +79,9 @@ inline namespace TENET_TARGET {
 struct AddOffset : Pointwise<AddOffset> {
   static constexpr std::string_view name = "index";
   int64_t size, stride;
-  template <class V> TENET_LANE V apply(V offset, V index) const { return offset + blend(index < 0, index + size, index) * stride; }
+  template <class V> TENET_LANE V apply(V offset, V index) const {
+    return offset + blend(index < 0, index + size, index) * stride;
+  }
 };
 
 template <Backend B> class Selector {
@@ -107,7 +110,8 @@ template <Backend B> class Selector {
     check_same_device("index", *x_, *tensor);
     if (tensor->dtype == boolean) return take_mask(tensor);
     if (tensor->dtype == i32) tensor = converted<i64, i32, B>(tensor);
-    if (tensor->dtype != i64) fail<DtypeError>("index", {"a subscript must be int32, int64 or bool, not ", tensor->dtype});
+    if (tensor->dtype != i64)
+      fail<DtypeError>("index", {"a subscript must be int32, int64 or bool, not ", tensor->dtype});
     if (tensor->rank() == 0) slicer_.pick(*on_host<B>(tensor)->template as<int64_t>());
     else push(tensor, false);
   }
@@ -122,7 +126,8 @@ template <Backend B> class Selector {
     }
     int64_t const last = first + mask->rank() - 1;
     if (Sizes const covered = part(view.sizes, first, last + 1); covered != mask->sizes)
-      fail<IndexError>("index", {"a mask of shape ", mask->sizes, " does not fit the dims ", covered, " of shape ", x_->sizes});
+      fail<IndexError>("index",
+                       {"a mask of shape ", mask->sizes, " does not fit the dims ", covered, " of shape ", x_->sizes});
     // Dims that lie evenly in memory can be indexed as one, which saves working out coordinates.
     if (Handle const merged = restride::try_reshape(view.on(x_), restride::flattened_sizes(view.sizes, first, last))) {
       view.sizes = merged->sizes;
@@ -145,7 +150,8 @@ template <Backend B> class Selector {
     Sizes picked;
     for (Indexer const& each : indexers_) picked = broadcast("index", picked, each.index->sizes);
     for (Indexer const& each : indexers_)
-      if (!each.trusted && product(picked) > 0) check_indices<B>("index", each.index, each.source_dim, source->sizes[each.dim], true);
+      if (!each.trusted && product(picked) > 0)
+        check_indices<B>("index", each.index, each.source_dim, source->sizes[each.dim], true);
 
     // The picked dims replace the indexed ones where those are neighbours, and otherwise come first.
     int64_t const first = indexers_.front().dim;
@@ -166,7 +172,8 @@ template <Backend B> class Selector {
   [[nodiscard]] Handle offsets(Layout const& source) const {
     Handle total = filled<B>(i64, {}, source.device, 0);
     for (Indexer const& each : indexers_)
-      total = evaluate<B>(lazily(AddOffset{{}, source.sizes[each.dim], source.strides[each.dim]}, load<i64>(total), load<i64>(each.index)));
+      total = evaluate<B>(lazily(AddOffset{{}, source.sizes[each.dim], source.strides[each.dim]}, load<i64>(total),
+                                 load<i64>(each.index)));
     return total;
   }
 

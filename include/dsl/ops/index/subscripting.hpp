@@ -5,7 +5,8 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-inline constexpr Signature subscripting{.roles = {Role::value, Role::subscript, Role::subscript, Role::subscript, Role::subscript}};
+inline constexpr Signature subscripting{
+    .roles = {Role::value, Role::subscript, Role::subscript, Role::subscript, Role::subscript}};
 
 template <class T> constexpr rules::Step step_of() {
   if constexpr (std::is_same_v<T, Slice>) return rules::Step::slice;
@@ -27,7 +28,9 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
   static constexpr std::string_view name = "index";
   static constexpr Signature signature = subscripting;
 
-  template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const { return Selector<B>::select(x, given); }
+  template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const {
+    return Selector<B>::select(x, given);
+  }
   template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
     return Selector<B>::select(x, std::array<Index, sizeof...(Given)>{Index(given)...});
   }
@@ -38,7 +41,8 @@ template <bool Accumulates> struct IndexPut : Operation<IndexPut<Accumulates>> {
   static constexpr std::string_view name = "index_put_";
   static constexpr Signature signature{.roles = {Role::value, Role::parameter, Role::stored}};
 
-  template <ScalarType S, Backend B> Done run(Handle const& target, Selection const& selection, auto const& given) const {
+  template <ScalarType S, Backend B>
+  Done run(Handle const& target, Selection const& selection, auto const& given) const {
     selection.check_index_fresh();
     Handle values = as_values<B>(name, *target, given);
     while (values->rank() > selection.layout().rank() && values->sizes[0] == 1) values = restride::select(values, 0, 0);

@@ -25,7 +25,8 @@ inline constexpr NewAxis newaxis{};
 namespace detail {
 
 template <class T>
-concept Marker = std::is_same_v<Bare<T>, Slice> || std::is_same_v<Bare<T>, Ellipsis> || std::is_same_v<Bare<T>, NewAxis>;
+concept Marker =
+    std::is_same_v<Bare<T>, Slice> || std::is_same_v<Bare<T>, Ellipsis> || std::is_same_v<Bare<T>, NewAxis>;
 
 /// A subscript that gives a view.
 template <class T>
@@ -57,7 +58,8 @@ class Index : public detail::Subscript {
   Index(Slice range) : Subscript{.kind = Kind::slice, .slice = range} {}
   Index(Ellipsis /*all*/) : Subscript{.kind = Kind::ellipsis} {}
   Index(NewAxis /*added*/) : Subscript{.kind = Kind::newaxis} {}
-  template <detail::TensorKind T> TENET_TAGGED Index(T const& picks) : Subscript{.kind = Kind::tensor, .tensor = detail::Access::handle(picks)} {}
+  template <detail::TensorKind T>
+  TENET_TAGGED Index(T const& picks) : Subscript{.kind = Kind::tensor, .tensor = detail::Access::handle(picks)} {}
 
   template <detail::SubscriptList T> Index(T const& list) : Subscript{.kind = Kind::list} {
     using Item = std::conditional_t<std::is_same_v<typename T::value_type, bool>, bool, std::int64_t>;

@@ -28,7 +28,10 @@ class Network {
     if (equation.fault == Fault::einsum_operands)
       fail<ShapeError>("einsum", {"\"", text, "\" does not fit operands of ranks ", Sizes(ranks)});
     if (equation.fault != Fault::none)
-      fail<ValueError>("einsum", {"\"", text, equation.fault == Fault::einsum_syntax ? "\" is malformed" : "\" has an output letter that is repeated or in no input"});
+      fail<ValueError>("einsum", {"\"", text,
+                                  equation.fault == Fault::einsum_syntax
+                                      ? "\" is malformed"
+                                      : "\" has an output letter that is repeated or in no input"});
     output = equation.output;
     for (Handle const& tensor : tensors) add(text, tensor, equation.input(static_cast<int>(operands.size())));
   }
@@ -86,7 +89,8 @@ class Network {
       int64_t const size = tensor->sizes[d];
       int64_t& known = sizes_[labels.at[d]];
       if (size != tensor->sizes[labels.find(labels.at[d])] || (size != 1 && known != 1 && size != known))
-        fail<ShapeError>("einsum", {"in \"", text, "\", dim ", d, " of shape ", tensor->sizes, " differs from another dim with its subscript"});
+        fail<ShapeError>("einsum", {"in \"", text, "\", dim ", d, " of shape ", tensor->sizes,
+                                    " differs from another dim with its subscript"});
       if (size == 1) continue;
       known = size;
       if (distinct.find(labels.at[d]) < 0) {
@@ -138,16 +142,19 @@ template <ScalarType S, Backend B> void contract_cheapest_pair(Network& network)
     for (int d = 0; d < group.count; ++d) labels.push(group.at[d]);
 
   Sizes const stack = network.sizes(batch);
-  int64_t const m = product(network.sizes(rows)), k = product(network.sizes(inner)), n = product(network.sizes(columns));
-  Handle const result = multiplied<S, B>("einsum", reshaped<B>(Network::arranged(a, {batch, rows, inner}), joined(stack, {m, k})),
-                                         reshaped<B>(Network::arranged(b, {batch, inner, columns}), joined(stack, {k, n})));
+  int64_t const m = product(network.sizes(rows)), k = product(network.sizes(inner)),
+                n = product(network.sizes(columns));
+  Handle const result =
+      multiplied<S, B>("einsum", reshaped<B>(Network::arranged(a, {batch, rows, inner}), joined(stack, {m, k})),
+                       reshaped<B>(Network::arranged(b, {batch, inner, columns}), joined(stack, {k, n})));
   network.operands[i] = {reshaped<B>(result, network.sizes(labels)), labels};
   network.operands.erase(network.operands.begin() + static_cast<std::ptrdiff_t>(j));
 }
 
 template <class Rule, class List> struct InferEinsum : Known<AnyShape> {};
 template <char First, char... Rest, class... T>
-struct InferEinsum<subscripts::Rule<First, Rest...>, std::tuple<T...>> : Infer<subscripts::Rule<First, Rest...>, shape_of<T>...> {};
+struct InferEinsum<subscripts::Rule<First, Rest...>, std::tuple<T...>>
+    : Infer<subscripts::Rule<First, Rest...>, shape_of<T>...> {};
 
 /// Text is the equation if it is known at compile time.
 template <char... Text> struct Einsum : Operation<Einsum<Text...>> {
@@ -188,7 +195,8 @@ template <char... Text> struct Einsum : Operation<Einsum<Text...>> {
 
 namespace tenet::inline TENET_TARGET {
 
-/// Sums products as the subscripts say, as in "ij,jk->ik"; given as a template argument, they are checked at compile time.
+/// Sums products as the subscripts say, as in "ij,jk->ik"; given as a template argument, they are checked at compile
+/// time.
 template <detail::StaticText Equation, detail::TensorArg First, detail::TensorArg... Rest>
 [[nodiscard]] auto einsum(First const& first, Rest const&... rest) {
   // The string goes on as a pack of chars, since nvcc mishandles it as an argument of class templates.

@@ -44,13 +44,16 @@ struct MatrixStacks {
 };
 
 /// `a @ b` for operands of dtype S. R is S, or the dtype that S computes in where more arithmetic follows.
-template <ScalarType S, Backend B, ScalarType R = S> Handle multiplied(std::string_view operation, Handle const& a, Handle const& b) {
+template <ScalarType S, Backend B, ScalarType R = S>
+Handle multiplied(std::string_view operation, Handle const& a, Handle const& b) {
   constexpr ScalarType W = Kernels<B>::matmul_dtype(S), Stored = W == S ? R : W;
   MatrixStacks const stacks{operation, converted<W, S, B>(a), converted<W, S, B>(b)};
   Handle const result = Kernels<B>::allocate(Stored, stacks.result, a->device);
   if (a->sizes.back() == 0) Kernels<B>::fill(result, ElementBytes{});
   else if (result->numel > 0)
-    Kernels<B>::template matmul<W>(stacks.stacked == stacks.result ? result : restride::try_reshape(result, stacks.stacked), stacks.left, stacks.right);
+    Kernels<B>::template matmul<W>(
+        stacks.stacked == stacks.result ? result : restride::try_reshape(result, stacks.stacked), stacks.left,
+        stacks.right);
   return converted<R, Stored, B>(result);
 }
 
@@ -67,7 +70,9 @@ template <ScalarType S, Backend B, class Node> Handle finish_over(Handle const& 
 struct Matmul : Operation<Matmul> {
   static constexpr std::string_view name = "matmul";
   template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
-  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const { return multiplied<S, B>(name, a, b); }
+  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
+    return multiplied<S, B>(name, a, b);
+  }
 };
 
 struct Linear : Operation<Linear> {
@@ -91,9 +96,11 @@ struct Addmm : Operation<Addmm> {
   static constexpr Signature signature{.domain = domain::numeric};
   template <class X, class A, class C, class Options> using Shaped = Matmul::Shaped<A, C>;
 
-  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& a, Handle const& b, AddmmOptions const& factors) const {
+  template <ScalarType S, Backend B>
+  Handle run(Handle const& x, Handle const& a, Handle const& b, AddmmOptions const& factors) const {
     constexpr ScalarType C = compute_dtype(S);
-    if (a->rank() != 2 || b->rank() != 2) fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both matrices"});
+    if (a->rank() != 2 || b->rank() != 2)
+      fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both matrices"});
     Handle const result = multiplied<S, B, C>(name, a, b);
     check_broadcasts_to(name, x->sizes, result->sizes);
     if (!factors.beta.to<bool>()) return finish_over<S, B>(result, load<C>(result) * factors.alpha);
@@ -105,7 +112,8 @@ struct Outer : Operation<Outer> {
   static constexpr std::string_view name = "outer";
   static constexpr Signature signature{.promotes = true};
   template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
-    if (a->rank() != 1 || b->rank() != 1) fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both vectors"});
+    if (a->rank() != 1 || b->rank() != 1)
+      fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both vectors"});
     return evaluate<B>(load<S>(restride::unsqueeze(a, 1)) * load<S>(b));
   }
 };

@@ -26,7 +26,9 @@ struct CrossEntropyOptions {
 
 namespace tenet::detail::inline TENET_TARGET {
 
-template <Backend B, class Node> auto total(Lazy<Node> const& x) { return folded<SumFold, B>(x, plan_reduction("sum", x.leaves, {}, false)); }
+template <Backend B, class Node> auto total(Lazy<Node> const& x) {
+  return folded<SumFold, B>(x, plan_reduction("sum", x.leaves, {}, false));
+}
 
 struct MseLoss : Operation<MseLoss> {
   static constexpr std::string_view name = "mse_loss";
@@ -35,7 +37,8 @@ struct MseLoss : Operation<MseLoss> {
     static constexpr Fault fault = InferBroadcast<shape_of<X>, shape_of<Target>>::fault;
   };
 
-  template <ScalarType S, Backend B, class X, class Target> Held<S> run(Lazy<X>&& x, Lazy<Target>&& target, MseLossOptions options) const {
+  template <ScalarType S, Backend B, class X, class Target>
+  Held<S> run(Lazy<X>&& x, Lazy<Target>&& target, MseLossOptions options) const {
     int64_t const count = product(broadcast(name, sizes_of(x.leaves), sizes_of(target.leaves)));
     auto squares = lazily(Square{}, widened(Sub{}.run<S>(std::move(x), std::move(target))));
     if (options.reduction == LossReduction::none) return finish<S, B>(std::move(squares));
@@ -81,7 +84,8 @@ template <ScalarType S, Backend B> class CrossEntropyRows {
     weight_ = weight ? contiguous<B>(weight) : filled<B>(S, {classes_}, x->device, 1);
     logits_ = as_rows(x);
     log_totals_ = Kernels<B>::allocate(C, {product(samples_), 2}, x->device);
-    if (x->numel > 0) Kernels<B>::template rows<S>(LogTotalRow{}, Rows{logits_, log_totals_, {}, {}, product(samples_), classes_});
+    if (x->numel > 0)
+      Kernels<B>::template rows<S>(LogTotalRow{}, Rows{logits_, log_totals_, {}, {}, product(samples_), classes_});
   }
 
   [[nodiscard]] Handle with_probabilities(Handle const& target) const {
@@ -95,13 +99,22 @@ template <ScalarType S, Backend B> class CrossEntropyRows {
       fail<ShapeError>(name, {"the class indices must have shape ", samples_, ", not ", given->sizes});
     Handle const target = contiguous<B>(given);
     auto is_ignored = lazily(Eq{}, load<i64>(target), options_.ignore_index);
-    check_indices<B>(name, evaluate<B>(Where{}.run<i64>(std::move(is_ignored), 0, load<i64>(target))), class_dim_, classes_, false);
+    check_indices<B>(name, evaluate<B>(Where{}.run<i64>(std::move(is_ignored), 0, load<i64>(target))), class_dim_,
+                     classes_, false);
 
     Handle const spread = options_.label_smoothing > 0 ? row_sums(class_losses()) : Handle{};
-    Handle const losses = Kernels<B>::allocate(C, {target->numel}, target->device), weights = Kernels<B>::allocate(C, losses->sizes, target->device);
+    Handle const losses = Kernels<B>::allocate(C, {target->numel}, target->device),
+                 weights = Kernels<B>::allocate(C, losses->sizes, target->device);
     using Real = real_t<S>;
-    ClassLoss<S> const loss{logits_->as<element_t<S>>(), weight_->as<element_t<S>>(), target->as<int64_t>(), log_totals_->as<Real>(),
-                            spread ? spread->as<Real>() : nullptr, losses->as<Real>(), weights->as<Real>(), classes_, options_.ignore_index,
+    ClassLoss<S> const loss{logits_->as<element_t<S>>(),
+                            weight_->as<element_t<S>>(),
+                            target->as<int64_t>(),
+                            log_totals_->as<Real>(),
+                            spread ? spread->as<Real>() : nullptr,
+                            losses->as<Real>(),
+                            weights->as<Real>(),
+                            classes_,
+                            options_.ignore_index,
                             static_cast<Real>(options_.label_smoothing)};
     Kernels<B>::for_each(target->numel, loss, {losses, logits_, weight_, target});
     return reduced(losses, [&] { return finish<C, B>(total<B>(load<C>(weights))).handle; });
@@ -119,7 +132,9 @@ template <ScalarType S, Backend B> class CrossEntropyRows {
     auto top = load<C>(restride::narrow(log_totals_, 1, 0, 1)), rest = load<C>(restride::narrow(log_totals_, 1, 1, 1));
     return (std::move(rest) - (widened(load<S>(logits_)) - std::move(top))) * load<S>(weight_);
   }
-  template <class Node> static Handle row_sums(Lazy<Node> const& x) { return fold<SumFold, B>(x, plan_reduction(name, x.leaves, {1}, false)); }
+  template <class Node> static Handle row_sums(Lazy<Node> const& x) {
+    return fold<SumFold, B>(x, plan_reduction(name, x.leaves, {1}, false));
+  }
 
   template <class Divisor> [[nodiscard]] Handle reduced(Handle const& losses, Divisor divisor) const {
     if (options_.reduction == LossReduction::none) return converted<S, C, B>(reshaped<B>(losses, samples_));
@@ -140,7 +155,8 @@ struct CrossEntropy : Operation<CrossEntropy> {
   static constexpr Signature signature{.domain = domain::floating, .roles = {Role::value, Role::parameter}};
   template <class X, class Target, class... Rest> struct Shaped : Known<AnyShape> {
     static constexpr Fault fault = IndexLike<Target> || Target::dtype() == X::dtype() ? Fault::none
-                                   : FloatingLike<Target> ? Fault::dtypes_differ : Fault::index_dtype;
+                                   : FloatingLike<Target>                             ? Fault::dtypes_differ
+                                                                                      : Fault::index_dtype;
   };
 
   template <ScalarType S, Backend B>
@@ -150,7 +166,8 @@ struct CrossEntropy : Operation<CrossEntropy> {
     if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1))
       fail<ValueError>(name, {"label_smoothing must lie in [0, 1], not ", options.label_smoothing});
     if (target->dtype != S && target->dtype != i64 && target->dtype != i32)
-      fail<DtypeError>(name, {"the target must be int32 or int64 classes, or ", S, " probabilities, not ", target->dtype});
+      fail<DtypeError>(name,
+                       {"the target must be int32 or int64 classes, or ", S, " probabilities, not ", target->dtype});
     if (target->dtype == S && target->sizes != x->sizes)
       fail<ShapeError>(name, {"the probabilities must have shape ", x->sizes, ", not ", target->sizes});
     CrossEntropyRows<S, B> const rows{x, weight, options};
@@ -164,13 +181,15 @@ struct CrossEntropy : Operation<CrossEntropy> {
 namespace tenet::inline TENET_TARGET {
 
 /// The squared differences, by default their mean.
-template <detail::TensorArg X, detail::TensorArg Target> [[nodiscard]] auto mse_loss(X&& x, Target&& target, MseLossOptions options = {}) {
+template <detail::TensorArg X, detail::TensorArg Target>
+[[nodiscard]] auto mse_loss(X&& x, Target&& target, MseLossOptions options = {}) {
   return detail::dispatch(detail::MseLoss{}, TENET_FORWARD(x), TENET_FORWARD(target), options);
 }
 
 /// The loss of logits [N, C, ...] against class indices or probabilities, with an optional weight for each class.
 template <detail::TensorArg X, detail::TensorArg Target, detail::OptionalTensorArg W>
-[[nodiscard]] auto cross_entropy(X&& logits, Target&& target, W const& weight, CrossEntropyOptions const& options = {}) {
+[[nodiscard]] auto cross_entropy(X&& logits, Target&& target, W const& weight,
+                                 CrossEntropyOptions const& options = {}) {
   return detail::dispatch(detail::CrossEntropy{}, TENET_FORWARD(logits), TENET_FORWARD(target), weight, options);
 }
 template <detail::TensorArg X, detail::TensorArg Target>

@@ -41,12 +41,14 @@ template <bool Centres> struct Norm : Operation<Norm<Centres>> {
   static constexpr Signature signature{.domain = domain::floating};
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 
-  template <ScalarType S, Backend B> Handle run(Handle const& x, Sizes const& shape, Handle weight, Handle bias, double eps) const {
+  template <ScalarType S, Backend B>
+  Handle run(Handle const& x, Sizes const& shape, Handle weight, Handle bias, double eps) const {
     if (shape.empty() || shape.ssize() > x->rank() || part(x->sizes, x->rank() - shape.ssize(), x->rank()) != shape)
       fail<ShapeError>(name, {"the shape ", x->sizes, " does not end in ", shape});
     for (Handle* const factor : {&weight, &bias}) {
       if (!*factor) continue;
-      if ((*factor)->sizes != shape) fail<ShapeError>(name, {"the weight and bias must have shape ", shape, ", not ", (*factor)->sizes});
+      if ((*factor)->sizes != shape)
+        fail<ShapeError>(name, {"the weight and bias must have shape ", shape, ", not ", (*factor)->sizes});
       *factor = contiguous<B>(*factor);
     }
     Handle result = Kernels<B>::allocate(S, x->sizes, x->device);
@@ -63,8 +65,10 @@ template <bool Centres> struct Norm : Operation<Norm<Centres>> {
 namespace tenet::inline TENET_TARGET {
 
 /// Brings the last dims, which have the given shape, to mean 0 and variance 1, then scales and shifts them.
-template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t, detail::OptionalTensorArg Bias = std::nullopt_t>
-[[nodiscard]] auto layer_norm(X&& x, Sizes const& shape, W const& weight = std::nullopt, Bias const& bias = std::nullopt, LayerNormOptions options = {}) {
+template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t,
+          detail::OptionalTensorArg Bias = std::nullopt_t>
+[[nodiscard]] auto layer_norm(X&& x, Sizes const& shape, W const& weight = std::nullopt,
+                              Bias const& bias = std::nullopt, LayerNormOptions options = {}) {
   return detail::dispatch(detail::Norm<true>{}, TENET_FORWARD(x), shape, weight, bias, options.eps);
 }
 template <detail::TensorArg X> [[nodiscard]] auto layer_norm(X&& x, Sizes const& shape, LayerNormOptions options) {

@@ -5,15 +5,23 @@
 namespace tenet {
 
 /// The parameter of `leaky_relu`.
-struct LeakyReluOptions { double negative_slope = 0.01; };
+struct LeakyReluOptions {
+  double negative_slope = 0.01;
+};
 /// The parameter of `elu`.
-struct EluOptions { double alpha = 1; };
+struct EluOptions {
+  double alpha = 1;
+};
 /// The parameters of `softplus`.
-struct SoftplusOptions { double beta = 1, threshold = 20; };
+struct SoftplusOptions {
+  double beta = 1, threshold = 20;
+};
 /// Which formula `gelu` uses.
 enum class Approximate : std::uint8_t { none, tanh };
 /// The parameter of `gelu`.
-struct GeluOptions { Approximate approximate = Approximate::none; };
+struct GeluOptions {
+  Approximate approximate = Approximate::none;
+};
 
 }  // namespace tenet
 
@@ -55,17 +63,22 @@ struct Softplus : Pointwise<Softplus> {
   static constexpr std::string_view name = "softplus";
   static constexpr Signature signature = pointwise(domain::floating);
   SoftplusOptions options;
-  template <class V> TENET_LANE V apply(V x) const { V const scaled = x * options.beta; return blend(scaled > options.threshold, x, log1p(exp(scaled)) / options.beta); }
+  template <class V> TENET_LANE V apply(V x) const {
+    V const scaled = x * options.beta;
+    return blend(scaled > options.threshold, x, log1p(exp(scaled)) / options.beta);
+  }
 };
 
 struct Gelu : Pointwise<Gelu> {
   static constexpr std::string_view name = "gelu";
   static constexpr Signature signature = pointwise(domain::floating);
   GeluOptions options;
-  template <class V> TENET_LANE V apply(V x) const { 
-// (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and does not cancel.
-if (options.approximate == Approximate::tanh) return x / (V{1} + exp(x * (x * x * -0.07135481627260025 - 1.5957691216057308)));
-return x * 0.5 * (erf(x * 0.7071067811865476) + 1); }
+  template <class V> TENET_LANE V apply(V x) const {
+    // (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and does not cancel.
+    if (options.approximate == Approximate::tanh)
+      return x / (V{1} + exp(x * (x * x * -0.07135481627260025 - 1.5957691216057308)));
+    return x * 0.5 * (erf(x * 0.7071067811865476) + 1);
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -12,7 +12,8 @@ struct Add : Pointwise<Add> {
 
 struct Sub : Pointwise<Sub> {
   static constexpr std::string_view name = "sub";
-  static constexpr Signature signature{.domain = domain::numeric, .promotes = true, .takes = Takes::expressions, .refuses_any_boolean = true};
+  static constexpr Signature signature{
+      .domain = domain::numeric, .promotes = true, .takes = Takes::expressions, .refuses_any_boolean = true};
   template <class V> TENET_LANE static V apply(V a, V b) { return a - b; }
 };
 
@@ -67,16 +68,25 @@ struct Copysign : Pointwise<Copysign> {
 struct Lerp : Pointwise<Lerp> {
   static constexpr std::string_view name = "lerp";
   static constexpr Signature signature = pointwise(domain::floating);
-  template <class V> TENET_LANE static V apply(V start, V end, V weight) { 
-// Starting from the nearer end makes weights 0 and 1 exact.
-return blend(fabs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (V{1} - weight)); }
+  template <class V> TENET_LANE static V apply(V start, V end, V weight) {
+    // Starting from the nearer end makes weights 0 and 1 exact.
+    return blend(fabs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (V{1} - weight));
+  }
 };
 
 // For ops that are built from others.
-template <class Node, class B> auto operator+(Lazy<Node> a, B&& b) { return lazily(Add{}, std::move(a), TENET_FORWARD(b)); }
-template <class Node, class B> auto operator-(Lazy<Node> a, B&& b) { return lazily(Sub{}, std::move(a), TENET_FORWARD(b)); }
-template <class Node, class B> auto operator*(Lazy<Node> a, B&& b) { return lazily(Mul{}, std::move(a), TENET_FORWARD(b)); }
-template <class Node, class B> auto operator/(Lazy<Node> a, B&& b) { return lazily(Div{}, std::move(a), TENET_FORWARD(b)); }
+template <class Node, class B> auto operator+(Lazy<Node> a, B&& b) {
+  return lazily(Add{}, std::move(a), TENET_FORWARD(b));
+}
+template <class Node, class B> auto operator-(Lazy<Node> a, B&& b) {
+  return lazily(Sub{}, std::move(a), TENET_FORWARD(b));
+}
+template <class Node, class B> auto operator*(Lazy<Node> a, B&& b) {
+  return lazily(Mul{}, std::move(a), TENET_FORWARD(b));
+}
+template <class Node, class B> auto operator/(Lazy<Node> a, B&& b) {
+  return lazily(Div{}, std::move(a), TENET_FORWARD(b));
+}
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
@@ -108,7 +118,8 @@ TENET_UNARY(reciprocal, Reciprocal)
 /// The magnitude of a with the sign of b.
 TENET_BINARY(copysign, Copysign)
 /// The point a fraction `weight` of the way from `start` to `end`.
-template <detail::TensorArg A, detail::TensorArg B, detail::OperandArg W> [[nodiscard]] auto lerp(A&& start, B&& end, W&& weight) {
+template <detail::TensorArg A, detail::TensorArg B, detail::OperandArg W>
+[[nodiscard]] auto lerp(A&& start, B&& end, W&& weight) {
   return detail::dispatch(detail::Lerp{}, TENET_FORWARD(start), TENET_FORWARD(end), TENET_FORWARD(weight));
 }
 

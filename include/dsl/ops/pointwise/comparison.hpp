@@ -105,9 +105,11 @@ struct IsClose : Pointwise<IsClose, Yields::boolean> {
     if (!(tolerance.rtol >= 0 && tolerance.atol >= 0))
       fail<ValueError>(name, {"rtol (", tolerance.rtol, ") and atol (", tolerance.atol, ") must not be negative"});
   }
-  template <class V> TENET_LANE auto apply(V a, V b) const { auto const error = magnitude(a - b);
-auto const within = ~is_infinite(error) & (error <= magnitude(b) * tolerance.rtol + tolerance.atol);
-return (a == b) | within | (is_nan(a) & is_nan(b) & tolerance.equal_nan); }
+  template <class V> TENET_LANE auto apply(V a, V b) const {
+    auto const error = magnitude(a - b);
+    auto const within = ~is_infinite(error) & (error <= magnitude(b) * tolerance.rtol + tolerance.atol);
+    return (a == b) | within | (is_nan(a) & is_nan(b) & tolerance.equal_nan);
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET
@@ -160,7 +162,9 @@ template <class Self> struct ComparisonMembers {
   TENET_UNARY_MEMBER(isinf)
   TENET_UNARY_MEMBER(isfinite)
   TENET_UNARY_MEMBER(signbit)
-  [[nodiscard]] TENET_TAGGED auto isclose(auto const& other, Tolerance tolerance = {}) const { return ::tenet::isclose(static_cast<Self const&>(*this), other, tolerance); }
+  [[nodiscard]] TENET_TAGGED auto isclose(auto const& other, Tolerance tolerance = {}) const {
+    return ::tenet::isclose(static_cast<Self const&>(*this), other, tolerance);
+  }
 };
 
 }  // namespace tenet::detail::base

@@ -7,7 +7,10 @@ namespace tenet::detail::inline TENET_TARGET {
 struct RealPart : Pointwise<RealPart, Yields::real> {
   static constexpr std::string_view name = "real";
   static constexpr Signature signature = pointwise(domain::any);
-  template <class V> TENET_LANE static auto apply(V x) { if constexpr (lane::ComplexValued<V>) return x.re; else return x; }
+  template <class V> TENET_LANE static auto apply(V x) {
+    if constexpr (lane::ComplexValued<V>) return x.re;
+    else return x;
+  }
 };
 
 struct ImagPart : Pointwise<ImagPart, Yields::real> {
@@ -19,13 +22,19 @@ struct ImagPart : Pointwise<ImagPart, Yields::real> {
 struct Conj : Pointwise<Conj> {
   static constexpr std::string_view name = "conj";
   static constexpr Signature signature = pointwise(domain::any);
-  template <class V> TENET_LANE static V apply(V x) { if constexpr (lane::ComplexValued<V>) return {x.re, -x.im}; else return x; }
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::ComplexValued<V>) return {x.re, -x.im};
+    else return x;
+  }
 };
 
 struct Angle : Pointwise<Angle, Yields::real> {
   static constexpr std::string_view name = "angle";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
-  template <class V> TENET_LANE static auto apply(V x) { if constexpr (lane::ComplexValued<V>) return atan2(x.im, x.re); else return blend(is_nan(x), x, blend(x < 0, V{3.14159265358979323846}, V{0})); }
+  template <class V> TENET_LANE static auto apply(V x) {
+    if constexpr (lane::ComplexValued<V>) return atan2(x.im, x.re);
+    else return blend(is_nan(x), x, blend(x < 0, V{3.14159265358979323846}, V{0}));
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

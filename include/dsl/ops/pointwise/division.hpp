@@ -13,7 +13,8 @@ template <class Op> struct Dividing : Pointwise<Op> {
 /// The quotient rounded towards zero. The processor would trap on a divisor of 0, and on the lowest integer over -1.
 template <class V> TENET_LANE V truncated_quotient(V a, V b) {
   if constexpr (lane::Floating<V>) return trunc(a / b);
-  else if constexpr (std::is_signed_v<typename V::value_type>) return blend(b == -1, -a, a / blend((b == 0) | (b == -1), V{1}, b));
+  else if constexpr (std::is_signed_v<typename V::value_type>)
+    return blend(b == -1, -a, a / blend((b == 0) | (b == -1), V{1}, b));
   else return a / blend(b == 0, V{1}, b);
 }
 
@@ -34,7 +35,10 @@ struct Fmod : Dividing<Fmod> {
 struct Remainder : Dividing<Remainder> {
   static constexpr std::string_view name = "remainder";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V a, V b) { V const rest = truncated_rest(a, b); return blend(overshoots(rest, b), rest + b, rest); }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    V const rest = truncated_rest(a, b);
+    return blend(overshoots(rest, b), rest + b, rest);
+  }
 };
 
 struct TruncDivide : Dividing<TruncDivide> {
@@ -46,13 +50,17 @@ struct TruncDivide : Dividing<TruncDivide> {
 struct FloorDivide : Dividing<FloorDivide> {
   static constexpr std::string_view name = "floor_divide";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V a, V b) { if constexpr (lane::Floating<V>) {
-// floor(a / b) would be wrong wherever the division rounds up to a whole number.
-V const rest = fmod(a, b), plain = a / b, near_whole = (a - rest) / b - blend(overshoots(rest, b), V{1}, V{0});
-V const below = floor(near_whole), whole = blend(near_whole - below > 0.5, below + 1, below);
-return blend(b == 0, plain, blend(near_whole == 0, copysign(V{0}, plain), whole));
-} else { V const quotient = truncated_quotient(a, b);
-return blend(overshoots(a - quotient * b, b), quotient - 1, quotient); } }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    if constexpr (lane::Floating<V>) {
+      // floor(a / b) would be wrong wherever the division rounds up to a whole number.
+      V const rest = fmod(a, b), plain = a / b, near_whole = (a - rest) / b - blend(overshoots(rest, b), V{1}, V{0});
+      V const below = floor(near_whole), whole = blend(near_whole - below > 0.5, below + 1, below);
+      return blend(b == 0, plain, blend(near_whole == 0, copysign(V{0}, plain), whole));
+    } else {
+      V const quotient = truncated_quotient(a, b);
+      return blend(overshoots(a - quotient * b, b), quotient - 1, quotient);
+    }
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -85,7 +85,9 @@ struct Hypot : Pointwise<Hypot> {
 struct Logaddexp : Pointwise<Logaddexp> {
   static constexpr std::string_view name = "logaddexp";
   static constexpr Signature signature = pointwise(domain::floating);
-  template <class V> TENET_LANE static V apply(V a, V b) { return blend(is_infinite(a) & (a == b), a, greatest(a, b) + log1p(exp(-fabs(a - b)))); }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    return blend(is_infinite(a) & (a == b), a, greatest(a, b) + log1p(exp(-fabs(a - b))));
+  }
 };
 
 template <class V> TENET_LANE V integer_power(V base, V exponent) {
@@ -102,9 +104,14 @@ struct Pow : Pointwise<Pow> {
   using Pointwise::prepare;
   template <class Base> void prepare(ScalarType dtype, Base const& /*base*/, Scalar const& exponent) {
     if (category(dtype) == Category::integer && exponent.to<double>() < 0)
-      fail<ValueError>(name, {"an integer cannot be raised to the negative power ", exponent, "; use a floating exponent"});
+      fail<ValueError>(name,
+                       {"an integer cannot be raised to the negative power ", exponent, "; use a floating exponent"});
   }
-  template <class V> TENET_LANE static V apply(V a, V b) { if constexpr (std::is_same_v<typename V::value_type, bool>) return a | ~b; else if constexpr (lane::Integral<V>) return integer_power(a, b); else return pow(a, b); }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    if constexpr (std::is_same_v<typename V::value_type, bool>) return a | ~b;
+    else if constexpr (lane::Integral<V>) return integer_power(a, b);
+    else return pow(a, b);
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

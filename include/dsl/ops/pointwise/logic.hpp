@@ -33,13 +33,17 @@ template <class V> inline constexpr int last_bit = 8 * sizeof(typename V::value_
 struct LeftShift : Pointwise<LeftShift> {
   static constexpr std::string_view name = "bitwise_left_shift";
   static constexpr Signature signature = pointwise(domain::integer);
-  template <class V> TENET_LANE static V apply(V a, V b) { return blend((b & last_bit<V>) == b, a << (b & last_bit<V>), V{0}); }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    return blend((b & last_bit<V>) == b, a << (b & last_bit<V>), V{0});
+  }
 };
 
 struct RightShift : Pointwise<RightShift> {
   static constexpr std::string_view name = "bitwise_right_shift";
   static constexpr Signature signature = pointwise(domain::integer);
-  template <class V> TENET_LANE static V apply(V a, V b) { return blend((b & last_bit<V>) == b, a >> (b & last_bit<V>), blend(a < 0, V{-1}, V{0})); }
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    return blend((b & last_bit<V>) == b, a >> (b & last_bit<V>), blend(a < 0, V{-1}, V{0}));
+  }
 };
 
 struct LogicalAnd : Pointwise<LogicalAnd> {

@@ -34,10 +34,13 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
     Op op = static_cast<Op const&>(*this);
     op.prepare(S, operands...);
     constexpr ScalarType result = Result == Yields::boolean ? boolean : Result == Yields::real ? real_dtype(S) : S;
-    return combine<result>(op, operand<Op::signature.role(At) == Role::mask ? boolean : S>(TENET_FORWARD(operands))...);
+    return combine<result>(op,
+                           operand < Op::signature.role(At) == Role::mask ? boolean : S > (TENET_FORWARD(operands))...);
   }
 
-  template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) { return promoted<S>(std::move(x)); }
+  template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) {
+    return promoted<S>(std::move(x));
+  }
 
   template <ScalarType S> TENET_INLINE static auto operand(Scalar const& value) {
     if constexpr (Op::out_of_range == OutOfRange::refused) check_fits(Op::name, value, S);
@@ -60,13 +63,13 @@ template <class Op, class... Operands> TENET_INLINE auto lazily(Op const& op, Op
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The public function of an op with one tensor, or with two operands of which one may be a number.
-#define TENET_UNARY(function, Op)                                        \
+#define TENET_UNARY(function, Op)                                                  \
   template <detail::TensorArg X> [[nodiscard]] TENET_INLINE auto function(X&& x) { \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));             \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));                       \
   }
-#define TENET_BINARY(function, Op)                                               \
-  template <class A, class B>                                                    \
-    requires detail::OperandArgs<A, B>                                           \
-  [[nodiscard]] TENET_INLINE auto function(A&& a, B&& b) {                       \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b));   \
+#define TENET_BINARY(function, Op)                                             \
+  template <class A, class B>                                                  \
+    requires detail::OperandArgs<A, B>                                         \
+  [[nodiscard]] TENET_INLINE auto function(A&& a, B&& b) {                     \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b)); \
   }

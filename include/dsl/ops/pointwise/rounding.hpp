@@ -7,25 +7,37 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Floor : Pointwise<Floor> {
   static constexpr std::string_view name = "floor";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V x) { if constexpr (lane::Floating<V>) return floor(x); else return x; }
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::Floating<V>) return floor(x);
+    else return x;
+  }
 };
 
 struct Ceil : Pointwise<Ceil> {
   static constexpr std::string_view name = "ceil";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V x) { if constexpr (lane::Floating<V>) return ceil(x); else return x; }
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::Floating<V>) return ceil(x);
+    else return x;
+  }
 };
 
 struct Trunc : Pointwise<Trunc> {
   static constexpr std::string_view name = "trunc";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V x) { if constexpr (lane::Floating<V>) return trunc(x); else return x; }
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::Floating<V>) return trunc(x);
+    else return x;
+  }
 };
 
 struct Round : Pointwise<Round> {
   static constexpr std::string_view name = "round";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V x) { if constexpr (lane::Floating<V>) return nearbyint(x); else return x; }
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::Floating<V>) return nearbyint(x);
+    else return x;
+  }
 };
 
 struct Frac : Pointwise<Frac> {

@@ -61,12 +61,15 @@ struct MaskedFill : Pointwise<MaskedFill> {
   static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::mask, Role::stored}};
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
 
-  template <class Value> void prepare(ScalarType /*dtype*/, auto const& /*x*/, auto const& /*mask*/, Value const& value) {
+  template <class Value>
+  void prepare(ScalarType /*dtype*/, auto const& /*x*/, auto const& /*mask*/, Value const& value) {
     if constexpr (!std::is_same_v<Value, Scalar>)
       if (Sizes const sizes = sizes_of(value.leaves); !sizes.empty())
         fail<ShapeError>(name, {"the value must be 0-d, not of shape ", sizes, "; use where()"});
   }
-  template <class V> TENET_LANE static V apply(V x, lane::Mask<V::lanes> mask, V value) { return blend(mask, value, x); }
+  template <class V> TENET_LANE static V apply(V x, lane::Mask<V::lanes> mask, V value) {
+    return blend(mask, value, x);
+  }
 };
 
 struct NanToNum : Pointwise<NanToNum> {
@@ -79,7 +82,11 @@ struct NanToNum : Pointwise<NanToNum> {
     if (!has_posinf) posinf = info(dtype).largest;
     if (!has_neginf) neginf = -info(dtype).largest;
   }
-  template <class V> TENET_LANE V apply(V x) const { if constexpr (lane::Floating<V>) return blend(is_nan(x), V{nan}, blend(is_infinite(x), blend(x > 0, V{posinf}, V{neginf}), x)); else return x; }
+  template <class V> TENET_LANE V apply(V x) const {
+    if constexpr (lane::Floating<V>)
+      return blend(is_nan(x), V{nan}, blend(is_infinite(x), blend(x > 0, V{posinf}, V{neginf}), x));
+    else return x;
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET
@@ -95,26 +102,37 @@ TENET_BINARY(fmax, Fmax)
 /// The lesser of two; NaN loses.
 TENET_BINARY(fmin, Fmin)
 /// `yes` where the mask is true, else `no`.
-template <detail::TensorArg M, detail::OperandArg A, detail::OperandArg B> [[nodiscard]] auto where(M&& mask, A&& yes, B&& no) {
+template <detail::TensorArg M, detail::OperandArg A, detail::OperandArg B>
+[[nodiscard]] auto where(M&& mask, A&& yes, B&& no) {
   return detail::dispatch(detail::Where{}, TENET_FORWARD(mask), TENET_FORWARD(yes), TENET_FORWARD(no));
 }
 /// x, with `value` where the mask is true.
-template <detail::TensorArg X, detail::TensorArg M, detail::OperandArg V> [[nodiscard]] auto masked_fill(X&& x, M&& mask, V&& value) {
+template <detail::TensorArg X, detail::TensorArg M, detail::OperandArg V>
+[[nodiscard]] auto masked_fill(X&& x, M&& mask, V&& value) {
   return detail::dispatch(detail::MaskedFill{}, TENET_FORWARD(x), TENET_FORWARD(mask), TENET_FORWARD(value));
 }
 /// Limits each element to [low, high]; one of the bounds may be `std::nullopt`.
-template <detail::TensorArg X, detail::OperandArg Low, detail::OperandArg High> [[nodiscard]] auto clamp(X&& x, Low&& low, High&& high) {
+template <detail::TensorArg X, detail::OperandArg Low, detail::OperandArg High>
+[[nodiscard]] auto clamp(X&& x, Low&& low, High&& high) {
   return detail::dispatch(detail::Clamp{}, TENET_FORWARD(x), TENET_FORWARD(low), TENET_FORWARD(high));
 }
-template <detail::TensorArg X, detail::OperandArg Low> [[nodiscard]] auto clamp(X&& x, Low&& low, std::nullopt_t /*high*/ = std::nullopt) {
+template <detail::TensorArg X, detail::OperandArg Low>
+[[nodiscard]] auto clamp(X&& x, Low&& low, std::nullopt_t /*high*/ = std::nullopt) {
   return detail::dispatch(detail::Maximum{}, TENET_FORWARD(x), TENET_FORWARD(low));
 }
-template <detail::TensorArg X, detail::OperandArg High> [[nodiscard]] auto clamp(X&& x, std::nullopt_t /*low*/, High&& high) {
+template <detail::TensorArg X, detail::OperandArg High>
+[[nodiscard]] auto clamp(X&& x, std::nullopt_t /*low*/, High&& high) {
   return detail::dispatch(detail::Minimum{}, TENET_FORWARD(x), TENET_FORWARD(high));
 }
 /// Replaces NaN and the infinities with finite values.
 template <detail::TensorArg X> [[nodiscard]] auto nan_to_num(X&& x, NanToNumOptions const& with = {}) {
-  return detail::dispatch(detail::NanToNum{{}, with.nan, with.posinf.value_or(0), with.neginf.value_or(0), with.posinf.has_value(), with.neginf.has_value()}, TENET_FORWARD(x));
+  return detail::dispatch(detail::NanToNum{{},
+                                           with.nan,
+                                           with.posinf.value_or(0),
+                                           with.neginf.value_or(0),
+                                           with.posinf.has_value(),
+                                           with.neginf.has_value()},
+                          TENET_FORWARD(x));
 }
 
 }  // namespace tenet::inline TENET_TARGET
