@@ -6,3 +6,27 @@ foreach(source IN LISTS sources)
   target_link_libraries(example_${name} PRIVATE tenet_strict)
   target_compile_definitions(example_${name} PRIVATE EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 endforeach()
+
+# Passes if the command's output matches the pattern.
+function(tenet_example_test name pattern)
+  add_test(NAME example.${name} COMMAND ${ARGN})
+  set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}" LABELS example)
+endfunction()
+
+set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
+set(sizes "cluster sizes 179 120 89 178 163 370 181 199 164 154\n")
+tenet_example_test(kmeans.digits "inertia 4561\\.95\n${sizes}" example_kmeans)
+# The file's cells are 16 times as large, and so the inertia 256 times.
+tenet_example_test(kmeans.file "inertia 1\\.16786e\\+06\n${sizes}" example_kmeans ${data}/digits_images.npy 10)
+tenet_example_test(kmeans.bad_count "K must be a whole number from 1 to 1797" example_kmeans ${data}/digits_images.npy 2.5)
+tenet_example_test(kmeans.not_a_matrix "must hold a real matrix" example_kmeans ${data}/digits_labels.npy 2)
+tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans ${data}/README.md 2)
+
+tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
+add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
+target_link_libraries(attention_mistake PRIVATE tenet::tenet)
+target_compile_definitions(attention_mistake PRIVATE FORGET_TRANSPOSE)
+set_target_properties(attention_mistake PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+tenet_example_test(attention.mistake "tenet: dims with different names do not align"
+  ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target attention_mistake)
+set_tests_properties(example.attention.mistake PROPERTIES RUN_SERIAL ON)

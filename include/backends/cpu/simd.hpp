@@ -2,7 +2,14 @@
 #pragma once
 #include "../../dsl/expr/folds.hpp"
 #ifndef __CUDACC__
+// g++ 12.2 takes the undefined registers in its own AVX-512 intrinsics for uninitialised variables (GCC bug 105593).
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include "vector_math.hpp"
+#pragma GCC diagnostic pop
 #endif
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

@@ -1,0 +1,67 @@
+// Sorting and selection, around the Gpu's own sort and compaction.
+#pragma once
+#include "reduce.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::gpu {
+
+/// Contiguous keys, and an i64 for each.
+struct Pairs {
+  Handle keys, values;
+};
+
+struct CountUp {
+  int64_t* positions;
+  TENET_LANE void operator()(int64_t i) const { positions[i] = i; }
+};
+
+template <class Key> struct RowOfPosition {
+  Key* rows;
+  int64_t const* positions;
+  int64_t length;
+  TENET_LANE void operator()(int64_t i) const { rows[i] = static_cast<Key>(positions[i] / length); }
+};
+
+struct FirstOfRow {
+  int64_t* places;
+  int64_t const* positions;
+  int64_t length, wanted;
+  TENET_LANE void operator()(int64_t i) const {
+    int64_t const row = i / wanted;
+    places[i] = positions[row * length + i - row * wanted] - row * length;
+  }
+};
+
+/// Sorts all the keys as one list, then that list by row. Both sorts are stable, and fill the GPU for rows of any
+/// length.
+template <class Gpu, class Key> void argsort(Handle const& to, Handle const& keys) {
+  int64_t const count = keys->numel, length = keys->sizes.back(), rows = count / length;
+  auto const row_bits = static_cast<int>(std::bit_width(to_size(rows - 1)));
+  constexpr int key_bits = 8 * sizeof(Key);
+  if (row_bits > key_bits) fail<DeviceError>("sort", {rows, " rows are more than CUDA can sort at once"});
+
+  Job<Gpu> job{{to}};
+  Pairs const unsorted{keys, job.allocate(i64, {count})};
+  Pairs sorted{job.allocate(keys->dtype, {count}), job.allocate(i64, {count})};
+  job.for_each(count, CountUp{unsorted.values->as<int64_t>()});
+  Gpu::template sort_pairs<Key>(sorted, unsorted, key_bits);
+  if (rows > 1) {
+    job.for_each(count, RowOfPosition<Key>{sorted.keys->as<Key>(), sorted.values->as<int64_t>(), length});
+    Pairs const by_row{job.allocate(keys->dtype, {count}), unsorted.values};
+    Gpu::template sort_pairs<Key>(by_row, sorted, row_bits);
+    sorted = by_row;
+  }
+  job.for_each(to->numel, FirstOfRow{to->as<int64_t>(), sorted.values->as<int64_t>(), length, to->sizes.back()});
+}
+
+/// Waits for the device, since the result's size depends on the mask.
+template <class Gpu> Handle true_positions(Handle const& mask) {
+  if (mask->numel == 0) return Gpu::allocate(i64, {0}, mask->device);
+  Leaf const flat[] = {{mask.view({mask->numel}, {1})}};
+  Handle const count = Gpu::allocate(i64, {1}, mask->device);
+  reduce<Gpu, SumFold>(Cast<i64, Load<boolean>>{}, flat, {{mask->numel}, {1}, {1}, mask->numel, mask->device}, count);
+  Handle positions = Gpu::allocate(i64, {Job<Gpu>::downloaded(count)}, mask->device);
+  if (positions->numel > 0) Gpu::select_positions(positions, mask);
+  return positions;
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::gpu

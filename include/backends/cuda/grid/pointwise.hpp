@@ -1,0 +1,52 @@
+// The fused pointwise kernel. An expression has two instances of it: one on packs, and one for any layout.
+#pragma once
+#include "job.hpp"
+#include "reader.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::gpu {
+
+template <class Node, int Width> struct MapPack {
+  static constexpr int operands = 1 + Node::leaves;
+  Node node;
+  Address failure;
+  Repeats<operands> repeats;
+  Indexer<operands> indexer;
+
+  TENET_LANE void operator()(int64_t i) const {
+    Offsets<operands> const at = indexer.locate(i);
+    Reader<Node, Width> reader;
+    reader.read(at, repeats);
+    Pack<Node::dtype, Width> result;
+    TENET_UNROLL
+    for (int element = 0; element < Width; ++element) result.set(element, reader.evaluate(node, element, failure));
+    result.write(at[0]);
+  }
+};
+
+template <int Width, class Gpu, class Node>
+void map_packs(Job<Gpu>& job, Node const& node, Loops const& loops, Address failure) {
+  constexpr int operands = MapPack<Node, Width>::operands;
+  if (loops.count() == 0) return;
+  job.for_each(loops.count(), MapPack<Node, Width>{node, failure, Repeats<operands>::along(loops.axes[0], Node::leaves),
+                                                   job.template indexer<operands>(loops)});
+}
+
+template <class Gpu, class Node> void map(Node const& node, Leaves leaves, Handle const& to) {
+  constexpr int item = item_bytes<Node::dtype>;
+  constexpr int width = widest_word / std::max(item, LeafDtypes<Node>::type::widest_item);
+  if (to->numel == 0) return;
+  Job<Gpu> job{{to}, leaves};
+  Address const failure = Node::may_fail ? job.watch_division() : 0;
+  Loops loops = Loops::of(plan_map(*to, leaves));
+  if (loops.reads_in_packs(leaves, width) && loops.lies_in_packs(0, item, width)) {
+    Loops rest = loops.split_into_packs(width);
+    map_packs<width>(job, node, loops, failure);
+    loops = std::move(rest);
+  } else {
+    loops.tile_transposed_operand();
+  }
+  map_packs<1>(job, node, loops, failure);
+  if (Node::may_fail) job.check_division();
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::gpu

@@ -1,0 +1,74 @@
+// The backend's contract, met by kernels on a grid. Nothing here or under grid/ needs the CUDA toolkit.
+#pragma once
+#include "grid/attention.hpp"
+#include "grid/convert.hpp"
+#include "grid/convolution.hpp"
+#include "grid/order.hpp"
+#include "grid/picks.hpp"
+#include "grid/pointwise.hpp"
+#include "grid/scan.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::gpu {
+
+/// `Kernels` for any Gpu, as grid/job.hpp describes one.
+template <class Gpu> struct GridKernels {
+  static Device current_device() { return Gpu::current_device(); }
+  static Handle allocate(ScalarType dtype, Sizes const& sizes, Device device) {
+    return Gpu::allocate(dtype, sizes, device);
+  }
+  static Handle allocate_pinned(ScalarType dtype, Sizes const& sizes) { return Gpu::allocate_pinned(dtype, sizes); }
+  static void transfer(Handle const& to, Handle const& from, bool blocking) { Gpu::transfer(to, from, blocking); }
+
+  static void fill(Handle const& to, ElementBytes const& element) { gpu::fill<Gpu>(to, element); }
+  static void copy(Handle const& to, Handle const& from) { gpu::copy<Gpu>(to, from); }
+  static void convert(Handle const& to, Handle const& from) { convert_elements<Gpu>(to, from); }
+
+  template <class Node> static void map(Node const& node, Leaves leaves, Handle const& to) {
+    gpu::map<Gpu>(node, leaves, to);
+  }
+
+  template <class Fold, class Node>
+  static void reduce(Node const& node, Leaves leaves, Reduction const& shape, Handle const& to,
+                     Handle const& positions) {
+    gpu::reduce<Gpu, Fold>(node, leaves, shape, to, positions);
+  }
+
+  template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> touched) {
+    Job<Gpu>{touched}.for_each(count, f);
+  }
+
+  template <ScalarType S, class Program> static void rows(Program const& program, Rows const& all) {
+    run_rows<Gpu, S>(program, all);
+  }
+
+  template <class Fold, ScalarType S> static void scan(Handle const& to, Handle const& from, Lines const& lines) {
+    gpu::scan<Gpu, Fold, S>(to, from, lines);
+  }
+
+  template <class Key> static void argsort(Handle const& to, Handle const& keys) { gpu::argsort<Gpu, Key>(to, keys); }
+  static Handle true_positions(Handle const& mask) { return gpu::true_positions<Gpu>(mask); }
+
+  static void gather(Handle const& to, Picks const& picks) { move_picked<Gpu>(to, picks, true); }
+  static void scatter(Picks const& picks, Handle const& from) { move_picked<Gpu>(from, picks, false); }
+  template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) {
+    gpu::scatter_add<Gpu, S>(picks, from);
+  }
+
+  /// 16-bit floats go to the tensor cores as they are, and are summed in f32.
+  static constexpr ScalarType matmul_dtype(ScalarType dtype) { return dtype; }
+  template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
+    gpu::matmul<Gpu, S>(to, a, b);
+  }
+
+  template <ScalarType S>
+  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
+                     int64_t groups) {
+    gpu::conv2d<Gpu, S>(to, x, weight, bias, window, groups);
+  }
+
+  template <ScalarType S> static void attention(Handle const& to, Attention const& operands) {
+    attend<Gpu, S>(to, operands);
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET::gpu

@@ -1,0 +1,54 @@
+// cuBLAS handles, statuses and settings.
+#pragma once
+#include <cublas_v2.h>
+
+#include <atomic>
+
+#include "../../../dsl/dtype/table.hpp"
+#include "streams.hpp"
+
+namespace tenet::detail::cudart {
+
+inline std::atomic<bool> allows_tf32{false};
+
+inline void check(std::string_view operation, cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail<DeviceError>(operation, {cublasGetStatusString(status), " (", cublasGetStatusName(status), ")"});
+}
+
+/// This thread's handle for the current device, set to a stream.
+inline cublasHandle_t blas_on(cudaStream_t stream) {
+  struct Destroy {
+    void operator()(cublasHandle_t handle) const { cublasDestroy(handle); }
+  };
+  thread_local std::vector<std::unique_ptr<cublasContext, Destroy>> handles(to_size(census().count));
+  auto& handle = handles[to_size(current_device())];
+  if (!handle) {
+    cublasHandle_t created = nullptr;
+    check("cublasCreate", cublasCreate(&created));
+    handle.reset(created);
+    // Partial sums of 16-bit floats stay in f32, so that a product is rounded once.
+    check("cublasSetMathMode", cublasSetMathMode(created, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+  }
+  check("cublasSetStream", cublasSetStream(handle.get(), stream));
+  return handle.get();
+}
+
+inline cudaDataType blas_type(ScalarType dtype) {
+  switch (dtype) {
+    case f16: return CUDA_R_16F;
+    case bf16: return CUDA_R_16BF;
+    case f32: return CUDA_R_32F;
+    case f64: return CUDA_R_64F;
+    case c64: return CUDA_C_32F;
+    case c128: return CUDA_C_64F;
+    default: fail<DtypeError>("matmul", {"cuBLAS has no product of ", dtype});
+  }
+}
+
+inline cublasComputeType_t blas_arithmetic(ScalarType dtype) {
+  if (real_dtype(dtype) == f64) return CUBLAS_COMPUTE_64F;
+  return real_dtype(dtype) == f32 && allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+}
+
+}  // namespace tenet::detail::cudart

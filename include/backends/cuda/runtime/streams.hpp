@@ -1,0 +1,57 @@
+// Streams, and which one each thread works on.
+#pragma once
+#include <memory>
+#include <vector>
+
+#include "../../../dsl/support/integers.hpp"
+#include "devices.hpp"
+
+namespace tenet::detail::cudart {
+
+/// A shared reference to a stream of one device.
+struct Stream {
+  int device = 0;
+  std::shared_ptr<CUstream_st> owned;  // absent for the device's default stream
+
+  static Stream create(int device) {
+    OnDevice const on{device};
+    cudaStream_t created = nullptr;
+    check("cudaStreamCreate", cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking));
+    return {device, {created, [](cudaStream_t stream) { succeeded(cudaStreamDestroy(stream)); }}};
+  }
+
+  /// The default stream is named outright, so that it is the same one under `--default-stream per-thread`.
+  [[nodiscard]] cudaStream_t native() const { return owned ? owned.get() : cudaStreamLegacy; }
+  friend bool operator==(Stream const&, Stream const&) = default;
+
+  void synchronize() const {
+    OnDevice const on{device};
+    check("cudaStreamSynchronize", cudaStreamSynchronize(native()));
+  }
+
+  /// Holds back this stream's later work until `other` has done what it has been given so far.
+  void wait_for(Stream const& other) const {
+    OnDevice const on_other{other.device};
+    cudaEvent_t created = nullptr;
+    check("cudaEventCreate", cudaEventCreateWithFlags(&created, cudaEventDisableTiming));
+    std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> const event{created, cudaEventDestroy};
+    check("cudaEventRecord", cudaEventRecord(created, other.native()));
+    OnDevice const on{device};
+    check("cudaStreamWaitEvent", cudaStreamWaitEvent(native(), created));
+  }
+};
+
+/// The innermost guard's stream, and the guards around it. It is a plain pointer, so it outlasts static tensors.
+struct StreamChoice {
+  Stream stream;
+  StreamChoice const* outer;
+};
+inline thread_local StreamChoice const* stream_choice = nullptr;
+
+inline Stream current_stream(int device) {
+  for (StreamChoice const* choice = stream_choice; choice != nullptr; choice = choice->outer)
+    if (choice->stream.device == device) return choice->stream;
+  return {device, nullptr};
+}
+
+}  // namespace tenet::detail::cudart
