@@ -59,7 +59,7 @@ template <tenet::ScalarType S>
 tenet::Tensor<S> placed(Integers const& sizes, Placement const& placement, std::function<double()> const& next) {
   using T = tenet::element_t<S>;
   std::shared_ptr<T[]> const buffer{new T[static_cast<std::size_t>(placement.length)]};
-  for (int64_t i = 0; i < placement.length; ++i) buffer[i] = static_cast<T>(next());
+  for (int64_t i = 0; i < placement.length; ++i) buffer[i] = tenet::Scalar{next()}.to<T>();
   return tenet::from_blob(buffer.get() + placement.offset, sizes, placement.strides, [buffer](T* /*first*/) {});
 }
 

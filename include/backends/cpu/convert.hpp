@@ -23,8 +23,12 @@ template <ScalarType To, ScalarType From> void cast_block(void* to, void const* 
 
 template <class Dummy = void> TENET_NOINLINE void convert_elements(Layout const& to, Layout const& from) {
   BlockCast widen = nullptr, narrow = nullptr;
-  switch_dtype(from.dtype, [&]<ScalarType From>(DtypeTag<From>) { widen = &cast_block<carrier_dtype(From), From>; });
-  switch_dtype(carrier_dtype(from.dtype), [&]<ScalarType Carrier>(DtypeTag<Carrier>) {
+  ScalarType carrier = f64;
+  switch_dtype(from.dtype, [&]<ScalarType From>(DtypeTag<From>) {
+    carrier = carrier_dtype(From);
+    widen = &cast_block<carrier_dtype(From), From>;
+  });
+  switch_dtype(carrier, [&]<ScalarType Carrier>(DtypeTag<Carrier>) {
     if constexpr (carrier_dtype(Carrier) == Carrier)
       switch_dtype(to.dtype, [&]<ScalarType To>(DtypeTag<To>) { narrow = &cast_block<To, Carrier>; });
   });
