@@ -7,3 +7,5 @@ dependencies:
   - tbb-devel=2023.1
   - catch2=3.16
   - nlohmann_json=3.12
+  - libzip=1.12
+  - dlpack=1.3
