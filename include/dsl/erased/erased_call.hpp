@@ -115,7 +115,7 @@ template <class Op> struct ErasedCall {
   }
 
  private:
-  static constexpr Signature const& signature = Op::signature;
+  static constexpr Signature signature = Op::signature;
 
   /// Some dtype that the op runs in, to find its result type by.
   static constexpr ScalarType sample = [] {

@@ -42,6 +42,7 @@
 #define TENET_TAGGED __attribute__((abi_tag(TENET_QUOTE(TENET_TARGET))))
 
 #ifdef __CUDACC__
+#pragma nv_diag_suppress 2648  // nvcc takes the tag of an instantiated member for a second one
 #define TENET_HD __host__ __device__
 // Before a template for both sides whose argument, such as a user's function, runs on one side only.
 #define TENET_ON_CALLERS_SIDE _Pragma("nv_exec_check_disable")
