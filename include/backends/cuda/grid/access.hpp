@@ -19,30 +19,7 @@ using Address = int64_t;
 inline Address address_of(void const* data) { return reinterpret_cast<Address>(data); }
 
 template <class T> TENET_LANE T* pointer(Address address) {
-#ifdef __CUDA_ARCH__
-  return static_cast<T*>(__cvta_global_to_generic(to_size(address)));
-#else
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
-#endif
-}
-
-// On the host these copy bytes, through a reference whose alignment the sanitizer checks as a GPU would.
-template <class T> TENET_LANE T read(Address address) {
-  T const& stored = *pointer<T>(address);
-#ifdef __CUDA_ARCH__
-  return stored;
-#else
-  return bit_cast<T>(stored);
-#endif
-}
-
-template <class T> TENET_LANE void write(Address address, T const& value) {
-  T& stored = *pointer<T>(address);
-#ifdef __CUDA_ARCH__
-  stored = value;
-#else
-  std::memcpy(&stored, &value, sizeof value);
-#endif
 }
 
 template <int Bytes>
@@ -58,45 +35,113 @@ template <int Bytes, int Alignment = Bytes> struct alignas(Alignment) Word {
 
 inline constexpr int widest_word = 16;
 
+#ifdef __CUDA_ARCH__
+// Left to itself, nvcc 13.0 splits some wide accesses, and telling it that a pointer is global can make it hang.
+__device__ inline void load_unit(std::uint8_t& to, Address from) {
+  std::uint16_t wider;
+  asm volatile("ld.global.u8 %0, [%1];" : "=h"(wider) : "l"(from));
+  to = static_cast<std::uint8_t>(wider);
+}
+__device__ inline void load_unit(std::uint16_t& to, Address from) {
+  asm volatile("ld.global.u16 %0, [%1];" : "=h"(to) : "l"(from));
+}
+__device__ inline void load_unit(std::uint32_t& to, Address from) {
+  asm volatile("ld.global.u32 %0, [%1];" : "=r"(to) : "l"(from));
+}
+__device__ inline void load_unit(unsigned long long& to, Address from) {
+  asm volatile("ld.global.u64 %0, [%1];" : "=l"(to) : "l"(from));
+}
+__device__ inline void store_unit(Address to, std::uint8_t value) {
+  asm volatile("st.global.u8 [%0], %1;" ::"l"(to), "h"(std::uint16_t{value}));
+}
+__device__ inline void store_unit(Address to, std::uint16_t value) {
+  asm volatile("st.global.u16 [%0], %1;" ::"l"(to), "h"(value));
+}
+__device__ inline void store_unit(Address to, std::uint32_t value) {
+  asm volatile("st.global.u32 [%0], %1;" ::"l"(to), "r"(value));
+}
+__device__ inline void store_unit(Address to, unsigned long long value) {
+  asm volatile("st.global.u64 [%0], %1;" ::"l"(to), "l"(value));
+}
+
+template <class T> __device__ TENET_INLINE T read_on_device(Address address) {
+  Word<sizeof(T), alignof(T)> word;
+  auto& units = word.units;
+  if constexpr (alignof(T) == widest_word) {
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(units[0]), "=r"(units[1]), "=r"(units[2]), "=r"(units[3])
+                 : "l"(address));
+  } else {
+    TENET_UNROLL
+    for (int i = 0; i < int{sizeof(T)} / word.unit; ++i) load_unit(units[i], address + i * word.unit);
+  }
+  return bit_cast<T>(word);
+}
+
+template <class T> __device__ TENET_INLINE void write_on_device(Address address, T const& value) {
+  auto const word = bit_cast<Word<sizeof(T), alignof(T)>>(value);
+  auto const& units = word.units;
+  if constexpr (alignof(T) == widest_word) {
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(units[0]), "r"(units[1]), "r"(units[2]),
+                 "r"(units[3]));
+  } else {
+    TENET_UNROLL
+    for (int i = 0; i < int{sizeof(T)} / word.unit; ++i) store_unit(address + i * word.unit, units[i]);
+  }
+}
+#endif
+
+// On the host these copy bytes, through a reference whose alignment the sanitizer checks as a GPU would.
+template <class T> TENET_LANE T read(Address address) {
+#ifdef __CUDA_ARCH__
+  return read_on_device<T>(address);
+#else
+  return bit_cast<T>(*pointer<T>(address));
+#endif
+}
+
+template <class T> TENET_LANE void write(Address address, T const& value) {
+#ifdef __CUDA_ARCH__
+  write_on_device(address, value);
+#else
+  T& stored = *pointer<T>(address);
+  std::memcpy(&stored, &value, sizeof value);
+#endif
+}
+
 template <ScalarType S> inline constexpr int item_bytes = sizeof(element_t<S>);
 
 /// Neighbouring elements, held in registers. Several must be aligned as a whole, a single one only as its type is.
 template <ScalarType S, int Width> struct Pack {
   using Value = Lanes<S, 1>;
-  static constexpr int bytes = Width * item_bytes<S>;
-  Word<bytes, Width == 1 ? int{alignof(element_t<S>)} : bytes> word;
+  static constexpr int bytes = Width * item_bytes<S>, parts_each = Value::is_complex ? 2 : 1;
+  using Bytes = Word<bytes, Width == 1 ? int{alignof(element_t<S>)} : bytes>;
+  // Device code cannot construct a std::complex, and a stored boolean may be any byte.
+  using Part = std::conditional_t<Value::is_complex, real_t<S>,
+                                  std::conditional_t<S == ScalarType::boolean, std::uint8_t, element_t<S>>>;
+  Part parts[std::size_t{Width * parts_each}];
 
-  TENET_LANE static Pack read(Address address) { return {gpu::read<decltype(word)>(address)}; }
-  TENET_LANE void write(Address address) const { gpu::write(address, word); }
+  TENET_LANE static Pack read(Address address) { return bit_cast<Pack>(gpu::read<Bytes>(address)); }
+  TENET_LANE void write(Address address) const { gpu::write(address, bit_cast<Bytes>(*this)); }
 
   /// The one element at `address`, in every place.
   TENET_LANE static Pack repeat(Address address) {
     auto const one = Pack<S, 1>::read(address);
     Pack result;
     TENET_UNROLL
-    for (int i = 0; i < Width; ++i) std::memcpy(result.place(i), &one, sizeof one);
+    for (int i = 0; i < Width * parts_each; ++i) result.parts[i] = one.parts[i % parts_each];
     return result;
   }
 
   [[nodiscard]] TENET_LANE Value get(int i) const {
-    Parts parts;
-    std::memcpy(parts, reinterpret_cast<unsigned char const*>(&word) + i * item_bytes<S>, sizeof parts);
-    if constexpr (Value::is_complex) return {parts[0], parts[1]};
-    else return Value::load(parts);
+    if constexpr (Value::is_complex) return {parts[2 * i], parts[2 * i + 1]};
+    else return Value::load(parts + i);
   }
 
   TENET_LANE void set(int i, Value value) {
-    Parts parts;
-    if constexpr (Value::is_complex) decltype(value.re)::store_pairs(parts, value.re, value.im);
-    else value.store(parts);
-    std::memcpy(place(i), parts, sizeof parts);
+    if constexpr (Value::is_complex) decltype(value.re)::store_pairs(parts + 2 * i, value.re, value.im);
+    else value.store(parts + i);
   }
-
- private:
-  // Device code cannot construct a std::complex.
-  using Parts = std::conditional_t<Value::is_complex, real_t<S>[2], element_t<S>[1]>;
-
-  TENET_LANE unsigned char* place(int i) { return reinterpret_cast<unsigned char*>(&word) + i * item_bytes<S>; }
 };
 
 template <ScalarType S> TENET_LANE Lanes<S, 1> read_element(Address address) {
