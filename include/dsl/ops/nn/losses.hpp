@@ -116,7 +116,7 @@ template <ScalarType S, Backend B> class CrossEntropyRows {
                             classes_,
                             options_.ignore_index,
                             static_cast<Real>(options_.label_smoothing)};
-    Kernels<B>::for_each(target->numel, loss, {losses, logits_, weight_, target});
+    Kernels<B>::for_each(target->numel, loss, {losses, weights, logits_, log_totals_, spread, weight_, target});
     return reduced(losses, [&] { return finish<C, B>(total<B>(load<C>(weights))).handle; });
   }
 
