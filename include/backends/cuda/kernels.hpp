@@ -3,6 +3,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
 #include "grid_kernels.hpp"
@@ -69,12 +70,18 @@ struct CudaGpu {
     cudaDataType const type = cudart::blas_type(dtype), result_type = cudart::blas_type(product.result_dtype);
     cublasComputeType_t const arithmetic = cudart::blas_arithmetic(dtype);
     cudart::enqueue(touched, [&](cudaStream_t stream) {
-      cudart::check("matmul", cublasGemmStridedBatchedEx_64(
-                                  cudart::blas_on(stream), turn(right), turn(left), product.columns, product.rows,
-                                  product.depth, alpha.bytes, pointer<void>(right.start), type, right.leading,
-                                  right.spacing, pointer<void>(left.start), type, left.leading, left.spacing,
-                                  beta.bytes, pointer<void>(to.start), result_type, to.leading, to.spacing,
-                                  product.batch, arithmetic, CUBLAS_GEMM_DEFAULT));
+      cublasHandle_t const blas = cudart::blas_on(stream);
+      void *const first = pointer<void>(right.start), *const second = pointer<void>(left.start);
+      cudart::check("matmul", product.batch == 1
+                                  ? cublasGemmEx_64(blas, turn(right), turn(left), product.columns, product.rows,
+                                                    product.depth, alpha.bytes, first, type, right.leading, second,
+                                                    type, left.leading, beta.bytes, pointer<void>(to.start),
+                                                    result_type, to.leading, arithmetic, CUBLAS_GEMM_DEFAULT)
+                                  : cublasGemmStridedBatchedEx_64(
+                                        blas, turn(right), turn(left), product.columns, product.rows, product.depth,
+                                        alpha.bytes, first, type, right.leading, right.spacing, second, type,
+                                        left.leading, left.spacing, beta.bytes, pointer<void>(to.start), result_type,
+                                        to.leading, to.spacing, product.batch, arithmetic, CUBLAS_GEMM_DEFAULT));
     });
   }
 
@@ -85,6 +92,13 @@ struct CudaGpu {
                                                           from.values->as<int64_t>(), to.values->as<int64_t>(),
                                                           from.keys->numel, 0, bits, stream);
                  });
+  }
+
+  template <class Fold> static void scan_line(Handle const& to, Handle const& from) {
+    with_scratch("scan", {to, from}, [&](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+      return cub::DeviceScan::InclusiveScan(scratch, bytes, from->as<int64_t>(), to->as<int64_t>(),
+                                            MergeIntegers<Fold>{}, from->numel, stream);
+    });
   }
 
   template <class Position = int64_t> static void select_positions(Handle const& to, Handle const& mask) {

@@ -7,6 +7,7 @@
 //   launch(blocks, body, touched)       calls body(thread) for each thread of a one-dimensional grid
 //   multiply(product, touched)          a batched matrix product; see products.hpp
 //   sort_pairs<Key>(to, from, bits)     a stable sort by the low bits of the keys; see order.hpp
+//   scan_line<Fold>(to, from)           the running fold of contiguous i64 elements
 //   select_positions(to, mask)          the positions at which a mask is true, of which `to` has room for all
 //
 // A thread has the first two constants, `block()` and `index()`. If its body says that it `cooperates`, it also has
@@ -34,7 +35,9 @@ template <class F> struct ForEach {
 
 template <class Gpu> class Job {
  public:
-  explicit Job(Touched touched, Leaves leaves = {}) : touched_{std::move(touched)} {
+  explicit Job(std::initializer_list<Handle> tensors, Leaves leaves = {}) {
+    touched_.reserve(tensors.size() + leaves.size());
+    for (Handle const& tensor : tensors) touch(tensor);
     for (Leaf const& leaf : leaves) touch(leaf.handle);
   }
 
@@ -45,8 +48,9 @@ template <class Gpu> class Job {
     return address_of(tensor->data);
   }
 
-  [[nodiscard]] Handle allocate(ScalarType dtype, Sizes const& sizes) const {
-    return Gpu::allocate(dtype, sizes, touched_.front()->device);
+  /// A tensor that the job's later launches touch.
+  [[nodiscard]] Handle allocate(ScalarType dtype, Sizes const& sizes) {
+    return touched_.emplace_back(Gpu::allocate(dtype, sizes, touched_.front()->device));
   }
 
   template <int N> TENET_NOINLINE Indexer<N> indexer(Loops const& loops) {
@@ -64,7 +68,7 @@ template <class Gpu> class Job {
     std::vector<typename Indexer<N>::WideAxis> table;
     for (Axis const& axis : inner) table.push_back({axis.size, Offsets<N>::from(axis.strides)});
     result.wide_axes = static_cast<int>(table.size());
-    result.wide = touch(uploaded(table.data(), std::ssize(table) * (N + 1)));
+    result.wide = address_of(uploaded(table.data(), std::ssize(table) * (N + 1))->data);
     return result;
   }
 
@@ -81,7 +85,7 @@ template <class Gpu> class Job {
   Address watch_division() {
     int64_t clear = 0;
     failure_ = uploaded(&clear, 1);
-    return touch(failure_);
+    return address_of(failure_->data);
   }
 
   /// Waits for the kernels, and throws if one has set that word.
@@ -101,7 +105,7 @@ template <class Gpu> class Job {
     return Handle::on_memory(numbers, i64, CPU, {count}, {1}, nullptr);
   }
 
-  Handle uploaded(void* numbers, int64_t count) const {
+  Handle uploaded(void* numbers, int64_t count) {
     Handle result = allocate(i64, {count});
     Gpu::transfer(result, borrowed(numbers, count), true);
     return result;

@@ -87,7 +87,7 @@ template <ScalarType S, int Width, class Program> struct RunRow {
 /// The output may be the input.
 template <class Gpu, ScalarType S, class Program> void run_rows(Program const& program, Rows const& rows) {
   constexpr int width = widest_word / item_bytes<S>;
-  Job<Gpu> job{Touched{}};
+  Job<Gpu> job({});
   RowMemory memory{
       job.touch(rows.input), job.touch(rows.output), job.touch(rows.scale), job.touch(rows.shift), rows.count, 0, {}};
   bool const is_packed =

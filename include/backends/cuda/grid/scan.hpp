@@ -46,10 +46,18 @@ template <class Fold, ScalarType S> struct ScanStretch {
   }
 };
 
+/// A fold as a function of two integers.
+template <class Fold> struct MergeIntegers {
+  TENET_LANE int64_t operator()(int64_t a, int64_t b) const { return Fold::template merge<Lanes<i64, 1>>(a, b).raw; }
+};
+
 /// `to` may be `from`.
 template <class Gpu, class Fold, ScalarType S> void scan(Handle const& to, Handle const& from, Lines const& lines) {
   using Body = ScanStretch<Fold, S>;
   constexpr int64_t most_steps = 32;
+  // The Gpu's own scan takes a single pass, in an order that varies. That changes no integer.
+  if constexpr (S == i64)
+    if (lines.outer == 1 && lines.inner == 1) return Gpu::template scan_line<Fold>(to, from);
   // Neighbouring threads take neighbouring elements: of one line if that is contiguous, and else of one line each.
   Teams const teams = Teams::of(lines.inner == 1 ? smaller(power_of_two_above(lines.length), Gpu::warp_threads) : 1);
   int64_t const steps = smaller(ceil_div(lines.length, teams.size()), most_steps);
@@ -60,7 +68,7 @@ template <class Gpu, class Fold, ScalarType S> void scan(Handle const& to, Handl
   Body body{0, address_of(from->data), 0, lines, steps, stretches, teams};
   if (stretches > 1) {
     Handle const totals = job.allocate(Body::Carry, {count});
-    body.totals = job.touch(totals);
+    body.totals = address_of(totals->data);
     job.launch(blocks, body);
     scan<Gpu, Fold, Body::Carry>(totals, totals, {lines.outer, stretches, lines.inner});
   }
