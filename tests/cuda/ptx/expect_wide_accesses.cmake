@@ -1,0 +1,30 @@
+# No kernel may use local memory, and those on packs must move 128 bits at a time.
+file(READ ${PTX} ptx)
+if(ptx MATCHES "\\.local")
+  message(SEND_ERROR "a kernel uses local memory")
+endif()
+
+string(REGEX REPLACE "[][;]" "" ptx "${ptx}")
+string(REPLACE ".entry " ";" kernels "${ptx}")
+
+# Checks that `count` kernels have a mangled name that matches, and that each has all the instructions that follow.
+function(expect count name)
+  list(FILTER kernels INCLUDE REGEX "^[^\n]*${name}")
+  list(LENGTH kernels found)
+  if(NOT found EQUAL count)
+    message(SEND_ERROR "${found} kernels match ${name}, not ${count}")
+  endif()
+  foreach(kernel IN LISTS kernels)
+    foreach(instruction IN LISTS ARGN)
+      if(NOT kernel MATCHES "${instruction}")
+        message(SEND_ERROR "a kernel that matches ${name} has no ${instruction}")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+set(load "ld\\.global\\.v4\\.u32")
+set(store "st\\.global\\.v4\\.u32")
+expect(2 "MapPacks[^\n]*Li[48]EEE" ${load} ${store})
+expect(2 "FoldStretch[^\n]*Li4EEE" ${load})
+expect(1 "RunRow[^\n]*Li4E" ${load} ${store})
