@@ -28,13 +28,13 @@ target_link_libraries(bench_harness PUBLIC benchmark::benchmark)
 add_library(bench_hand OBJECT contestants/hand.cpp)
 target_link_libraries(bench_hand PRIVATE tenet::dependencies)
 
-add_library(bench_tenet OBJECT contestants/tenet.cpp)
+add_library(bench_tenet OBJECT contestants/tenet.cpp duels/tenet_sweep.cpp duels/tenet_programs.cpp)
 target_link_libraries(bench_tenet PRIVATE tenet::tenet)
 
 add_library(bench_twins OBJECT twins/any_tensor.cpp twins/static_shapes.cpp)
 target_link_libraries(bench_twins PRIVATE tenet::tenet)
 
-add_library(bench_libtorch OBJECT contestants/libtorch.cpp)
+add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp)
 target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
 target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "contestants/contestants.hpp"
+#include "duels/duels.hpp"
 #include "harness/race.hpp"
 #include "harness/tables.hpp"
 #include "twins/twins.hpp"
@@ -26,6 +27,16 @@ std::vector<Race> races_between(std::vector<Contestant> const& contestants) {
   return races;
 }
 
+std::vector<Race> duels_between(std::vector<Duel> const& tenet, std::vector<Duel> const& libtorch) {
+  std::vector<Race> races;
+  for (std::size_t i = 0; i < tenet.size(); ++i)
+    races.push_back({tenet[i].name,
+                     tenet[i].inputs,
+                     {{"tenet", tenet[i].entry}, {"libtorch", libtorch.at(i).entry}},
+                     tenet[i].tolerance});
+  return races;
+}
+
 std::vector<Race> joined(std::vector<Race> first, std::vector<Race> const& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -40,9 +51,13 @@ void run() {
   std::vector<Race> const comparison = races_between({hand, tenet, libtorch, eigen, xtensor});
   std::vector<Race> const twins = joined(static_shape_twins(), any_tensor_twins());
 
-  Times const times = run_races(joined(comparison, twins));
+  std::vector<Race> const duels =
+      joined(duels_between(tenet_sweep(), libtorch_sweep()), duels_between(tenet_programs(), libtorch_programs()));
+
+  Times const times = run_races(joined(joined(comparison, twins), duels));
   print_comparison(std::cout, comparison, roles, times);
   print_twins(std::cout, twins, times);
+  print_duels(std::cout, duels, times);
 }
 
 }  // namespace

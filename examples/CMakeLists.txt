@@ -22,6 +22,10 @@ tenet_example_test(kmeans.bad_count "K must be a whole number from 1 to 1797" ex
 tenet_example_test(kmeans.not_a_matrix "must hold a real matrix" example_kmeans ${data}/digits_labels.npy 2)
 tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans ${data}/README.md 2)
 
+tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[0-9]%" example_train_digits)
+tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
+tenet_example_test(pagerank "top pages: +tensor\\(\\[0, 1, 2, .*total rank: 1\n" example_pagerank)
+
 tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
 add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
 target_link_libraries(attention_mistake PRIVATE tenet::tenet)

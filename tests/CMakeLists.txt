@@ -6,7 +6,7 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC tenet_strict)
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-foreach(folder core hazards io ops)
+foreach(folder autograd core hazards io ops sparse)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
     continue()
@@ -25,7 +25,8 @@ add_test(NAME hazards/large COMMAND test_hazards "[large]")
 set_tests_properties(hazards/large PROPERTIES LABELS large)
 
 # Tests that need a program to themselves.
-foreach(program api/core api/dynamic api/overrides api/shapes programs/allocation programs/system_macros)
+foreach(program api/autograd api/core api/dynamic api/overrides api/shapes api/sparse
+  programs/allocation programs/system_macros)
   string(REPLACE / _ target test_${program})
   add_executable(${target} ${program}.cpp)
   target_link_libraries(${target} PRIVATE tenet_strict)

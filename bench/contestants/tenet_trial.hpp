@@ -3,7 +3,6 @@
 
 #include <tenet/tenet.hpp>
 
-#include <stdexcept>
 #include <vector>
 
 #include "harness/contestant.hpp"
@@ -11,13 +10,11 @@
 namespace bench {
 
 template <class Element = float> tenet::Tensor<tenet::scalar_type_of<Element>> borrow(Input const& input) {
-  auto* const data = input.data<Element>();
-  switch (input.sizes().size()) {
-    case 1: return tenet::from_blob(data, {input.size(0)});
-    case 2: return tenet::from_blob(data, {input.size(0), input.size(1)});
-    case 3: return tenet::from_blob(data, {input.size(0), input.size(1), input.size(2)});
-    default: throw std::invalid_argument{"an input must have one to three dims"};
-  }
+  return tenet::from_blob(input.data<Element>(), input.sizes());
+}
+
+inline tenet::IndexTensor indices_below(Input const& input, std::int64_t bound) {
+  return (abs(borrow(input)).to<tenet::f64>() / 2 * (bound - 1)).to<tenet::i64>();
 }
 
 inline std::vector<float> values_of(tenet::Tensor<tenet::f32> const& result) {

@@ -9,15 +9,14 @@
 namespace bench {
 namespace {
 
-constexpr double tolerance = 1e-4;
-
 double mean_magnitude(std::vector<float> const& values) {
   double total = 0;
   for (float const value : values) total += std::abs(value);
   return total / static_cast<double>(values.size());
 }
 
-std::optional<std::string> first_difference(std::vector<float> const& actual, std::vector<float> const& expected) {
+std::optional<std::string> first_difference(std::vector<float> const& actual, std::vector<float> const& expected,
+                                            double tolerance) {
   std::ostringstream text;
   if (actual.size() != expected.size()) {
     text << actual.size() << " elements against " << expected.size();
@@ -43,7 +42,7 @@ void require_agreement(Race const& race, std::vector<Trial> const& trials) {
     if (reference == nullptr) {
       reference = &race.lanes[i];
       expected = trials[i].values();
-    } else if (auto const difference = first_difference(trials[i].values(), expected)) {
+    } else if (auto const difference = first_difference(trials[i].values(), expected, race.tolerance)) {
       throw std::runtime_error{race.name + ": " + race.lanes[i].contestant + " disagrees with " +
                                reference->contestant + ": " + *difference};
     }

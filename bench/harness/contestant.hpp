@@ -13,6 +13,9 @@ namespace bench {
 
 inline constexpr int thread_count = 2;
 
+// How far two results may differ, relative to their size.
+inline constexpr double usual_tolerance = 1e-4;
+
 // One contestant's computation, bound to its inputs.
 struct Trial {
   // Holds the loop, so that no indirect call is timed with a workload of a few nanoseconds.
@@ -21,7 +24,7 @@ struct Trial {
   std::function<std::vector<float>()> values;
 };
 
-using Entry = Trial (*)(Inputs const&);
+using Entry = std::function<Trial(Inputs const&)>;
 
 struct Contestant {
   std::string name;

@@ -18,6 +18,7 @@ struct Race {
   std::string name;
   std::vector<InputSpec> inputs;
   std::vector<Lane> lanes;
+  double tolerance = usual_tolerance;
 };
 
 // The best seconds per call, by race and then by contestant. What the filter left out is absent.

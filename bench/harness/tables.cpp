@@ -81,6 +81,17 @@ void print_comparison(std::ostream& out, std::vector<Race> const& races, Roles c
   print_table(out, "Each library's column is its time over the " + roles.baseline + " time.", header, rows, 1);
 }
 
+void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times) {
+  std::vector<Row> rows;
+  for (Race const& race : races) {
+    if (!times.contains(race.name)) continue;
+    Seconds const subject = time_of(times.at(race.name), "tenet"), peer = time_of(times.at(race.name), "libtorch");
+    rows.push_back({race.name, duration(subject), duration(peer), ratio(peer, subject)});
+  }
+  print_table(out, "The same calls in tenet and in libtorch.",
+              {"workload", "tenet time", "libtorch time", "libtorch / tenet"}, rows, 1);
+}
+
 void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times) {
   std::vector<Row> rows;
   for (Race const& race : races) {

@@ -76,7 +76,7 @@ TEST_CASE("shapes pass through reshaping, joining and splitting") {
   CHECK(is_shaped<dyn, 4>(reshape<-1, 4>(x), {15, 4}));
   CHECK(is_shaped<batch, 2, 6>(squeeze<-1>(unsqueeze<-1>(x)), {5, 2, 6}));
   CHECK(is_shaped<batch, 4, 6>(cat<1>(x, x), {5, 4, 6}));
-  CHECK(is_shaped<dyn, 2, 6>(cat<batch>(x, x), {10, 2, 6}));
+  CHECK(is_shaped<batch, 2, 6>(cat<batch>(x, x), {10, 2, 6}));
   CHECK(is_shaped<batch, 3, 2, 6>(stack<1>(x, x, x), {5, 3, 2, 6}));
   CHECK(is_shaped<batch, 2, 2>(chunk<3, -1>(x)[2], {5, 2, 2}));
 }

@@ -17,7 +17,7 @@ tenet::ScalarType read_dtype(std::string const& name) try {
   throw std::runtime_error{error.what()};
 }
 
-AnyTensor read_tensor(Json const& value, tenet::Device device) try {
+AnyTensor read_plain(Json const& value, tenet::Device device) try {
   RawTensor const raw = RawTensor::read(value);
   auto const on_device = [&](std::string const& bytes, tenet::Sizes const& sizes) {
     AnyTensor host = tenet::empty(sizes, tenet::Options{.dtype = read_dtype(raw.dtype)});
@@ -41,23 +41,53 @@ tenet::Index read_subscript(Json const& value, tenet::Device device) {
   if (value.is_null()) return tenet::newaxis;
   if (value.has("int")) return value["int"].integer();
   if (value.has("ellipsis")) return tenet::ellipsis;
-  if (!value.has("slice")) return read_tensor(value, device);
+  if (!value.has("slice")) return read_plain(value, device);
   std::vector<Json> const parts = value["slice"].items();
   return tenet::Slice{read_bound(parts.at(0)), read_bound(parts.at(1)), read_bound(parts.at(2)).value_or(1)};
 }
 
 }  // namespace
 
-Arguments::Arguments(Json values, tenet::Device device) : values_{std::move(values)}, device_{device} {}
+// Wrapping would copy an expanded tensor, so the plain one is wrapped first and expanded afterwards.
+Value read_tensor(Json const& value, tenet::Device device) {
+  AnyTensor distinct = read_plain(value, device);
+  tenet::Sizes const sizes = distinct.sizes();
+  for (std::int64_t d = 0; d < distinct.dim(); ++d)
+    if (distinct.stride(d) == 0 && sizes[d] > 1) distinct = distinct.narrow(d, 0, 1);
+  return Value{distinct}.expand(sizes);
+}
+
+Arguments::Arguments(Json values, tenet::Device device, std::vector<std::string> const& differentiated)
+    : values_{std::move(values)}, device_{device} {
+  for (std::string const& name : differentiated) {
+    Json const value = values_[name];
+    for (Json const& item : value.is_list() ? value.items() : std::vector{value})
+      leaves_[name].push_back(Value{read_plain(item.has("values") ? item["values"] : item, device)}.requires_grad_());
+  }
+}
+
+std::vector<Value> const& Arguments::leaves(std::string const& name) const { return leaves_.at(name); }
 
 bool Arguments::given(char const* name) const { return !values_[name].is_null(); }
 bool Arguments::is_tensor(char const* name) const { return values_[name].has("dtype"); }
 
-AnyTensor Arguments::tensor(char const* name) const { return read_tensor(values_[name], device_); }
-AnyTensor Arguments::input() const { return tensor("input"); }
+Value Arguments::tensor(char const* name) const {
+  return leaves_.contains(name) ? leaves(name).front() : read_tensor(values_[name], device_);
+}
+Value Arguments::input() const { return tensor("input"); }
 
-std::vector<AnyTensor> Arguments::tensors(char const* name) const {
-  std::vector<AnyTensor> result;
+bool Arguments::is_sparse(char const* name) const { return values_[name].has("indices"); }
+
+SparseParts Arguments::sparse(char const* name) const {
+  Json const value = values_[name];
+  return {read_tensor(value["indices"], device_),
+          leaves_.contains(name) ? leaves(name).front() : read_tensor(value["values"], device_),
+          value["shape"].integers()};
+}
+
+std::vector<Value> Arguments::tensors(char const* name) const {
+  if (leaves_.contains(name)) return leaves(name);
+  std::vector<Value> result;
   for (Json const& item : values_[name].items()) result.push_back(read_tensor(item, device_));
   return result;
 }

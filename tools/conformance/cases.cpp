@@ -17,16 +17,35 @@ RawTensor to_raw(tenet::AnyTensor const& tensor) {
           {bytes, bytes + host.numel() * tenet::itemsize(host.dtype())}};
 }
 
+std::string find_gradient_fault(Json const& test, Arguments const& arguments, Outputs const& outputs) {
+  Json const given = test["grad_output"];
+  std::vector<Json> const seeds = given.is_list() ? given.items() : std::vector{given};
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    if (!seeds.at(i).is_null())
+      outputs[i].backward(read_tensor(seeds[i], outputs[i].device()).detach(),
+                          {.retain_graph = i + 1 < outputs.size()});
+
+  for (std::string const& name : test["grads"].keys()) {
+    std::vector<RawTensor> grads;
+    for (Value const& leaf : arguments.leaves(name)) grads.push_back(to_raw(leaf.grad()));
+    std::string const fault =
+        difference(grads, test["grads"][name], test["grad_rtol"].number(), test["grad_atol"].number());
+    if (!fault.empty()) return "the gradient of " + name + ": " + fault;
+  }
+  return {};
+}
+
 std::string find_fault(Json const& test, tenet::Device device) {
   Op const& op = Op::named(test["op"].text());
-  if (test.has("grads")) throw std::runtime_error{"the runner does not compute gradients"};
+  Arguments const arguments{test["args"], device,
+                            test.has("grads") ? test["grads"].keys() : std::vector<std::string>{}};
   auto const refused = [&](std::exception const& error) {
     return test.has("error") ? std::string{} : std::string{"refused: "} + error.what();
   };
 
   Outputs outputs;
   try {
-    outputs = op(Arguments{test["args"], device});
+    outputs = op(arguments);
   } catch (tenet::DeviceError const&) {
     throw;  // A missing or broken device says nothing about the arguments.
   } catch (tenet::Error const& error) {
@@ -37,11 +56,12 @@ std::string find_fault(Json const& test, tenet::Device device) {
   if (test.has("error")) return "not refused: " + test["error"].text();
 
   std::vector<RawTensor> raw;
-  for (tenet::AnyTensor const& output : outputs) {
+  for (Value const& output : outputs) {
     if (output.device() != device) return "a result is on another device";
-    raw.push_back(to_raw(output));
+    raw.push_back(to_raw(output.detach()));
   }
-  return difference(raw, test);
+  std::string const fault = difference(raw, test["expect"], test["rtol"].number(), test["atol"].number());
+  return fault.empty() && test.has("grads") ? find_gradient_fault(test, arguments, outputs) : fault;
 }
 
 /// A line too malformed to have an id goes by its place.

@@ -13,7 +13,7 @@ std::map<std::string, Op>& table() {
 
 }  // namespace
 
-Op::Op(char const* name, tenet::AnyTensor (*call)(Arguments const&)) : name_{name}, single_{call} {}
+Op::Op(char const* name, Value (*call)(Arguments const&)) : name_{name}, single_{call} {}
 Op::Op(char const* name, Outputs (*call)(Arguments const&)) : name_{name}, multiple_{call} {}
 
 Op const& Op::named(std::string const& name) {

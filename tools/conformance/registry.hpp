@@ -8,12 +8,12 @@
 
 namespace conformance {
 
-using Outputs = std::vector<tenet::AnyTensor>;
+using Outputs = std::vector<Value>;
 
 /// An op's name and the function that calls it, which gives one tensor or a list.
 class Op {
  public:
-  Op(char const* name, tenet::AnyTensor (*call)(Arguments const&));
+  Op(char const* name, Value (*call)(Arguments const&));
   Op(char const* name, Outputs (*call)(Arguments const&));
 
   /// Throws if no op has this name.
@@ -25,7 +25,7 @@ class Op {
 
  private:
   char const* name_;
-  tenet::AnyTensor (*single_)(Arguments const&) = nullptr;
+  Value (*single_)(Arguments const&) = nullptr;
   Outputs (*multiple_)(Arguments const&) = nullptr;
 };
 

@@ -9,6 +9,7 @@
 #include "rows.hpp"
 #include "scan.hpp"
 #include "sort.hpp"
+#include "sparse_matmul.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -42,7 +43,9 @@ template <> struct Kernels<CPU> {
   template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/) {
     parallel_ranges(count, count * 32, [&f](int64_t first, int64_t last) {
       F const local = f;
-      for (int64_t i = first; i < last; ++i) local(i);
+      if constexpr (requires { F::widest; })
+        for (constexpr int n = cpu::lanes_for(F::widest); first + n <= last; first += n) local.template at<n>(first);
+      for (; first < last; ++first) local(first);
     });
   }
 
@@ -84,6 +87,10 @@ template <> struct Kernels<CPU> {
     // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
     auto const products = load<S>(restride::unsqueeze(a, -1)) * load<S>(restride::unsqueeze(b, -3));
     reduce<SumFold>(products.node, products.leaves, plan_reduction("matmul", products.leaves, {-2}, false), to, {});
+  }
+
+  template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of) {
+    cpu::multiply_sparse<S>(of);
   }
 
   template <ScalarType S>

@@ -8,7 +8,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
-#include "vector_math.hpp"
+#include "vector_special.hpp"
 #pragma GCC diagnostic pop
 #endif
 

@@ -124,16 +124,6 @@ TENET_FROM_XSIMD_NEAR_X(atanh, fabs(x) < 1)
 #undef TENET_FROM_XSIMD_NEAR_X
 #undef TENET_FROM_XSIMD_WHERE
 
-template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) { return from_batch<N>(xsimd::erf(to_batch(x))); }
-// xsimd's erfc and lgamma lose many digits in their tails and near their zeros.
-template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) {
-  Vec<T, N> const result = Vec<T, N>{1} - erf(x);
-  return TENET_REPAIRED(result, x < 0.4, x, x, erfc(a1));
-}
-template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) {
-  return TENET_REPAIRED(x, Mask<N>{false}, x, x, lgamma(a1));
-}
-
 /// e^x as 2^n * (1 + rest).
 template <class T, int N> struct Exponential {
   using V = Vec<T, N>;
@@ -291,7 +281,5 @@ template <class T, int N> inline Vec<T, N> pow(Vec<T, N> x, Vec<T, N> y) {
   }
   return TENET_REPAIRED(result, fit, x, y, pow(a1, b1));
 }
-
-#undef TENET_REPAIRED
 
 }  // namespace tenet::detail::inline TENET_TARGET::lane

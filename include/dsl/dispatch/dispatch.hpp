@@ -6,12 +6,15 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-/// The layer for run-time dtypes, which tenet/any.hpp defines.
+// The layers that tenet/sparse.hpp, tenet/autograd.hpp and tenet/any.hpp define.
+template <class Op> struct SparseCall;
+template <class Op> struct RecordedCall;
 template <class Op> struct ErasedCall;
 
 template <class List> struct Kinds;
 template <class... T> struct Kinds<Types<T...>> {
   static constexpr bool poisoned = (PoisonKind<T> || ...), erased = (ErasedKind<T> || ...);
+  static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...);
   static constexpr bool overridable = (std::is_base_of_v<Overridable, T> || ...);
   static constexpr bool overridden = [] {
     if constexpr (overridable) return Overrides<Types<T...>>::present;
@@ -28,6 +31,10 @@ template <class Op, class... Args> TENET_INLINE auto dispatch(Op const& op, Args
     return Dependent<Op, Poison>{};
   } else if constexpr (Present::overridden) {
     return Present::Layer::call(op, TENET_FORWARD(args)...);
+  } else if constexpr (Present::sparse || Op::makes_sparse) {
+    return SparseCall<Op>::run(op, args...);
+  } else if constexpr (Present::recorded) {
+    return RecordedCall<Op>::run(op, args...);
   } else if constexpr (Present::erased) {
     return ErasedCall<Op>::run(op, args...);
   } else {
@@ -48,6 +55,9 @@ template <class Op> struct Operation {
   static constexpr bool is_dtype_blind = false;
   /// If so, it is also dtype-blind, and its one result may share its first argument's storage.
   static constexpr bool is_view = false;
+  static constexpr bool is_pointwise = false, makes_sparse = false;
+  /// If so, it is pointwise and gives zero for zero, so that it takes a sparse tensor.
+  static constexpr bool keeps_zero = false;
   /// The static shape of its results, or the fault in its arguments' shapes.
   template <class... Args> using Shaped = Known<AnyShape>;
 

@@ -10,6 +10,7 @@ namespace tenet {
 
 template <ScalarType S, Backend B = CPU, class Sh = AnyShape> class Tensor;
 class AnyTensor;
+template <class Base> class Variable;
 
 /// The base of a user's type that takes over tenet's functions through a static `tensor_function`.
 struct Overridable {};
@@ -29,6 +30,8 @@ namespace base {
 struct AnyKind {};
 struct Typed : AnyKind {};     // has a static dtype(), backend() and shape_type
 struct Erased : AnyKind {};    // knows them at run time
+struct Recorded : AnyKind {};  // a Variable, whose `detach()` is of its `tensor_type`
+struct Sparse : AnyKind {};    // holds indices and values
 struct Poisoned : AnyKind {};  // stands for the result of a refused call
 }  // namespace base
 
@@ -43,6 +46,10 @@ template <class T>
 concept TypedKind = std::is_base_of_v<base::Typed, Bare<T>>;
 template <class T>
 concept ErasedKind = std::is_base_of_v<base::Erased, Bare<T>>;
+template <class T>
+concept RecordedKind = std::is_base_of_v<base::Recorded, Bare<T>>;
+template <class T>
+concept SparseKind = std::is_base_of_v<base::Sparse, Bare<T>>;
 template <class T>
 concept PoisonKind = std::is_base_of_v<base::Poisoned, Bare<T>>;
 
@@ -94,6 +101,15 @@ template <class List, class F> void for_each_item(List const& list, F f) {
   }
 }
 
+template <class T> struct PlainOf {
+  using type = T;
+};
+template <RecordedKind T> struct PlainOf<T> {
+  using type = typename T::tensor_type;
+};
+/// The tensor type within a Variable; any other type is its own.
+template <class T> using Plain = typename PlainOf<Bare<T>>::type;
+
 /// An unknown shape under which a refused call gives Poison and no error, so that `fused` can try each dtype.
 struct Lenient : AnyShape {};
 
@@ -103,6 +119,7 @@ template <class T> struct ShapeOf {
 template <TypedKind T> struct ShapeOf<T> {
   using type = typename T::shape_type;
 };
+template <RecordedKind T> struct ShapeOf<T> : ShapeOf<typename T::tensor_type> {};
 /// An argument's static shape; a number counts as 0-d.
 template <class T> using shape_of = typename ShapeOf<Bare<T>>::type;
 
@@ -114,6 +131,8 @@ struct Access {
   template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
   template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }
   template <class T> static Handle const& stored(T const& x) { return x.as_handle(); }
+  template <class T> TENET_TAGGED static auto entries(T const& x) { return x.entries(); }
+  template <class T> static auto const& inside(T const& x) { return x.inside(); }
   template <class T> static ScalarType dtype(T const& x) { return x.own_dtype(); }
   template <class T> static Device device(T const& x) { return x.own_device(); }
 };
@@ -142,15 +161,16 @@ template <class T>
 concept TensorLike = detail::TensorKind<T>;
 /// A typed tensor or expression of a real floating dtype.
 template <class T>
-concept FloatingLike = detail::TypedKind<T> && is_floating_point(detail::Bare<T>::dtype());
+concept FloatingLike = detail::TypedKind<detail::Plain<T>> && is_floating_point(detail::Bare<T>::dtype());
 /// A typed tensor or expression of indices: i32 or i64.
 template <class T>
-concept IndexLike = detail::TypedKind<T> && (detail::Bare<T>::dtype() == i32 || detail::Bare<T>::dtype() == i64);
+concept IndexLike =
+    detail::TypedKind<detail::Plain<T>> && (detail::Bare<T>::dtype() == i32 || detail::Bare<T>::dtype() == i64);
 /// A typed boolean tensor or expression.
 template <class T>
-concept MaskLike = detail::TypedKind<T> && detail::Bare<T>::dtype() == boolean;
+concept MaskLike = detail::TypedKind<detail::Plain<T>> && detail::Bare<T>::dtype() == boolean;
 /// A typed tensor or expression whose static shape has this rank.
 template <class T, int Rank>
-concept OfRank = detail::TypedKind<T> && Rank >= 0 && detail::static_rank<detail::shape_of<T>> == Rank;
+concept OfRank = detail::TypedKind<detail::Plain<T>> && Rank >= 0 && detail::static_rank<detail::shape_of<T>> == Rank;
 
 }  // namespace tenet

@@ -72,8 +72,6 @@ template <class Self> struct IndexedFace<Self, AnyTensor> : base::ErasedMembers<
 /// A dense tensor whose dtype and device are known at run time. Operations on it run at once.
 class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::base::StoredMembers<AnyTensor> {
  public:
-  using unshaped_type = AnyTensor;
-
   /// An f32 tensor of shape [0].
   AnyTensor() = default;
   AnyTensor(AnyTensor const&) = default;
@@ -81,8 +79,8 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
   ~AnyTensor() = default;
 
   /// Shares a typed tensor, or computes an expression.
-  template <detail::TensorKind X>
-    requires(!detail::PoisonKind<X>)
+  template <class X>
+    requires(detail::TypedKind<X> || detail::ErasedKind<X>)
   TENET_TAGGED AnyTensor(X const& values) : handle_{detail::Access::handle(values)} {}
 
   /// Assigning to a named tensor rebinds it.

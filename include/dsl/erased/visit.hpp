@@ -49,7 +49,7 @@ decltype(auto) visit(F&& f, X const&... tensors) {
 /// Runs a function of tensors as fused kernels. Erased ones are first promoted to one dtype, which must be listed if
 /// any are.
 template <ScalarType... Listed, class F, detail::TensorKind... X>
-  requires(sizeof...(X) > 0)
+  requires(sizeof...(X) > 0 && !(detail::RecordedKind<X> || ...))
 [[nodiscard]] auto fused(F&& f, X const&... tensors) {
   if constexpr (!(detail::ErasedKind<X> || ...)) {
     return f(tensors...).eval();

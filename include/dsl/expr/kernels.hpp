@@ -63,6 +63,25 @@ struct Attention {
   int64_t causal_offset = 0;
 };
 
+/// A coalesced sparse matrix times a dense one; `dense` and `out` are contiguous and `width` elements wide.
+template <class T> struct SparseProduct {
+  T* out;
+  T const *values, *dense;
+  int64_t const *rows, *columns;
+  int64_t entries, height, width;
+
+  /// The first entry in this row or a later one.
+  [[nodiscard]] TENET_LANE int64_t first_of_row(int64_t row) const {
+    int64_t low = 0;
+    for (int64_t high = entries; low < high;) {
+      int64_t const middle = low + (high - low) / 2;
+      if (rows[middle] < row) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+};
+
 inline namespace TENET_TARGET {
 
 /// Each backend specialises this with these static functions. Shapes and dtypes are checked before they are called.
@@ -74,6 +93,7 @@ inline namespace TENET_TARGET {
 ///   map(node, leaves, to)                     stores an expression
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
 ///   for_each(count, f, touched)               calls f(i) for each i; f reaches only the `touched` tensors
+///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
 ///   rows<S>(program, rows)                    runs a row program
 ///   scan<Fold, S>(to, from, lines)            running folds
 ///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
@@ -81,10 +101,10 @@ inline namespace TENET_TARGET {
 ///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
 ///   matmul<S>(to, a, b), conv2d<S>(to, x, weight, bias, window, groups), attention<S>(to, attention)
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
+///   sparse_matmul<S>(product)                 for the CPU
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
-template <Backend B> struct Kernels {
-  static_assert(B != B,  // NOLINT(misc-redundant-expression)
-                "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");
+template <Backend B> struct Kernels : Kernels<B == CUDA ? CPU : B> {  // the base keeps further errors away
+  static_assert(B != CUDA, "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");
 };
 
 #if defined(__CUDACC__) || defined(TENET_SIMULATED_CUDA)

@@ -170,6 +170,8 @@ template <class T> TENET_LANE Vec<T, 1> lgamma(Vec<T, 1> x) {
   return std::lgamma(x.raw);
 #else
   int sign = 0;  // std::lgamma writes a global, which threads would race on
+  // Between the negative poles the C library's double loses digits.
+  if (std::is_same_v<T, double> && x.raw < 0) return ::lgammal_r(x.raw, &sign);
   return ::lgamma_r(x.raw, &sign);
 #endif
 }

@@ -115,7 +115,7 @@ class Printer {
 };
 
 /// The text of a host tensor that stands for one on `device`.
-TENET_NOINLINE inline std::string printed(Layout const& x, Device device) {
+TENET_NOINLINE inline std::string printed(Layout const& x, Device device, bool requires_grad = false) {
   std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x}.block(x.data, 0));
   auto const add = [&out](std::string const& suffix) {
     std::size_t const last_line = out.size() - (out.rfind('\n') + 1);
@@ -127,6 +127,7 @@ TENET_NOINLINE inline std::string printed(Layout const& x, Device device) {
     add("size=(" + sizes.substr(1, sizes.size() - 2) + ")");
   bool const implied = x.dtype == f32 || (x.numel > 0 && (x.dtype == i64 || x.dtype == boolean || x.dtype == c64));
   if (!implied) add(text({"dtype=", x.dtype}));
+  if (requires_grad) add("requires_grad=True");
   return out + ")";
 }
 

@@ -58,8 +58,9 @@ struct Store : Operation<Store> {
 template <class Op, class Target, class... Operands>
 TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
   using Present = KindsOf<Target, Operands...>;
-  if constexpr (Present::erased && !Present::overridden && !Present::poisoned)
-    ErasedCall<Op>::update(op, target, operands...);
+  constexpr bool is_dense = !Present::overridden && !Present::poisoned && !Present::sparse;
+  if constexpr (is_dense && Present::recorded) RecordedCall<Op>::update(op, target, operands...);
+  else if constexpr (is_dense && Present::erased) ErasedCall<Op>::update(op, target, operands...);
   else dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
 }
 

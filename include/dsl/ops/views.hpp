@@ -86,6 +86,7 @@ TENET_PLAIN_VIEW(Select, select)
 TENET_PLAIN_VIEW(Diagonal, diagonal)
 TENET_PLAIN_VIEW(Unfold, unfold)
 TENET_PLAIN_VIEW(Movedim, movedim)
+TENET_PLAIN_VIEW(AsStrided, as_strided)
 #undef TENET_PLAIN_VIEW
 
 }  // namespace tenet::detail::inline TENET_TARGET

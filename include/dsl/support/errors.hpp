@@ -43,6 +43,11 @@ struct StaleError : Error {
   using Error::Error;
 };
 
+/// A gradient that cannot be computed, or a write that would corrupt one.
+struct GradError : Error {
+  using Error::Error;
+};
+
 namespace detail {
 
 /// Brings this namespace into the lookup of `append_text`, whose overloads stand beside the types they spell.

@@ -27,6 +27,12 @@ enum class Fault : std::uint8_t {
   read_only,
   comma,
   all_declined,
+  // gradients and layouts
+  unrecorded_write,
+  parameter_rebound,
+  not_fusable,
+  not_differentiable,
+  would_be_dense,
   // shapes
   broadcast,
   names,
@@ -70,6 +76,11 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::read_only, "tenet: an expression is read-only; declare the variable as Tensor instead of auto, or write t[index] = value in one statement");
   static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t.index(a, b)");
   static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
+  static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
+  static_assert(F != Fault::parameter_rebound, "tenet: assigning to a Parameter would cut it off from its gradient; update it with -= or copy_() under a NoGradGuard");
+  static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise and real, and read no Variable but its arguments; compute the rest outside fused()");
+  static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a real floating dtype can require a gradient; convert with .to<f32>()");
+  static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
   static_assert(F != Fault::broadcast, "tenet: the shapes do not broadcast; counted from the right, extents must be equal or 1");
   static_assert(F != Fault::names, "tenet: dims with different names do not align; transpose an operand, or convert it to a shape with dyn");
   static_assert(F != Fault::inner_sizes, "tenet: matmul needs the left operand's last extent to equal the right one's second to last; transpose one of them");

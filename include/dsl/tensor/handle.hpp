@@ -101,6 +101,15 @@ class Handle {
   [[nodiscard]] WriteLog& writes() const noexcept { return record_->root->writes; }
   [[nodiscard]] Owner* owner() const noexcept { return record_->root->owner.get(); }
 
+  [[nodiscard]] bool shares_storage(Handle const& other) const noexcept { return record_->root == other.record_->root; }
+
+  /// Whether this is the only way to its storage, and covers all of it.
+  [[nodiscard]] bool is_sole_owner() const noexcept {
+    Record const& root = *record_->root;
+    return record_->references.load(std::memory_order_acquire) == 1 &&
+           root.references.load(std::memory_order_acquire) == 1 && record_->contiguous && record_->numel == root.numel;
+  }
+
  private:
   struct Record : Layout {
     std::atomic<int64_t> references{1};

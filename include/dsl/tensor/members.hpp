@@ -27,6 +27,10 @@ template <class T> std::vector<T> elements_of(Layout const& x) {
   return std::vector<T>(x.as<T>(), x.as<T>() + x.numel);
 }
 
+inline namespace TENET_TARGET {
+struct ToSparse;
+}
+
 namespace base {
 
 template <class Self>
@@ -66,6 +70,14 @@ template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, Lit
   [[nodiscard]] int64_t numel() const { return product(Access::sizes(self())); }
   /// Where the elements are.
   [[nodiscard]] Device device() const { return Access::device(self()); }
+
+  /// Whether only some entries are stored.
+  [[nodiscard]] static constexpr bool is_sparse() { return false; }
+
+  /// As the function `to_sparse`, which tenet/sparse.hpp defines.
+  [[nodiscard]] TENET_TAGGED auto to_sparse(std::optional<int64_t> sparse_dim = {}) const {
+    return dispatch(Dependent<Self, ToSparse>{}, self(), sparse_dim);
+  }
 
   /// A row-major copy.
   [[nodiscard]] TENET_TAGGED auto clone() const {
@@ -189,7 +201,9 @@ template <TensorLike X> [[nodiscard]] constexpr bool is_complex(X const& x) { re
 inline namespace TENET_TARGET {
 
 /// Prints a tensor as PyTorch does, with the middle of a long one left out.
-template <TensorLike X> std::ostream& operator<<(std::ostream& out, X const& x) {
+template <TensorLike X>
+  requires(!detail::RecordedKind<X> && !detail::SparseKind<X>)
+std::ostream& operator<<(std::ostream& out, X const& x) {
   if constexpr (detail::TypedKind<X>)
     out << detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
   if constexpr (detail::ErasedKind<X>)

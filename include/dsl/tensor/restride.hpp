@@ -2,7 +2,7 @@
 #pragma once
 #include <optional>
 
-#include "handle.hpp"
+#include "overlap.hpp"
 
 namespace tenet::detail::restride {
 
@@ -185,6 +185,21 @@ inline Handle unfold(Handle const& x, int64_t dim, int64_t size, int64_t step, i
   draft.push(size, x->rank() == 0 ? 1 : x->strides[dim] * dilation);
   if (x->rank() > 0) draft.slice(dim, 0, (length - (size - 1) * dilation - 1) / step + 1, step);
   return draft.on(x);
+}
+
+inline Handle as_strided(Handle const& x, Sizes const& sizes, Sizes const& strides, int64_t offset) {
+  bool fits = strides.size() == sizes.size();
+  if (fits && checked_numel("as_strided", sizes) > 0) {
+    auto const [low, high] = reach(*x);
+    auto first = static_cast<double>(offset), last = first;
+    for (int64_t d = 0; d < sizes.ssize(); ++d)
+      (strides[d] < 0 ? first : last) += static_cast<double>(sizes[d] - 1) * static_cast<double>(strides[d]);
+    fits = x->numel > 0 && first >= static_cast<double>(low) && last < static_cast<double>(high);
+  }
+  if (!fits)
+    fail<ShapeError>("as_strided", {"sizes ", sizes, " with strides ", strides, " from offset ", offset,
+                                    " do not stay within shape ", x->sizes});
+  return x.view(sizes, strides, offset);
 }
 
 /// A view that runs backwards along some dims.

@@ -4,28 +4,16 @@
 
 namespace tenet::detail {
 
-inline Handle strided_view(Handle const& x, Sizes const& sizes, Sizes const& strides, int64_t offset) {
-  bool fits = strides.size() == sizes.size();
-  if (fits && checked_numel("as_strided", sizes) > 0) {
-    auto const [low, high] = reach(*x);
-    auto first = static_cast<double>(offset), last = first;
-    for (int64_t d = 0; d < sizes.ssize(); ++d)
-      (strides[d] < 0 ? first : last) += static_cast<double>(sizes[d] - 1) * static_cast<double>(strides[d]);
-    fits = x->numel > 0 && first >= static_cast<double>(low) && last < static_cast<double>(high);
-  }
-  if (!fits)
-    fail<ShapeError>("as_strided", {"sizes ", sizes, " with strides ", strides, " from offset ", offset,
-                                    " do not stay within shape ", x->sizes});
-  return x.view(sizes, strides, offset);
-}
-
 namespace base {
 
 // Calls ONE with each compound assignment and its op.
-#define TENET_COMPOUND_ASSIGNMENTS(ONE)                                                                                \
-  ONE(+=, Add)                                                                                                         \
-  ONE(-=, Sub) ONE(*=, Mul) ONE(/=, Div) ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) \
-      ONE(<<=, LeftShift) ONE(>>=, RightShift)
+#define TENET_COMPOUND_ASSIGNMENTS(ONE)                                                             \
+  ONE(+=, Add)                                                                                      \
+  ONE(-=, Sub)                                                                                      \
+  ONE(*=, Mul)                                                                                      \
+  ONE(/=, Div)                                                                                      \
+  ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) ONE(<<=, LeftShift) \
+      ONE(>>=, RightShift)
 
 #define TENET_UPDATE_IN_PLACE(symbol, Op)                                    \
   template <OperandArg X> TENET_TAGGED Self& operator symbol(X && operand) { \
@@ -45,8 +33,8 @@ template <class Self> struct StoredMembers {
   /// Whether the elements lie row-major with no gaps.
   [[nodiscard]] bool is_contiguous() const { return handle()->contiguous; }
   /// A view with any sizes and strides, `offset` elements past the first, within the memory that this one spans.
-  [[nodiscard]] auto as_strided(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
-    return Access::adopt<typename Self::unshaped_type>(strided_view(handle(), sizes, strides, offset));
+  [[nodiscard]] TENET_TAGGED auto as_strided(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
+    return dispatch(AsStrided{}, static_cast<Self const&>(*this), sizes, strides, offset);
   }
 
   /// Whether the elements are in page-locked host memory.
@@ -81,8 +69,12 @@ template <class Self> struct StoredMembers {
   TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_IN_PLACE)
 
   // The in-place forms of the functions of the same names.
-  template <class... Bounds> TENET_TAGGED Self& clamp_(Bounds const&... bounds) {
-    return run(Store{{}, "clamp_"}, ::tenet::clamp(self(), bounds...));
+  template <class Low, class High = std::nullopt_t>
+  TENET_TAGGED Self& clamp_(Low const& low, High const& high = std::nullopt) {
+    if constexpr (!OperandArg<High>) update(ClampOneSide<true>{}, self(), low);
+    else if constexpr (!OperandArg<Low>) update(ClampOneSide<false>{}, self(), high);
+    else update(Clamp{}, self(), low, high);
+    return self();
   }
   TENET_TAGGED Self& masked_fill_(TensorArg auto const& mask, OperandArg auto const& value) {
     update(MaskedFill{}, self(), mask, value);

@@ -72,8 +72,6 @@ template <ScalarType S, Backend B, class Sh>
 class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
                public detail::base::StoredMembers<Tensor<S, B, Sh>> {
  public:
-  using unshaped_type = Tensor<S, B>;
-
   /// A tensor of shape [0].
   Tensor()
     requires(!detail::is_ranked<Sh>)

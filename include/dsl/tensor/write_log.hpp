@@ -32,6 +32,13 @@ class WriteLog {
     return 0;
   }
 
+  [[nodiscard]] std::uint64_t total() const noexcept {
+    std::uint64_t count = 0;
+    for (Entry const* entry = &first_; entry != nullptr; entry = entry->next.load(std::memory_order_acquire))
+      count += entry->count.load(std::memory_order_relaxed);
+    return count;
+  }
+
   void record_write() {
     std::atomic<std::uint64_t>& count = entry_of(this_thread()).count;
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);

@@ -48,14 +48,12 @@ std::string difference(RawTensor const& actual, RawTensor const& expected, doubl
 
 }  // namespace
 
-std::string difference(std::vector<RawTensor> const& outputs, Json const& test) {
-  Json const expect = test["expect"];
+std::string difference(std::vector<RawTensor> const& outputs, Json const& expect, double rtol, double atol) {
   std::vector<Json> const expected = expect.is_list() ? expect.items() : std::vector<Json>{expect};
   if (outputs.size() != expected.size())
     return "got " + std::to_string(outputs.size()) + " outputs, expected " + std::to_string(expected.size());
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    std::string found =
-        difference(outputs[i], RawTensor::read(expected[i]), test["rtol"].number(), test["atol"].number());
+    std::string found = difference(outputs[i], RawTensor::read(expected[i]), rtol, atol);
     if (!found.empty()) return expect.is_list() ? "output " + std::to_string(i) + ": " + found : found;
   }
   return {};

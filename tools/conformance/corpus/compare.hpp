@@ -8,7 +8,7 @@
 
 namespace conformance {
 
-/// How the outputs differ from the case's `expect` beyond its tolerances; empty if they match.
-std::string difference(std::vector<RawTensor> const& outputs, Json const& test);
+/// How the outputs differ from the expected tensor or list beyond the tolerances; empty if they match.
+std::string difference(std::vector<RawTensor> const& outputs, Json const& expect, double rtol, double atol);
 
 }  // namespace conformance

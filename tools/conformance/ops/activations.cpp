@@ -4,19 +4,19 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_gelu(Arguments const& a) {
+Value call_gelu(Arguments const& a) {
   std::string const formula = a.text("approximate");
   if (formula != "none" && formula != "tanh") throw Unspellable{"gelu has no formula " + formula};
   return tenet::gelu(a.input(),
                      {.approximate = formula == "tanh" ? tenet::Approximate::tanh : tenet::Approximate::none});
 }
 
-tenet::AnyTensor call_nan_to_num(Arguments const& a) {
+Value call_nan_to_num(Arguments const& a) {
   return tenet::nan_to_num(
       a.input(), {.nan = a.real("nan"), .posinf = a.optional_real("posinf"), .neginf = a.optional_real("neginf")});
 }
 
-tenet::AnyTensor call_isclose(Arguments const& a) {
+Value call_isclose(Arguments const& a) {
   return tenet::isclose(a.input(), a.tensor("other"),
                         {.rtol = a.real("rtol"), .atol = a.real("atol"), .equal_nan = a.flag("equal_nan")});
 }

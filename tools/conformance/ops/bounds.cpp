@@ -4,8 +4,8 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_clamp(Arguments const& a) {
-  tenet::AnyTensor const x = a.input();
+Value call_clamp(Arguments const& a) {
+  Value const x = a.input();
   if (!a.given("min") && !a.given("max")) throw Unspellable{"clamp needs a bound"};
   if (!a.given("max"))
     return a.with_operand("min", [&](auto const& low) { return tenet::clamp(x, low, std::nullopt); });
@@ -15,7 +15,7 @@ tenet::AnyTensor call_clamp(Arguments const& a) {
   return tenet::clamp(x, a.scalar("min"), a.scalar("max"));
 }
 
-tenet::AnyTensor call_lerp(Arguments const& a) {
+Value call_lerp(Arguments const& a) {
   return a.with_operand("weight", [&](auto const& weight) { return tenet::lerp(a.input(), a.tensor("end"), weight); });
 }
 

@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_div(Arguments const& a) {
+Value call_div(Arguments const& a) {
   if (!a.given("rounding_mode")) return a.with_operands("input", "other", OVERLOADS_OF(div));
   std::string const mode = a.text("rounding_mode");
   if (mode == "trunc") return a.with_operands("input", "other", OVERLOADS_OF(trunc_divide));

@@ -4,22 +4,22 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_getitem(Arguments const& a) { return a.input().index(a.subscripts("indices")); }
+Value call_getitem(Arguments const& a) { return a.input().index(a.subscripts("indices")); }
 
-tenet::AnyTensor call_index_put(Arguments const& a) {
+Value call_index_put(Arguments const& a) {
   tenet::IndexPutOptions const options{.accumulate = a.flag("accumulate")};
   return a.with_operand("values", [&](auto const& values) {
     return tenet::index_put(a.input(), a.subscripts("indices"), values, options);
   });
 }
 
-tenet::AnyTensor call_scatter(Arguments const& a) {
+Value call_scatter(Arguments const& a) {
   return a.with_operand("src", [&](auto const& source) {
     return tenet::scatter(a.input(), a.integer("dim"), a.tensor("index"), source);
   });
 }
 
-tenet::AnyTensor call_take_along_dim(Arguments const& a) {
+Value call_take_along_dim(Arguments const& a) {
   if (a.given("dim")) return tenet::take_along_dim(a.input(), a.tensor("indices"), a.integer("dim"));
   return tenet::take_along_dim(a.input(), a.tensor("indices"));
 }

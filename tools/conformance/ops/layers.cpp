@@ -1,6 +1,4 @@
 // Convolution, pooling and attention.
-#include <tenet/nn.hpp>
-
 #include "../registry.hpp"
 
 namespace conformance {
@@ -12,7 +10,7 @@ tenet::HeightWidth pair_of(Arguments const& a, char const* name) {
   return {pair[0], pair[1]};
 }
 
-tenet::AnyTensor call_conv2d(Arguments const& a) {
+Value call_conv2d(Arguments const& a) {
   tenet::Conv2dOptions const options{.stride = pair_of(a, "stride"),
                                      .padding = pair_of(a, "padding"),
                                      .dilation = pair_of(a, "dilation"),
@@ -21,7 +19,7 @@ tenet::AnyTensor call_conv2d(Arguments const& a) {
                          [&](auto const& bias) { return tenet::conv2d(a.input(), a.tensor("weight"), bias, options); });
 }
 
-tenet::AnyTensor call_max_pool2d(Arguments const& a) {
+Value call_max_pool2d(Arguments const& a) {
   tenet::MaxPool2dOptions const options{.stride = pair_of(a, "stride"),
                                         .padding = pair_of(a, "padding"),
                                         .dilation = pair_of(a, "dilation"),
@@ -29,7 +27,7 @@ tenet::AnyTensor call_max_pool2d(Arguments const& a) {
   return tenet::max_pool2d(a.input(), pair_of(a, "kernel_size"), options);
 }
 
-tenet::AnyTensor call_avg_pool2d(Arguments const& a) {
+Value call_avg_pool2d(Arguments const& a) {
   tenet::AvgPool2dOptions const options{.stride = pair_of(a, "stride"),
                                         .padding = pair_of(a, "padding"),
                                         .ceil_mode = a.flag("ceil_mode"),
@@ -37,7 +35,7 @@ tenet::AnyTensor call_avg_pool2d(Arguments const& a) {
   return tenet::avg_pool2d(a.input(), pair_of(a, "kernel_size"), options);
 }
 
-tenet::AnyTensor call_attention(Arguments const& a) {
+Value call_attention(Arguments const& a) {
   tenet::AttentionOptions const options{.is_causal = a.flag("is_causal"), .scale = a.optional_real("scale")};
   return a.with_optional("attn_mask", [&](auto const& mask) {
     return tenet::scaled_dot_product_attention(a.tensor("query"), a.tensor("key"), a.tensor("value"), mask, options);

@@ -4,12 +4,12 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_addmm(Arguments const& a) {
+Value call_addmm(Arguments const& a) {
   return tenet::addmm(a.input(), a.tensor("mat1"), a.tensor("mat2"),
                       {.beta = a.scalar("beta"), .alpha = a.scalar("alpha")});
 }
 
-tenet::AnyTensor call_linear(Arguments const& a) {
+Value call_linear(Arguments const& a) {
   return a.with_optional("bias", [&](auto const& bias) { return tenet::linear(a.input(), a.tensor("weight"), bias); });
 }
 

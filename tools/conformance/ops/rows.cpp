@@ -1,6 +1,4 @@
 // Softmax, norms and losses.
-#include <tenet/nn.hpp>
-
 #include "../registry.hpp"
 
 namespace conformance {
@@ -14,7 +12,7 @@ tenet::LossReduction reduction_of(Arguments const& a) {
   throw Unspellable{"a loss has no reduction " + reduction};
 }
 
-tenet::AnyTensor call_layer_norm(Arguments const& a) {
+Value call_layer_norm(Arguments const& a) {
   tenet::LayerNormOptions const options{.eps = a.real("eps")};
   return a.with_optional("weight", [&](auto const& weight) {
     return a.with_optional("bias", [&](auto const& bias) {
@@ -23,14 +21,14 @@ tenet::AnyTensor call_layer_norm(Arguments const& a) {
   });
 }
 
-tenet::AnyTensor call_rms_norm(Arguments const& a) {
+Value call_rms_norm(Arguments const& a) {
   tenet::RmsNormOptions const options{.eps = a.real("eps")};
   return a.with_optional("weight", [&](auto const& weight) {
     return tenet::rms_norm(a.input(), a.sizes("normalized_shape"), weight, options);
   });
 }
 
-tenet::AnyTensor call_cross_entropy(Arguments const& a) {
+Value call_cross_entropy(Arguments const& a) {
   tenet::CrossEntropyOptions const options{.ignore_index = a.integer("ignore_index"),
                                            .reduction = reduction_of(a),
                                            .label_smoothing = a.real("label_smoothing")};

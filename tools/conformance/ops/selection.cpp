@@ -4,14 +4,14 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_where(Arguments const& a) {
-  tenet::AnyTensor const mask = a.tensor("condition");
+Value call_where(Arguments const& a) {
+  Value const mask = a.tensor("condition");
   if (!a.is_tensor("input") && !a.is_tensor("other")) return tenet::where(mask, a.scalar("input"), a.scalar("other"));
   return a.with_operands("input", "other",
                          [&](auto const& yes, auto const& no) { return tenet::where(mask, yes, no); });
 }
 
-tenet::AnyTensor call_masked_fill(Arguments const& a) {
+Value call_masked_fill(Arguments const& a) {
   return a.with_operand("value",
                         [&](auto const& value) { return tenet::masked_fill(a.input(), a.tensor("mask"), value); });
 }

@@ -4,11 +4,11 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_squeeze(Arguments const& a) {
+Value call_squeeze(Arguments const& a) {
   return a.given("dim") ? tenet::squeeze(a.input(), a.sizes("dim")) : tenet::squeeze(a.input());
 }
 
-tenet::AnyTensor call_eye(Arguments const& a) {
+Value call_eye(Arguments const& a) {
   return a.given("m") ? tenet::eye(a.integer("n"), a.integer("m"), a.options())
                       : tenet::eye(a.integer("n"), a.options());
 }
@@ -18,7 +18,7 @@ Outputs call_split(Arguments const& a) {
   return tenet::split(a.input(), a.integer("split_size"), a.integer("dim"));
 }
 
-tenet::AnyTensor call_roll(Arguments const& a) {
+Value call_roll(Arguments const& a) {
   return a.given("dims") ? tenet::roll(a.input(), a.sizes("shifts"), a.sizes("dims"))
                          : tenet::roll(a.input(), a.sizes("shifts"));
 }
@@ -48,15 +48,16 @@ tenet::AnyTensor call_roll(Arguments const& a) {
     {"movedim",
      [](Arguments const& a) { return tenet::movedim(a.input(), a.sizes("source"), a.sizes("destination")); }},
     {"arange",
-     [](Arguments const& a) {
+     [](Arguments const& a) -> Value {
        return tenet::arange(a.scalar("start"), a.scalar("end"), a.scalar("step"), a.options());
      }},
     {"linspace",
-     [](Arguments const& a) {
+     [](Arguments const& a) -> Value {
        return tenet::linspace(a.scalar("start"), a.scalar("end"), a.integer("steps"), a.options());
      }},
     {"eye", call_eye},
-    {"full", [](Arguments const& a) { return tenet::full(a.sizes("size"), a.scalar("fill_value"), a.options()); }},
+    {"full",
+     [](Arguments const& a) -> Value { return tenet::full(a.sizes("size"), a.scalar("fill_value"), a.options()); }},
     {"split", call_split},
     {"chunk", [](Arguments const& a) { return tenet::chunk(a.input(), a.integer("chunks"), a.integer("dim")); }},
     {"unbind", [](Arguments const& a) { return tenet::unbind(a.input(), a.integer("dim")); }},

@@ -14,7 +14,7 @@ Outputs call_topk(Arguments const& a) {
   return {top.values, top.indices};
 }
 
-tenet::AnyTensor call_searchsorted(Arguments const& a) {
+Value call_searchsorted(Arguments const& a) {
   tenet::SearchOptions const options{.right = a.flag("right")};
   return a.with_operand(
       "values", [&](auto const& values) { return tenet::searchsorted(a.tensor("sorted_sequence"), values, options); });

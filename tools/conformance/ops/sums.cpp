@@ -4,16 +4,16 @@
 namespace conformance {
 namespace {
 
-tenet::AnyTensor call_count_nonzero(Arguments const& a) {
+Value call_count_nonzero(Arguments const& a) {
   return a.given("dim") ? tenet::count_nonzero(a.input(), a.sizes("dim")) : tenet::count_nonzero(a.input());
 }
 
-tenet::AnyTensor call_cumsum(Arguments const& a) {
-  return in_dtype(a, [&](tenet::AnyTensor const& x) { return tenet::cumsum(x, a.integer("dim")); });
+Value call_cumsum(Arguments const& a) {
+  return in_dtype(a, [&](Value const& x) { return tenet::cumsum(x, a.integer("dim")); });
 }
 
-tenet::AnyTensor call_cumprod(Arguments const& a) {
-  return in_dtype(a, [&](tenet::AnyTensor const& x) { return tenet::cumprod(x, a.integer("dim")); });
+Value call_cumprod(Arguments const& a) {
+  return in_dtype(a, [&](Value const& x) { return tenet::cumprod(x, a.integer("dim")); });
 }
 
 [[maybe_unused]] bool const added = Op::add({

@@ -39,7 +39,7 @@ template <class X> using ShapeLike = std::conditional_t<is_ranked<shape_of<X>>, 
   template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x) {                                   \
     return detail::create_beside<detail::ShapeLike<X>>(x, detail::Filling{#function, x.sizes(), value});             \
   }                                                                                                                  \
-  template <ScalarType S, detail::TypedKind X> [[nodiscard]] auto function##_like(X const& x) {                      \
+  template <ScalarType S, detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x) {                     \
     return detail::create<S, X::backend(), detail::ShapeLike<X>>(detail::Filling{#function, x.sizes(), value},       \
                                                                  x.device());                                        \
   }                                                                                                                  \
@@ -80,7 +80,7 @@ template <class Maker = detail::Filling>
 template <detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar const& value) {
   return detail::create_beside<detail::ShapeLike<X>>(x, detail::Filling{"full", x.sizes(), value});
 }
-template <ScalarType S, detail::TypedKind X> [[nodiscard]] auto full_like(X const& x, Scalar const& value) {
+template <ScalarType S, detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar const& value) {
   return detail::create<S, X::backend(), detail::ShapeLike<X>>(detail::Filling{"full", x.sizes(), value}, x.device());
 }
 template <detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar const& value, Options const& options) {

@@ -57,8 +57,8 @@ template <class Source> auto shared_or_copied(Source&& source) {
 }
 
 template <class X> auto with_options(X const& x, Options const& options) {
-  auto const result =
-      Dependent<X, AnyTensor>{x}.to(options.dtype.value_or(x.dtype())).to(options.device.value_or(x.device()));
+  using Erased = std::conditional_t<RecordedKind<X>, Variable<AnyTensor>, AnyTensor>;
+  auto const result = Erased{x}.to(options.dtype.value_or(x.dtype())).to(options.device.value_or(x.device()));
   return options.pin_memory ? result.pin_memory() : result;
 }
 
@@ -81,8 +81,12 @@ template <detail::TensorSource Source> [[nodiscard]] auto as_tensor(Source&& sou
 
 /// A copy of a range or a tensor.
 template <detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& source) {
-  auto const shared = detail::shared_or_copied(source);
-  return detail::Stored<Source> || detail::Borrowable<Source const&> ? shared.clone() : shared;
+  if constexpr (detail::RecordedKind<Source>) {
+    return source.detach().clone();
+  } else {
+    auto const shared = detail::shared_or_copied(source);
+    return detail::Stored<Source> || detail::Borrowable<Source const&> ? shared.clone() : shared;
+  }
 }
 template <ScalarType S, Backend... B, detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& source) {
   return as_tensor<S, B...>(tensor(source));

@@ -110,6 +110,8 @@ template <class Self> struct LiteralMembers {
     auto const& self = static_cast<Self const&>(*this);
     if constexpr (Number<decltype(values)>) {
       return create_beside(self, literal(values));
+    } else if constexpr (RecordedKind<decltype(values)>) {
+      return new_tensor(values.detach());
     } else {
       auto const source = shared_or_copied(values);
       auto result = self.new_empty(source.sizes());

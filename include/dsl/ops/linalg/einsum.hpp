@@ -80,8 +80,7 @@ class Network {
     return draft.on(operand.tensor);
   }
 
- private:
-  // Dims of size 1 are dropped, which is all that broadcasting takes, and a repeated label becomes a diagonal.
+  /// Dims of size 1 are dropped, which is all that broadcasting takes, and a repeated label becomes a diagonal.
   void add(std::string_view text, Handle const& tensor, subscripts::Labels const& labels) {
     restride::Draft draft;
     subscripts::Labels distinct;
@@ -102,6 +101,7 @@ class Network {
     operands.push_back({draft.on(tensor), distinct});
   }
 
+ private:
   Sizes sizes_;  // by label
 };
 
@@ -151,6 +151,13 @@ template <ScalarType S, Backend B> void contract_cheapest_pair(Network& network)
   network.operands.erase(network.operands.begin() + static_cast<std::ptrdiff_t>(j));
 }
 
+/// The output, perhaps as a view of an operand; a label that no operand has gets size 1.
+template <ScalarType S, Backend B> Handle contract_all(Network& network) {
+  for (std::size_t i = 0; i < network.operands.size(); ++i) sum_own_labels<S, B>(network, i);
+  while (network.operands.size() > 1) contract_cheapest_pair<S, B>(network);
+  return Network::arranged(network.operands[0], {network.output});
+}
+
 template <class Rule, class List> struct InferEinsum : Known<AnyShape> {};
 template <char First, char... Rest, class... T>
 struct InferEinsum<subscripts::Rule<First, Rest...>, std::tuple<T...>>
@@ -183,9 +190,7 @@ template <char... Text> struct Einsum : Operation<Einsum<Text...>> {
   }
 
   template <ScalarType S, Backend B> static Handle contracted(Network& network, std::vector<Handle> const& given) {
-    for (std::size_t i = 0; i < network.operands.size(); ++i) sum_own_labels<S, B>(network, i);
-    while (network.operands.size() > 1) contract_cheapest_pair<S, B>(network);
-    Handle const result = Network::arranged(network.operands[0], {network.output});
+    Handle const result = contract_all<S, B>(network);
     return may_overlap(*result, *given[0]) ? clone<B>(result) : contiguous<B>(result);
   }
 };

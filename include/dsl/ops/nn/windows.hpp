@@ -145,6 +145,14 @@ template <class Real> struct WindowArea {
   }
 };
 
+template <ScalarType S, Backend B> Handle window_areas(Layout const& x, Window const& window, bool counts_padding) {
+  Handle areas = Kernels<B>::allocate(S, {window.output[0], window.output[1]}, x.device);
+  WindowArea<real_t<S>> const area{
+      areas->as<real_t<S>>(), window, {x.sizes[x.rank() - 2], x.sizes.back()}, counts_padding};
+  Kernels<B>::for_each(areas->numel, area, {areas});
+  return areas;
+}
+
 struct AvgPool2d : Operation<AvgPool2d> {
   static constexpr std::string_view name = "avg_pool2d";
   static constexpr Signature signature{.domain = domain::floating};
@@ -153,10 +161,7 @@ struct AvgPool2d : Operation<AvgPool2d> {
   Held<S> run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const {
     Window const window =
         plan_window(name, *x, size, options.stride.value_or(size), options.padding, 1, options.ceil_mode);
-    Handle const areas = Kernels<B>::allocate(compute_dtype(S), {window.output[0], window.output[1]}, x->device);
-    WindowArea<real_t<S>> const area{
-        areas->as<real_t<S>>(), window, {x->sizes[x->rank() - 2], x->sizes.back()}, options.count_include_pad};
-    Kernels<B>::for_each(areas->numel, area, {areas});
+    Handle const areas = window_areas<compute_dtype(S), B>(*x, window, options.count_include_pad);
     return finish<S, B>(fold_windows<SumFold, S, B>(name, x, window, 0) / load<compute_dtype(S)>(areas));
   }
 };

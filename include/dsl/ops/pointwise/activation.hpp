@@ -30,33 +30,49 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Relu : Pointwise<Relu> {
   static constexpr std::string_view name = "relu";
   static constexpr Signature signature = pointwise(domain::real_numeric);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return blend(x < 0, V{0}, x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return blend(y <= 0, V{0}, grad); }
 };
 
 struct Sigmoid : Pointwise<Sigmoid> {
   static constexpr std::string_view name = "sigmoid";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return V{1} / (V{1} + exp(-x)); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * (V{1} - y)); }
 };
 
 struct Silu : Pointwise<Silu> {
   static constexpr std::string_view name = "silu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return x / (V{1} + exp(-x)); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) {
+    V const gate = Sigmoid::apply(x);
+    return grad * (gate * (x * (V{1} - gate) + 1));
+  }
 };
 
 struct LeakyRelu : Pointwise<LeakyRelu> {
   static constexpr std::string_view name = "leaky_relu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr bool keeps_zero = true;
   LeakyReluOptions options;
   template <class V> TENET_LANE V apply(V x) const { return blend(x > 0, x, x * options.negative_slope); }
+  template <class V> TENET_LANE V derivative(V grad, V x) const {
+    return blend(x > 0, grad, grad * options.negative_slope);
+  }
 };
 
 struct Elu : Pointwise<Elu> {
   static constexpr std::string_view name = "elu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr bool keeps_zero = true;
   EluOptions options;
   template <class V> TENET_LANE V apply(V x) const { return blend(x > 0, x, expm1(x) * options.alpha); }
+  template <class V> TENET_LANE V derivative(V grad, V x) const {
+    return blend(x > 0, grad, grad * (exp(x) * options.alpha));
+  }
 };
 
 struct Softplus : Pointwise<Softplus> {
@@ -67,17 +83,29 @@ struct Softplus : Pointwise<Softplus> {
     V const scaled = x * options.beta;
     return blend(scaled > options.threshold, x, log1p(exp(scaled)) / options.beta);
   }
+  template <class V> TENET_LANE V derivative(V grad, V x) const {
+    V const scaled = x * options.beta;
+    return blend(scaled > options.threshold, grad, grad * Sigmoid::apply(scaled));
+  }
 };
 
 struct Gelu : Pointwise<Gelu> {
   static constexpr std::string_view name = "gelu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr bool keeps_zero = true;
   GeluOptions options;
   template <class V> TENET_LANE V apply(V x) const {
     // (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and does not cancel.
     if (options.approximate == Approximate::tanh)
       return x / (V{1} + exp(x * (x * x * -0.07135481627260025 - 1.5957691216057308)));
     return x * 0.5 * (erf(x * 0.7071067811865476) + 1);
+  }
+  template <class V> TENET_LANE V derivative(V grad, V x) const {
+    if (options.approximate == Approximate::tanh) {
+      V const gate = Sigmoid::apply(x * (x * x * 0.07135481627260025 + 1.5957691216057308));
+      return grad * (gate + gate * (V{1} - gate) * x * (x * x * 0.21406444881780076 + 1.5957691216057308));
+    }
+    return grad * ((erf(x * 0.7071067811865476) + 1) * 0.5 + x * exp(x * x * -0.5) * 0.3989422804014327);
   }
 };
 

@@ -8,6 +8,8 @@ struct Add : Pointwise<Add> {
   static constexpr std::string_view name = "add";
   static constexpr Signature signature = pointwise(domain::any);
   template <class V> TENET_LANE static V apply(V a, V b) { return a + b; }
+  static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
+  static PassedOn derivative(Wrt<1>, Unused, Unused, Unused);
 };
 
 struct Sub : Pointwise<Sub> {
@@ -15,54 +17,75 @@ struct Sub : Pointwise<Sub> {
   static constexpr Signature signature{
       .domain = domain::numeric, .promotes = true, .takes = Takes::expressions, .refuses_any_boolean = true};
   template <class V> TENET_LANE static V apply(V a, V b) { return a - b; }
+  static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, Unused, Unused) { return -grad; }
 };
 
 struct Mul : Pointwise<Mul> {
   static constexpr std::string_view name = "mul";
   static constexpr Signature signature = pointwise(domain::any);
   template <class V> TENET_LANE static V apply(V a, V b) { return a * b; }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, V b) { return grad * b; }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, Unused) { return grad * a; }
 };
 
 struct Div : Pointwise<Div> {
   static constexpr std::string_view name = "div";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V a, V b) { return a / b; }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, V b) { return grad / b; }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return -grad * (a / b / b); }
 };
 
 struct Neg : Pointwise<Neg> {
   static constexpr std::string_view name = "neg";
   static constexpr Signature signature = pointwise(domain::numeric);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return -x; }
+  template <class V> TENET_LANE static V derivative(V grad, Unused) { return -grad; }
 };
+
+template <class V> TENET_LANE V sign_of(V x) { return blend(x > 0, V{1}, blend(x < 0, V{-1}, V{0})); }
 
 struct Abs : Pointwise<Abs, Yields::real> {
   static constexpr std::string_view name = "abs";
   static constexpr Signature signature = pointwise(domain::numeric);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return magnitude(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * sign_of(x); }
 };
 
 struct Sign : Pointwise<Sign> {
   static constexpr std::string_view name = "sign";
   static constexpr Signature signature = pointwise(domain::real);
-  template <class V> TENET_LANE static V apply(V x) { return blend(x > 0, V{1}, blend(x < 0, V{-1}, V{0})); }
+  static constexpr bool keeps_zero = true;
+  template <class V> TENET_LANE static V apply(V x) { return sign_of(x); }
+  template <class V> TENET_LANE static V derivative(V /*grad*/, Unused) { return 0; }
 };
 
 struct Square : Pointwise<Square> {
   static constexpr std::string_view name = "square";
   static constexpr Signature signature = pointwise(domain::any, Lift::booleans_to_i64);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return x * x; }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * (x + x); }
 };
 
 struct Reciprocal : Pointwise<Reciprocal> {
   static constexpr std::string_view name = "reciprocal";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return V{1} / x; }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return -grad * (y * y); }
 };
 
 struct Copysign : Pointwise<Copysign> {
   static constexpr std::string_view name = "copysign";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V a, V b) { return copysign(a, b); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
+    return grad * sign_of(a) * copysign(V{1}, b);
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V /*grad*/, Unused, Unused) { return 0; }
 };
 
 struct Lerp : Pointwise<Lerp> {
@@ -71,6 +94,13 @@ struct Lerp : Pointwise<Lerp> {
   template <class V> TENET_LANE static V apply(V start, V end, V weight) {
     // Starting from the nearer end makes weights 0 and 1 exact.
     return blend(fabs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (V{1} - weight));
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, Unused, V weight) {
+    return grad * (V{1} - weight);
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, Unused, Unused, V weight) { return grad * weight; }
+  template <class V> TENET_LANE static V derivative(Wrt<2>, V grad, V start, V end, Unused) {
+    return grad * (end - start);
   }
 };
 

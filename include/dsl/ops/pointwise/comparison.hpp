@@ -75,12 +75,14 @@ struct Ge : Comparison<Ge> {
 struct IsNan : Pointwise<IsNan, Yields::boolean> {
   static constexpr std::string_view name = "isnan";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return is_nan(x); }
 };
 
 struct IsInf : Pointwise<IsInf, Yields::boolean> {
   static constexpr std::string_view name = "isinf";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return is_infinite(x); }
 };
 
@@ -93,6 +95,7 @@ struct IsFinite : Pointwise<IsFinite, Yields::boolean> {
 struct Signbit : Pointwise<Signbit, Yields::boolean> {
   static constexpr std::string_view name = "signbit";
   static constexpr Signature signature = pointwise(domain::real);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return has_sign(x); }
 };
 

@@ -26,25 +26,11 @@ template <class V> TENET_LANE V truncated_rest(V a, V b) {
 /// Where rounding the quotient down differs from rounding it towards zero.
 template <class V> TENET_LANE auto overshoots(V rest, V b) { return (rest != 0) & ((rest < 0) ^ (b < 0)); }
 
-struct Fmod : Dividing<Fmod> {
-  static constexpr std::string_view name = "fmod";
-  static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V a, V b) { return truncated_rest(a, b); }
-};
-
-struct Remainder : Dividing<Remainder> {
-  static constexpr std::string_view name = "remainder";
-  static constexpr Signature signature = pointwise(domain::real_numeric);
-  template <class V> TENET_LANE static V apply(V a, V b) {
-    V const rest = truncated_rest(a, b);
-    return blend(overshoots(rest, b), rest + b, rest);
-  }
-};
-
 struct TruncDivide : Dividing<TruncDivide> {
   static constexpr std::string_view name = "trunc_divide";
   static constexpr Signature signature = pointwise(domain::real_numeric);
   template <class V> TENET_LANE static V apply(V a, V b) { return truncated_quotient(a, b); }
+  template <class V> TENET_LANE static V derivative(auto /*operand*/, V /*grad*/, Unused, Unused) { return 0; }
 };
 
 struct FloorDivide : Dividing<FloorDivide> {
@@ -60,6 +46,28 @@ struct FloorDivide : Dividing<FloorDivide> {
       V const quotient = truncated_quotient(a, b);
       return blend(overshoots(a - quotient * b, b), quotient - 1, quotient);
     }
+  }
+  template <class V> TENET_LANE static V derivative(auto /*operand*/, V /*grad*/, Unused, Unused) { return 0; }
+};
+
+struct Fmod : Dividing<Fmod> {
+  static constexpr std::string_view name = "fmod";
+  static constexpr Signature signature = pointwise(domain::real_numeric);
+  template <class V> TENET_LANE static V apply(V a, V b) { return truncated_rest(a, b); }
+  static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return -grad * trunc(a / b); }
+};
+
+struct Remainder : Dividing<Remainder> {
+  static constexpr std::string_view name = "remainder";
+  static constexpr Signature signature = pointwise(domain::real_numeric);
+  template <class V> TENET_LANE static V apply(V a, V b) {
+    V const rest = truncated_rest(a, b);
+    return blend(overshoots(rest, b), rest + b, rest);
+  }
+  static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) {
+    return -grad * FloorDivide::apply(a, b);
   }
 };
 

@@ -8,78 +8,109 @@ struct Exp : Pointwise<Exp> {
   static constexpr std::string_view name = "exp";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return exp(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * y; }
 };
 
 struct Exp2 : Pointwise<Exp2> {
   static constexpr std::string_view name = "exp2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return exp2(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * y * 0.6931471805599453; }
 };
 
 struct Expm1 : Pointwise<Expm1> {
   static constexpr std::string_view name = "expm1";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return expm1(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y + 1); }
 };
 
 struct Log : Pointwise<Log> {
   static constexpr std::string_view name = "log";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return log(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x; }
 };
 
 struct Log2 : Pointwise<Log2> {
   static constexpr std::string_view name = "log2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return log2(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * 0.6931471805599453); }
 };
 
 struct Log10 : Pointwise<Log10> {
   static constexpr std::string_view name = "log10";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return log10(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * 2.302585092994046); }
 };
 
 struct Log1p : Pointwise<Log1p> {
   static constexpr std::string_view name = "log1p";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return log1p(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x + 1); }
 };
 
 struct Sqrt : Pointwise<Sqrt> {
   static constexpr std::string_view name = "sqrt";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sqrt(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad / (y + y); }
 };
 
 struct Rsqrt : Pointwise<Rsqrt> {
   static constexpr std::string_view name = "rsqrt";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return V{1} / sqrt(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * y * y * -0.5); }
 };
 
 struct Erf : Pointwise<Erf> {
   static constexpr std::string_view name = "erf";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return erf(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * exp(-x * x) * 1.1283791670955126; }
 };
 
 struct Erfc : Pointwise<Erfc> {
   static constexpr std::string_view name = "erfc";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return erfc(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return -Erf::derivative(grad, x); }
 };
+
+/// Reflects a negative x, steps up by ten, and ends with the asymptotic series.
+template <class V> TENET_LANE V digamma(V x) {
+  constexpr double pi = 3.14159265358979323846;
+  V z = blend(x < 0, V{1} - x, x), sum = blend(x < 0, V{-pi} / tan((x - nearbyint(x)) * pi), V{0});
+  for (int step = 0; step < 10; ++step, z = z + 1) sum = sum - V{1} / z;
+  V const r = V{1} / (z * z);
+  V const series =
+      ((((((r / 12 - 691.0 / 32760) * r + 1.0 / 132) * r - 1.0 / 240) * r + 1.0 / 252) * r - 1.0 / 120) * r +
+       1.0 / 12) *
+      r;
+  return sum + log(z) - V{0.5} / z - series;
+}
 
 struct Lgamma : Pointwise<Lgamma> {
   static constexpr std::string_view name = "lgamma";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return lgamma(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * digamma(x); }
 };
 
 struct Hypot : Pointwise<Hypot> {
   static constexpr std::string_view name = "hypot";
   static constexpr Signature signature = pointwise(domain::floating);
   template <class V> TENET_LANE static V apply(V a, V b) { return hypot(a, b); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, Unused, V y) { return grad * (a / y); }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, Unused, V b, V y) { return grad * (b / y); }
 };
 
 struct Logaddexp : Pointwise<Logaddexp> {
@@ -88,6 +119,8 @@ struct Logaddexp : Pointwise<Logaddexp> {
   template <class V> TENET_LANE static V apply(V a, V b) {
     return blend(is_infinite(a) & (a == b), a, greatest(a, b) + log1p(exp(-fabs(a - b))));
   }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) { return grad / (exp(b - a) + 1); }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return grad / (exp(a - b) + 1); }
 };
 
 template <class V> TENET_LANE V integer_power(V base, V exponent) {
@@ -111,6 +144,12 @@ struct Pow : Pointwise<Pow> {
     if constexpr (std::is_same_v<typename V::value_type, bool>) return a | ~b;
     else if constexpr (lane::Integral<V>) return integer_power(a, b);
     else return pow(a, b);
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
+    return blend(b == 0, V{0}, grad * (b * pow(a, b - 1)));
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b, V y) {
+    return blend((a == 0) & (b >= 0), V{0}, grad * (y * log(a)));
   }
 };
 

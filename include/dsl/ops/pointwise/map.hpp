@@ -25,7 +25,7 @@ template <class F, ScalarType... S> struct CallPerElement {
   F f;
 
   template <class... V> TENET_LANE auto apply(V... operands) const {
-    constexpr int lanes = (V::lanes, ...);
+    constexpr int lanes = (V::lanes | ...);
     return call<lanes>(Spilled<S, lanes>::of(operands)...);
   }
 

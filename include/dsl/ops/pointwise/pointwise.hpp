@@ -14,8 +14,21 @@ constexpr Signature pointwise(Domain domain, Lift lift = Lift::none) {
   return {.domain = domain, .lift = lift, .promotes = true, .takes = Takes::expressions};
 }
 
-/// The base of an op whose `apply(lanes...)` gives each element of its result.
+/// Says which operand of several a `derivative` is with respect to.
+template <int Operand> struct Wrt {};
+
+/// A parameter that a `derivative` does not read, and that is therefore not saved.
+struct Unused {
+  template <class V> TENET_LANE Unused(V const& /*lanes*/) {}
+};
+
+/// The result type of a `derivative` that hands the gradient on as it is, which takes no kernel and no body.
+struct PassedOn {};
+
+/// The base of an op whose `apply(lanes...)` gives each element of its result y. Its `derivative(grad, operands...)`,
+/// which may take y last, gives an operand's gradient.
 template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
+  static constexpr bool is_pointwise = true;
   static constexpr OutOfRange out_of_range = OutOfRange::wraps;
   /// If so, the op has `fails(lanes...)`, a mask of the lanes that stop the kernel.
   template <ScalarType... Operands> static constexpr bool may_fail = false;

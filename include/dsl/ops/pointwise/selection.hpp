@@ -19,6 +19,13 @@ struct Maximum : Pointwise<Maximum> {
   static constexpr Signature signature = pointwise(domain::real);
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(V a, V b) { return greatest(a, b); }
+  // Equal operands share the gradient.
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
+    return blend(a < b, V{0}, blend(a == b, grad * 0.5, grad));
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) {
+    return derivative(Wrt<0>{}, grad, b, a);
+  }
 };
 
 struct Minimum : Pointwise<Minimum> {
@@ -26,6 +33,9 @@ struct Minimum : Pointwise<Minimum> {
   static constexpr Signature signature = pointwise(domain::real);
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(V a, V b) { return least(a, b); }
+  template <class V> TENET_LANE static V derivative(auto operand, V grad, V a, V b) {
+    return Maximum::derivative(operand, grad, b, a);
+  }
 };
 
 struct Fmax : Pointwise<Fmax> {
@@ -33,6 +43,12 @@ struct Fmax : Pointwise<Fmax> {
   static constexpr Signature signature = pointwise(domain::real);
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a > b) | is_nan(b), a, b); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
+    return blend((a >= b) | is_nan(b), grad, V{0});
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) {
+    return blend((a >= b) | is_nan(b), V{0}, grad);
+  }
 };
 
 struct Fmin : Pointwise<Fmin> {
@@ -40,6 +56,9 @@ struct Fmin : Pointwise<Fmin> {
   static constexpr Signature signature = pointwise(domain::real);
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a < b) | is_nan(b), a, b); }
+  template <class V> TENET_LANE static V derivative(auto operand, V grad, V a, V b) {
+    return Fmax::derivative(operand, grad, -a, -b);
+  }
 };
 
 struct Clamp : Pointwise<Clamp> {
@@ -47,6 +66,29 @@ struct Clamp : Pointwise<Clamp> {
   static constexpr Signature signature = pointwise(domain::real);
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(V x, V low, V high) { return least(greatest(x, low), high); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V x, V low, V high) {
+    return blend((x >= low) & (x <= high), grad, V{0});
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V x, V low, V high) {
+    return blend((x < low) & (low < high), grad, V{0});
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<2>, V grad, V x, V low, V high) {
+    return blend((x > high) | (high < low), grad, V{0});
+  }
+};
+
+/// `clamp` with one bound. Unlike in `maximum` and `minimum`, an x on the bound keeps the whole gradient.
+template <bool Below> struct ClampOneSide : Pointwise<ClampOneSide<Below>> {
+  static constexpr std::string_view name = "clamp";
+  static constexpr Signature signature = pointwise(domain::real);
+  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  template <class V> TENET_LANE static V apply(V x, V bound) { return Below ? greatest(x, bound) : least(x, bound); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V x, V bound) {
+    return blend(Below ? x >= bound : x <= bound, grad, V{0});
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V x, V bound) {
+    return blend(Below ? x < bound : x > bound, grad, V{0});
+  }
 };
 
 struct Where : Pointwise<Where> {
@@ -54,6 +96,12 @@ struct Where : Pointwise<Where> {
   static constexpr Signature signature{.promotes = true, .takes = Takes::expressions, .roles = {Role::mask}};
   static constexpr OutOfRange out_of_range = OutOfRange::refused;
   template <class V> TENET_LANE static V apply(lane::Mask<V::lanes> mask, V yes, V no) { return blend(mask, yes, no); }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, lane::Mask<V::lanes> mask, Unused, Unused) {
+    return blend(mask, grad, V{0});
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<2>, V grad, lane::Mask<V::lanes> mask, Unused, Unused) {
+    return blend(mask, V{0}, grad);
+  }
 };
 
 struct MaskedFill : Pointwise<MaskedFill> {
@@ -70,11 +118,18 @@ struct MaskedFill : Pointwise<MaskedFill> {
   template <class V> TENET_LANE static V apply(V x, lane::Mask<V::lanes> mask, V value) {
     return blend(mask, value, x);
   }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, lane::Mask<V::lanes> mask, Unused) {
+    return blend(mask, V{0}, grad);
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<2>, V grad, Unused, lane::Mask<V::lanes> mask, Unused) {
+    return blend(mask, grad, V{0});
+  }
 };
 
 struct NanToNum : Pointwise<NanToNum> {
   static constexpr std::string_view name = "nan_to_num";
   static constexpr Signature signature = pointwise(domain::real);
+  static constexpr bool keeps_zero = true;
   double nan, posinf, neginf;
   bool has_posinf, has_neginf;
 
@@ -86,6 +141,9 @@ struct NanToNum : Pointwise<NanToNum> {
     if constexpr (lane::Floating<V>)
       return blend(is_nan(x), V{nan}, blend(is_infinite(x), blend(x > 0, V{posinf}, V{neginf}), x));
     else return x;
+  }
+  template <class V> TENET_LANE static V derivative(V grad, V x) {
+    return blend(is_nan(x) | is_infinite(x), V{0}, grad);
   }
 };
 
@@ -118,11 +176,11 @@ template <detail::TensorArg X, detail::OperandArg Low, detail::OperandArg High>
 }
 template <detail::TensorArg X, detail::OperandArg Low>
 [[nodiscard]] auto clamp(X&& x, Low&& low, std::nullopt_t /*high*/ = std::nullopt) {
-  return detail::dispatch(detail::Maximum{}, TENET_FORWARD(x), TENET_FORWARD(low));
+  return detail::dispatch(detail::ClampOneSide<true>{}, TENET_FORWARD(x), TENET_FORWARD(low));
 }
 template <detail::TensorArg X, detail::OperandArg High>
 [[nodiscard]] auto clamp(X&& x, std::nullopt_t /*low*/, High&& high) {
-  return detail::dispatch(detail::Minimum{}, TENET_FORWARD(x), TENET_FORWARD(high));
+  return detail::dispatch(detail::ClampOneSide<false>{}, TENET_FORWARD(x), TENET_FORWARD(high));
 }
 /// Replaces NaN and the infinities with finite values.
 template <detail::TensorArg X> [[nodiscard]] auto nan_to_num(X&& x, NanToNumOptions const& with = {}) {

@@ -7,79 +7,106 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Sin : Pointwise<Sin> {
   static constexpr std::string_view name = "sin";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sin(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * cos(x); }
 };
 
 struct Cos : Pointwise<Cos> {
   static constexpr std::string_view name = "cos";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return cos(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return -grad * sin(x); }
 };
 
 struct Tan : Pointwise<Tan> {
   static constexpr std::string_view name = "tan";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return tan(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * y + 1); }
 };
 
 struct Asin : Pointwise<Asin> {
   static constexpr std::string_view name = "asin";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return asin(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / sqrt((V{1} - x) * (x + 1)); }
 };
 
 struct Acos : Pointwise<Acos> {
   static constexpr std::string_view name = "acos";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return acos(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return -Asin::derivative(grad, x); }
 };
 
 struct Atan : Pointwise<Atan> {
   static constexpr std::string_view name = "atan";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return atan(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * x + 1); }
 };
 
 struct Sinh : Pointwise<Sinh> {
   static constexpr std::string_view name = "sinh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sinh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * cosh(x); }
 };
 
 struct Cosh : Pointwise<Cosh> {
   static constexpr std::string_view name = "cosh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return cosh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * sinh(x); }
 };
 
 struct Tanh : Pointwise<Tanh> {
   static constexpr std::string_view name = "tanh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return tanh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (V{1} - y * y); }
 };
 
 struct Asinh : Pointwise<Asinh> {
   static constexpr std::string_view name = "asinh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return asinh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / hypot(x, V{1}); }
 };
 
 struct Acosh : Pointwise<Acosh> {
   static constexpr std::string_view name = "acosh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return acosh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / sqrt((x - 1) * (x + 1)); }
 };
 
 struct Atanh : Pointwise<Atanh> {
   static constexpr std::string_view name = "atanh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return atanh(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / ((V{1} - x) * (x + 1)); }
 };
 
 struct Atan2 : Pointwise<Atan2> {
   static constexpr std::string_view name = "atan2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V a, V b) { return atan2(a, b); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
+    V const squares = a * a + b * b;
+    return blend(squares == 0, V{0}, grad * b / squares);
+  }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) {
+    return -derivative(Wrt<0>{}, grad, b, a);
+  }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

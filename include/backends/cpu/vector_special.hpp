@@ -1,0 +1,61 @@
+// The error and gamma functions on SIMD lanes. xsimd's lose digits in their tails and near their zeros.
+#pragma once
+#include "vector_math.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::lane {
+
+// These interpolate, at Chebyshev points, (1 + 2x) e^(x^2) erfc(x) in (x - 4) / (x + 4) for x up to `limit`, past which
+// erfc underflows, and erf(x) / x - 1 in x^2 for |x| < 1.
+template <class T> struct ErrorConstants;
+template <> struct ErrorConstants<float> {
+  static constexpr double limit = 11;
+  static constexpr std::array tail{1.23299513,    -0.139620936, 0.0153775926,  0.068088399,
+                                   -0.10100143,   0.0938634879, -0.0665093782, 0.0363834737,
+                                   -0.0162923571, 0.0065980025, 0.000742842785};
+};
+template <> struct ErrorConstants<double> {
+  static constexpr double limit = 28;
+  static constexpr std::array tail{
+      1.2329951186255526,     -0.1396211168405629,     0.01537965210262074,     0.06809705425473732,
+      -0.10103906603635213,   0.09373283499679412,     -0.06633036581152939,    0.03716751556249286,
+      -0.016197734059115006,  0.005031969755895426,    -0.00075777334141333,    -0.00019925550755614952,
+      0.000150622243948303,   -2.4403169244974074e-05, -1.1224789135154701e-05, 5.7178872846321855e-06,
+      3.0135049944875397e-07, -8.351619688696847e-07,  6.270727157198311e-08,   1.1534943745754157e-07,
+      -7.71541861441783e-09,  -1.3670989863347383e-08, -1.8206098680308682e-09};
+  static constexpr std::array centre{0.1283791670955126,      -0.3761263890318375,     0.11283791670954879,
+                                     -0.026866170645076792,   0.0052239776248180145,   -0.000854832698083379,
+                                     0.0001205533111164271,   -1.4925595266831182e-05, 1.6461000484121368e-06,
+                                     -1.6350312701054695e-07, 1.4659775274047436e-08,  -1.1372848856791674e-09,
+                                     5.957176147748911e-11};
+};
+
+/// erfc of a size, which is not negative. The exponential would magnify the square's rounding, so that is taken out.
+template <class T, int N> TENET_INLINE Vec<T, N> error_tail(Vec<T, N> size) {
+  using V = Vec<T, N>;
+  V const x = at_most(size, ErrorConstants<T>::limit), square = x * x;
+  V const rest = polynomial((x - 4) / (x + 4), ErrorConstants<T>::tail) / multiply_add(x, V{2}, V{1});
+  return exp(-square) * multiply_add(rest, multiply_add(-x, x, square), rest);
+}
+
+template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) {
+  Vec<T, N> const size = at_most(fabs(x), 7);
+  if constexpr (std::is_same_v<T, float>) {
+    return copysign(from_batch<N>(xsimd::erf(to_batch(size))), x);
+  } else {
+    Vec<T, N> const near_zero = multiply_add(x, polynomial(x * x, ErrorConstants<T>::centre), x);
+    return any_lane(size >= 1) ? blend(size >= 1, copysign(Vec<T, N>{1} - error_tail(size), x), near_zero) : near_zero;
+  }
+}
+
+template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) {
+  Vec<T, N> const result = blend(x < 0.5, Vec<T, N>{1} - erf(x), error_tail(fabs(x)));
+  return TENET_REPAIRED(result, (x < 0.5) | has_fma, x, x, erfc(a1));
+}
+
+template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) {
+  return TENET_REPAIRED(x, Mask<N>{false}, x, x, lgamma(a1));
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::lane
+
+#undef TENET_REPAIRED

@@ -1,0 +1,77 @@
+// Operations with a backward of the user's own.
+#pragma once
+#include "picked.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// Saves a tensor to give it back under its own type.
+template <class X> struct SavedAsIs : SavedHandle {
+  explicit SavedAsIs(X const& x) : SavedHandle{Access::handle(x)} {}
+  [[nodiscard]] X get(std::string_view operation) const { return Access::adopt<X>(checked(operation)); }
+};
+
+/// A user's gradient as a tensor like the input's, which it must match in shape.
+template <class Record, class G, class X>
+auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& input) {
+  if constexpr (!TensorKind<G>) {
+    return typename Record::Value{};
+  } else {
+    if (grad.sizes() != input.sizes())
+      fail<ShapeError>("backward", {"a custom function gave a gradient of shape ", grad.sizes(),
+                                    " for an input of shape ", input.sizes()});
+    if constexpr (TypedKind<G>) return grad.eval();
+    else return grad.template to<Record::dtype, Record::backend>();
+  }
+}
+
+template <class Result, class Record, class Backward, class... X>
+void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
+  constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
+  auto const gradients = [backward](auto const& grad, [[maybe_unused]] auto const& result,
+                                    Evaluated<X> const&... saved) {
+    auto const given = [&] {
+      if constexpr (takes_result) return backward(Result{grad}, saved..., result);
+      else return backward(Result{grad}, saved...);
+    }();
+    auto const each = [&](auto const&... one) {
+      static_assert(sizeof...(one) == sizeof...(X) && ((TensorKind<decltype(one)> || !Differentiable<X>) && ...),
+                    "tenet: backward must give a gradient for each input, as a tuple if there are several; "
+                    "std::nullopt will do for one that is no floating Variable");
+      return std::tuple{checked_gradient<Record>(one, saved)...};
+    };
+    if constexpr (TensorKind<decltype(given)>) return each(given);
+    else return std::apply(each, given);
+  };
+  auto const result = [&] {
+    if constexpr (takes_result) return SavedAsIs<Result>{tape.result};
+    else return std::nullopt;
+  }();
+  tape.flow_jointly(std::tie(inputs...), gradients, result, SavedAsIs<Evaluated<X>>{plain(inputs)}...);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// Records `forward(tensors...)` as one operation, whose gradients are `backward(grad, tensors...)`, which may take the
+/// result last.
+template <class Forward, class Backward, detail::TensorKind... X>
+  requires(sizeof...(X) > 0)
+[[nodiscard]] auto custom_function(Forward const& forward, Backward const& backward, X const&... inputs) {
+  return [&](auto const&... stored) {
+    auto result = forward(detail::plain(stored)...).eval();
+    using Result = decltype(result);
+    // A result that is one of the inputs would be written to behind that input's back.
+    detail::Handle const& value = detail::Access::handle(result);
+    if (detail::overlaps_itself(*value) || (value.shares_storage(detail::Access::handle(stored)) || ...))
+      result = result.clone();
+    detail::NodePointer node;
+    if (detail::records_gradients && (detail::count_requiring_grad(stored) + ...) > 0)
+      node = detail::recorded<detail::Unshaped<Result>>(
+          "custom_function", detail::Access::handle(result),
+          [&](auto& tape) { detail::derive_custom<Result>(tape, backward, stored...); });
+    return detail::Access::adopt<Variable<Result>>(detail::make_state(detail::Access::handle(result), std::move(node)));
+  }(detail::computed(inputs)...);
+}
+
+}  // namespace tenet::inline TENET_TARGET

@@ -1,0 +1,196 @@
+// The derivatives of norms, losses and attention. They work in the compute dtype, so 16-bit floats round once.
+#pragma once
+#include "../../ops/nn/attention.hpp"
+#include "../../ops/nn/losses.hpp"
+#include "../../ops/nn/norms.hpp"
+#include "reductions.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <TypedKind X> auto wide(X const& x) { return x.template to<compute_dtype(X::dtype())>(); }
+
+/// x times a factor that may be absent.
+auto scaled_by(auto const& x, [[maybe_unused]] auto const& factor) {
+  if constexpr (TensorKind<decltype(factor)>) return x * factor;
+  else return x;
+}
+
+template <bool Centres>
+void derive(Norm<Centres> op, auto& tape, auto const& x, Sizes const& shape, auto const& weight, auto const& bias,
+            double eps) {
+  auto const normalised = [=](auto const& in) { return op(wide(in), shape, std::nullopt, std::nullopt, eps); };
+  tape.flow(
+      x,
+      [=](auto const& grad, auto const& in, auto const& factor) {
+        Sizes dims;
+        for (int64_t d = 1; d <= shape.ssize(); ++d) dims.push_back(-d);
+        auto const unit = normalised(in);
+        auto const pull = scaled_by(wide(grad), factor);
+        auto const across = pull - unit * mean(pull * unit, dims, true);
+        if constexpr (Centres) {
+          auto const scale = rsqrt(mean(square(wide(in) - mean(wide(in), dims, true)), dims, true) + eps).eval();
+          return (across - mean(pull, dims, true)) * scale;
+        } else {
+          return across * rsqrt(mean(square(wide(in)), dims, true) + eps).eval();
+        }
+      },
+      x, weight);
+  tape.flow(weight, [=](auto const& grad, auto const& in) { return wide(grad) * normalised(in); }, x);
+  tape.flow(bias, passed_on);
+}
+
+void derive(MseLoss, auto& tape, auto const& x, auto const& target, MseLossOptions options) {
+  auto const gradient = [options](auto const& grad, auto const& own, auto const& other) {
+    auto const difference = wide(own) - other;
+    return difference *
+           (wide(grad) * (options.reduction == LossReduction::mean ? 2 / static_cast<double>(difference.numel()) : 2))
+               .eval();
+  };
+  tape.flow(x, gradient, x, target);
+  tape.flow(target, gradient, target, x);
+}
+
+/// A sample's loss is minus the sum, over the classes, of a share times the log-probability.
+struct ClassShares {
+  CrossEntropyOptions options;
+  int64_t class_dim, classes;
+  Sizes per_sample, per_class;  // shapes that broadcast against the logits
+
+  ClassShares(Sizes const& logits, CrossEntropyOptions const& given)
+      : options{given},
+        class_dim{logits.size() > 1 ? 1 : 0},
+        classes{logits[class_dim]},
+        per_sample{replaced(logits, class_dim, 1)},
+        per_class{replaced(Sizes(logits.ssize(), 1), class_dim, classes)} {}
+
+  [[nodiscard]] auto weighted(auto const& x, [[maybe_unused]] auto const& weight) const {
+    if constexpr (TensorKind<decltype(weight)>) return x * weight.reshape(per_class);
+    else return x;
+  }
+
+  [[nodiscard]] auto smoothed(auto const& probabilities) const {
+    return probabilities * (1 - options.label_smoothing) + options.label_smoothing / static_cast<double>(classes);
+  }
+
+  /// The gradient of each sample's loss; a mean divides by `count()`.
+  template <class Count> [[nodiscard]] auto of_samples(auto const& grad, Count const& count) const {
+    auto const each = wide(grad).eval();
+    if (options.reduction == LossReduction::none) return each.reshape(per_sample);
+    return options.reduction == LossReduction::sum ? each : decltype(each){each / count()};
+  }
+
+  [[nodiscard]] auto of_logits(auto const& logits, auto const& shares) const {
+    return softmax(wide(logits), class_dim) * sum(shares, class_dim, true) - shares;
+  }
+};
+
+template <class Record>
+void derive_from_probabilities(Record& tape, auto const& x, auto const& target, auto const& weight,
+                               ClassShares const& by) {
+  auto const samples = [count = product(by.per_sample)] { return count; };
+  tape.flow(
+      x,
+      [=](auto const& grad, auto const& logits, auto const& wanted, auto const& weights) {
+        return by.of_logits(logits, by.weighted(by.smoothed(wide(wanted)), weights)) * by.of_samples(grad, samples);
+      },
+      x, target, weight);
+  tape.flow(
+      target,
+      [=](auto const& grad, auto const& logits, auto const& weights) {
+        return by.weighted(log_softmax(wide(logits), by.class_dim), weights) * by.of_samples(grad, samples) *
+               (by.options.label_smoothing - 1);
+      },
+      x, weight);
+}
+
+template <class Record>
+void derive_from_classes(Record& tape, auto const& x, auto const& target, auto const& weight, ClassShares const& by) {
+  constexpr Backend B = Record::backend;
+  tape.flow(
+      x,
+      [by](auto const& grad, auto const& logits, Tensor<i64, B> const& given, auto const& weights) {
+        auto const labels = given.reshape(by.per_sample);
+        auto const counts = (labels != by.options.ignore_index).eval();
+        auto const classes =
+            Access::adopt<Tensor<i64, B>>(counting<B>(by.classes, given.device())).reshape(by.per_class);
+        auto const hot = ((labels == classes) & counts).template to<compute_dtype(Record::dtype)>().eval();
+        auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
+        return where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0);
+      },
+      x, tape.template as<i64>(target), weight);
+}
+
+template <class Target>
+void derive(CrossEntropy, auto& tape, auto const& x, Target const& target, auto const& weight,
+            CrossEntropyOptions const& options) {
+  ClassShares const by{x.sizes(), options};
+  if constexpr (!IndexLike<Target>)
+    if (is_floating_point(target.dtype())) return derive_from_probabilities(tape, x, target, weight, by);
+  if constexpr (!FloatingLike<Target>) derive_from_classes(tape, x, target, weight, by);
+}
+
+/// Recomputes the weights for a block of queries at a time, so that backward does not hold all the scores either.
+template <class T> class AttentionGradients {
+ public:
+  T query, key, value, mask;
+
+  /// `added` is added to the scores. Its gradient is only worked out if it is wanted.
+  AttentionGradients(T const& grad, T const& q, T const& k, T const& v, T const& added, bool wants_mask,
+                     AttentionOptions const& options) {
+    Sizes const batch = part(grad.sizes(), 0, grad.dim() - 2);
+    int64_t const queries = q.size(-2), keys = k.size(-2);
+    auto const zeros_for = [&](T const& x) { return x.new_zeros(joined(batch, {x.size(-2), x.size(-1)})); };
+    query = zeros_for(q);
+    key = zeros_for(k);
+    value = zeros_for(v);
+    if (wants_mask) mask = q.new_zeros(joined(batch, {queries, keys}));
+    if (keys == 0) return;
+
+    double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.size(-1), 1))));
+    int64_t const ahead = options.is_causal ? clamped(options.causal_offset, -queries, keys) : keys;
+    int64_t const step = larger(block_scores / larger(product(batch) * keys, 1), 16);
+    T const bias = added.expand(joined(batch, {queries, keys}));
+    for (int64_t first = 0; first < queries; first += step) {
+      int64_t const rows = smaller(step, queries - first);
+      auto const block = [=](T const& x) { return x.narrow(-2, first, rows); };
+      auto const is_seen = positions(keys, q) - positions(rows, q).unsqueeze(1) <= first + ahead;
+      T const scores = where(is_seen.eval(), matmul(block(q), k.transpose(-2, -1)) * scale + block(bias), lowest);
+      T const weights = where(amax(scores, -1, true) == lowest, 0, softmax(scores, -1));
+      T const pull = softmax_gradient(matmul(block(grad), v.transpose(-2, -1)), weights, -1);
+      block(query) = matmul(pull, k) * scale;
+      key += matmul(pull.transpose(-2, -1), block(q)) * scale;
+      value += matmul(weights.transpose(-2, -1), block(grad));
+      if (wants_mask) block(mask) = pull;
+    }
+  }
+
+  static constexpr double lowest = -lane::infinity<double>;
+
+ private:
+  static constexpr int64_t block_scores = int64_t{1} << 21;
+
+  static auto positions(int64_t count, T const& beside) {
+    return Access::adopt<Tensor<i64, T::backend()>>(counting<T::backend()>(count, beside.device()));
+  }
+};
+
+template <class Record, class Mask>
+void derive(ScaledDotProductAttention, Record& tape, auto const& q, auto const& k, auto const& v, Mask const& mask,
+            AttentionOptions const& options) {
+  using Wide = Tensor<compute_dtype(Record::dtype), Record::backend>;
+  bool selects = false;
+  if constexpr (TensorKind<Mask>) selects = mask.dtype() == boolean;
+  bool const wants_mask = count_requiring_grad(mask) > 0;
+  tape.flow_jointly(
+      std::tie(q, k, v, mask),
+      [=](auto const& grad, auto const& query, auto const& key, auto const& value, [[maybe_unused]] auto const& given) {
+        Wide added = wide(query).new_zeros({});
+        if constexpr (TensorKind<Mask>)
+          added = selects ? Wide{where(given != 0, added, AttentionGradients<Wide>::lowest)} : Wide{wide(given)};
+        AttentionGradients<Wide> const of{wide(grad), wide(query), wide(key), wide(value), added, wants_mask, options};
+        return std::tuple{of.query, of.key, of.value, of.mask};
+      },
+      q, k, v, mask);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,102 @@
+// From the `derivative` beside a pointwise op to a kernel that reads only what it needs.
+#pragma once
+#include "../tape.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// Converts to `Unused` and to nothing else, so a derivative that accepts it does not read that value.
+struct Withheld {};
+
+template <int Operand, class Op, class... V>
+concept DerivesFrom = requires(Op const& op, V... values) { op.derivative(Wrt<Operand>{}, values...); };
+template <class Op, class... V>
+concept DerivesAloneFrom = requires(Op const& op, V... values) { op.derivative(values...); };
+
+/// Calls an op's derivative in whichever form it has.
+template <int Operand, class Op, class V, class Y, class... X>
+  requires(sizeof...(X) == 1 ? DerivesAloneFrom<Op, V, X...> || DerivesAloneFrom<Op, V, X..., Y>
+                             : DerivesFrom<Operand, Op, V, X...> || DerivesFrom<Operand, Op, V, X..., Y>)
+TENET_LANE auto call_derivative([[maybe_unused]] Op const& op, [[maybe_unused]] V grad, [[maybe_unused]] Y y,
+                                [[maybe_unused]] X... x) {
+  if constexpr (sizeof...(X) == 1 && DerivesAloneFrom<Op, V, X...>) return op.derivative(grad, x...);
+  else if constexpr (sizeof...(X) == 1) return op.derivative(grad, x..., y);
+  else if constexpr (DerivesFrom<Operand, Op, V, X...>) return op.derivative(Wrt<Operand>{}, grad, x...);
+  else return op.derivative(Wrt<Operand>{}, grad, x..., y);
+}
+
+template <int Operand, class Op, class V, class Y, class... X>
+concept HasDerivative = requires(Op const& op, V grad, Y y, X... x) { call_derivative<Operand>(op, grad, y, x...); };
+
+template <int Operand, class Op, class... X>
+concept PassesOn = requires(Op const& op, X... x) {
+  requires(sizeof...(X) == 1 && requires {
+            { op.derivative(Withheld{}, x...) } -> std::same_as<PassedOn>;
+          }) || requires {
+    { op.derivative(Wrt<Operand>{}, Withheld{}, x...) } -> std::same_as<PassedOn>;
+  };
+};
+
+/// The gradient of one operand, from the result's gradient, the result and all the operands.
+template <int Operand, class Op, class V, class Y, class... X>
+TENET_LANE V operand_gradient([[maybe_unused]] Op const& op, V grad, [[maybe_unused]] Y y, [[maybe_unused]] X... x) {
+  if constexpr (PassesOn<Operand, Op, X...>) return grad;
+  else return call_derivative<Operand>(op, grad, y, x...);
+}
+
+template <class Op, int Operand> struct OperandGradient {
+  static constexpr std::string_view name = Op::name;
+  template <ScalarType...> static constexpr bool may_fail = false;
+  Op op;
+  template <class... V> TENET_LANE auto apply(V... values) const { return operand_gradient<Operand>(op, values...); }
+};
+
+/// Records the gradient of one operand of an op whose operands stand at these places.
+template <class Op, class Record, int Operand, int... Place> class PointwiseFlow {
+ public:
+  template <class X>
+  static void add(Op const& /*op*/, Record& /*tape*/, X const& /*input*/, auto const&... /*operands*/) {}
+
+  template <Differentiable X> static void add(Op const& op, Record& tape, X const& input, auto const&... operands) {
+    if constexpr (PassesOn<Operand, Op, LanesAt<Place, none>...>) {
+      tape.flow(input, passed_on);
+    } else if constexpr (HasDerivative<Operand, Op, Lanes<S, 1>, Lanes<S, 1>, LanesAt<Place, none>...>) {
+      auto const gradient = [op](auto const& grad, auto const& y, auto const&... x) {
+        return Access::adopt<typename Record::Value>(evaluate<Record::backend>(
+            combine<S>(OperandGradient<Op, Operand>{op}, Access::lazy(grad), lazy<S>(y), lazy<dtype_at(Place)>(x)...)));
+      };
+      tape.flow(input, gradient, if_read<result>(tape.result), if_read<Place>(operands)...);
+    }
+  }
+
+ private:
+  static constexpr ScalarType S = Record::dtype;
+  static constexpr int result = -1, none = -2;
+
+  static constexpr ScalarType dtype_at(int place) {
+    return place >= 0 && Op::signature.role(to_size(place)) == Role::mask ? boolean : S;
+  }
+  template <int At, int Without> using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<dtype_at(At), 1>>;
+
+  template <int At> static auto if_read([[maybe_unused]] auto const& value) {
+    if constexpr (HasDerivative<Operand, Op, Lanes<S, 1>, LanesAt<result, At>, LanesAt<Place, At>...>) return 0;
+    else return Record::template as<dtype_at(At)>(value);
+  }
+
+  template <ScalarType Dtype, class X> static auto lazy(X const& value) {
+    if constexpr (TensorKind<X>) return Access::lazy(value);
+    else return constant<Dtype>(value);
+  }
+};
+
+template <int... Place, class Op, class Record>
+void derive_each(std::integer_sequence<int, Place...> /*places*/, Op const& op, Record& tape, auto const&... operands) {
+  (PointwiseFlow<Op, Record, Place, Place...>::add(op, tape, operands, operands...), ...);
+}
+
+template <class Op, class Record, class... Operands>
+  requires Op::is_pointwise
+void derive(Op const& op, Record& tape, Operands const&... operands) {
+  derive_each(std::make_integer_sequence<int, sizeof...(Operands)>{}, op, tape, operands...);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,98 @@
+// The derivatives of matrix products.
+#pragma once
+#include "../../ops/linalg/einsum.hpp"
+#include "../tape.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// All dims but the last as one.
+auto as_matrix(auto const& x) { return x.reshape({product(x.sizes(), 0, x.dim() - 1), x.size(-1)}); }
+
+void derive(Matmul, auto& tape, auto const& a, auto const& b) {
+  bool const is_row = a.dim() == 1, is_column = b.dim() == 1, is_shared = b.dim() <= 2;
+  auto const with_matrices = [=](auto grad) {
+    if (is_column) grad = grad.unsqueeze(-1);
+    return is_row ? grad.unsqueeze(-2) : grad;
+  };
+  tape.flow(
+      a,
+      [=](auto const& grad, auto const& right) {
+        return matmul(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1));
+      },
+      b);
+  tape.flow(
+      b,
+      [=](auto grad, auto left) {
+        grad = with_matrices(grad);
+        if (is_row) left = left.unsqueeze(0);
+        // A matrix that the whole batch shares gets one product, not one for each item and then their sum.
+        auto const result =
+            is_shared ? matmul(as_matrix(left).transpose(0, 1), as_matrix(grad)) : matmul(left.transpose(-2, -1), grad);
+        return is_column ? result.squeeze(-1) : result;
+      },
+      a);
+}
+
+void derive(Linear, auto& tape, auto const& x, auto const& weight, auto const& bias) {
+  auto const with_features = [is_vector = weight.dim() == 1](auto const& grad) {
+    return is_vector ? grad.unsqueeze(-1) : grad;
+  };
+  tape.flow(
+      x, [=](auto const& grad, auto const& factor) { return matmul(with_features(grad), as_matrix(factor)); }, weight);
+  tape.flow(
+      weight,
+      [=](auto const& grad, auto const& in) {
+        return matmul(as_matrix(with_features(grad)).transpose(0, 1), as_matrix(in));
+      },
+      x);
+  tape.flow(bias, passed_on);
+}
+
+void derive(Addmm, auto& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
+  auto const beta = factors.beta.to<double>(), alpha = factors.alpha.to<double>();
+  tape.flow(x, [beta](auto const& grad) { return grad * beta; });
+  tape.flow(a, [alpha](auto const& grad, auto const& right) { return matmul(grad, right.transpose(0, 1)) * alpha; }, b);
+  tape.flow(b, [alpha](auto const& grad, auto const& left) { return matmul(left.transpose(0, 1), grad) * alpha; }, a);
+}
+
+void derive(Outer, auto& tape, auto const& a, auto const& b) {
+  tape.flow(a, [](auto const& grad, auto const& right) { return matmul(grad, right); }, b);
+  tape.flow(b, [](auto const& grad, auto const& left) { return matmul(left, grad); }, a);
+}
+
+/// An operand's gradient is the einsum of the others and the result's, written through the operand's own diagonal.
+template <ScalarType S, Backend B>
+Tensor<compute_dtype(S), B> einsum_gradient(std::string_view equation, Tensor<S, B> const& grad,
+                                            std::vector<Tensor<S, B>> const& others, std::size_t at,
+                                            Sizes const& sizes) {
+  constexpr ScalarType C = compute_dtype(S);
+  Handle const result = filled<B>(C, sizes, grad.device(), 0);
+  std::vector<Handle> operands;
+  operands.reserve(others.size() + 1);
+  for (Tensor<S, B> const& other : others) operands.push_back(converted<C, S, B>(Access::handle(other)));
+  operands.insert(operands.begin() + static_cast<std::ptrdiff_t>(at), result);
+
+  Network network{equation, operands};
+  Labelled const own = network.operands[at];
+  network.operands.erase(network.operands.begin() + static_cast<std::ptrdiff_t>(at));
+  network.add(equation, converted<C, S, B>(Access::handle(grad)), std::exchange(network.output, own.labels));
+  Kernels<B>::copy(own.tensor, contract_all<C, B>(network));
+  return Access::adopt<Tensor<C, B>>(result);
+}
+
+template <char... Text> void derive(Einsum<Text...>, auto& tape, auto const& operands, std::string_view equation) {
+  std::size_t at = 0;
+  for_each_item(operands, [&](auto const& operand) {
+    auto others = tape.each_of(operands);
+    others.items.erase(others.items.begin() + static_cast<std::ptrdiff_t>(at));
+    tape.flow(
+        operand,
+        [text = std::string{equation}, at, sizes = operand.sizes()](auto const& grad, auto const& rest) {
+          return einsum_gradient(text, grad, rest, at, sizes);
+        },
+        others);
+    ++at;
+  });
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

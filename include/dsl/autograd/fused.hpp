@@ -1,0 +1,146 @@
+// `fused` on Variables: one kernel forward, one node, and one kernel backward for each argument.
+#pragma once
+#include "picked.hpp"
+#include "pullback.hpp"
+
+namespace tenet::detail {
+
+/// What a fused function gets for a Variable. Only pointwise ops take it, since any other would hide from the type.
+template <class Values>
+class Traced : public base::Recorded,
+               public base::OpMembers<Traced<Values>>,
+               public base::DtypeMembers<Traced<Values>, Values> {
+ public:
+  using tensor_type = Values;
+  static constexpr bool is_stored = false;
+
+  [[nodiscard]] Values const& detach() const { return values_; }
+  template <ScalarType S> [[nodiscard]] TENET_TAGGED auto to() const { return dispatch(To<S>{}, *this); }
+
+ private:
+  friend Access;
+  Traced(Access /*key*/, Values values) : values_{std::move(values)} {}
+
+  Values values_;
+};
+
+inline namespace TENET_TARGET {
+
+template <class Op> inline constexpr bool is_traceable = Op::is_pointwise;
+template <ScalarType S> inline constexpr bool is_traceable<To<S>> = true;
+
+template <class Op> struct TracedCall {
+  template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
+    if constexpr (!is_traceable<Op> || ((!is_traced<Args> && (RecordedKind<Args> || ErasedKind<Args>)) || ...)) {
+      refuse<Fault::not_fusable, Op, Args...>();
+      return Dependent<Op, Poison>{};
+    } else {
+      auto result = dispatch(op, plain(args)...);
+      using Result = decltype(result);
+      if constexpr (PoisonKind<Result>) return result;
+      else return Access::adopt<Traced<Result>>(std::move(result));
+    }
+  }
+};
+
+/// The dtypes of a node's leaves in order, as the tensors that would hold them.
+template <Backend B, class Node> struct LeafTensors : std::type_identity<Types<>> {};
+template <Backend B, ScalarType S> struct LeafTensors<B, Load<S>> : std::type_identity<Types<Tensor<S, B>>> {};
+template <Backend B, ScalarType S, class Child> struct LeafTensors<B, Cast<S, Child>> : LeafTensors<B, Child> {};
+template <Backend B, class Op, ScalarType S, class... Children>
+struct LeafTensors<B, Apply<Op, S, Children...>>
+    : std::type_identity<decltype((Types<>{} + ... + typename LeafTensors<B, Children>::type{}))> {};
+
+template <class Node> inline constexpr bool has_complex = is_complex(Node::dtype);
+template <ScalarType S, class Child>
+inline constexpr bool has_complex<Cast<S, Child>> = is_complex(S) || has_complex<Child>;
+template <class Op, ScalarType S, class... Children>
+inline constexpr bool has_complex<Apply<Op, S, Children...>> = (has_complex<Children> || ...);
+
+template <int Argument, class Node, class... Leaf, std::size_t... At>
+void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Types<Leaf...> /*leaves*/,
+                  std::index_sequence<At...> /*places*/) {
+  using Input = Unshaped<decltype(input)>;
+  if constexpr (!Differentiable<decltype(input)>) {
+  } else if constexpr (!Trace<Node, 1>::template reaches<Argument>) {
+    tape.flow(input, [](auto const& grad) { return grad.new_zeros({}); });
+  } else {
+    tape.flow(
+        input,
+        [node = body.node](auto const& grad, Leaf const&... leaves) {
+          auto widest = constant < Node::widest == 8 ? f64 : f32 > (0);
+          return Access::adopt<Input>(evaluate<Input::backend()>(combine<Input::dtype()>(
+              Pullback<Node, Argument>{node}, std::move(widest), Access::lazy(grad), Access::lazy(leaves)...)));
+        },
+        tape.template as<Leaf::dtype()>(Access::adopt<Leaf>(body.leaves[At].handle))...);
+  }
+}
+
+template <int Argument, class X> auto traced(X const& x) {
+  if constexpr (RecordedKind<X>) {
+    using Base = Plain<X>;
+    auto marked = combine<Base::dtype()>(Mark<Argument>{}, Access::lazy(x.detach()));
+    using Values = Expr<Base::dtype(), Base::backend(), shape_of<Base>, typename decltype(marked)::Node>;
+    return Access::adopt<Traced<Values>>(Access::adopt<Values>(std::move(marked)));
+  } else {
+    return x;
+  }
+}
+
+template <class F, int... Argument, class... X>
+auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X const&... inputs) {
+  auto const body = f(traced<Argument>(inputs)...);
+  using Body = Bare<decltype(body)>;
+  if constexpr (PoisonKind<Body>) {
+    return body;
+  } else if constexpr (!is_traced<Body>) {
+    refuse<Fault::not_fusable, Body>();
+    return Dependent<Body, Poison>{};
+  } else {
+    auto const result = body.detach().eval();
+    auto const lazy = Access::lazy(body.detach());
+    using Node = typename decltype(lazy)::Node;
+    NodePointer node;
+    if (records_gradients && (count_requiring_grad(inputs) + ...) > 0) {
+      if constexpr (has_complex<Node>) {
+        fail<GradError>("fused", {"complex values have no gradient; call it on detach(), or under a NoGradGuard"});
+      } else {
+        node = recorded<Unshaped<Body>>("fused", Access::handle(result), [&](auto& tape) {
+          (derive_fused<Argument>(tape, inputs, lazy, typename LeafTensors<Body::backend(), Node>::type{},
+                                  std::make_index_sequence<std::size_t{Node::leaves}>{}),
+           ...);
+        });
+      }
+    }
+    return Access::adopt<Variable<Bare<decltype(result)>>>(make_state(Access::handle(result), std::move(node)));
+  }
+}
+
+template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F& f, X const&... inputs) {
+  auto const [dtype, device] = common_ground("fused", true, plain(inputs)...);
+  auto call = [&]<ScalarType S, Backend B>() -> Variable<AnyTensor> {
+    using Operand = Variable<Tensor<S, B, Lenient>>;
+    auto const result = fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
+                                    Access::adopt<Operand>(Access::inside(Variable<AnyTensor>{inputs}.to(S)))...);
+    if constexpr (PoisonKind<decltype(result)>)
+      fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
+    else return result;
+  };
+  return visit_one<Dtypes, Variable<AnyTensor>>("fused", dtype, device, call);
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail
+
+namespace tenet::inline TENET_TARGET {
+
+/// Runs a pointwise function of Variables as one kernel, which saves only its inputs for backward.
+template <ScalarType... Listed, class F, detail::TensorKind... X>
+  requires(detail::RecordedKind<X> || ...)
+[[nodiscard]] auto fused(F&& f, X const&... inputs) {
+  if constexpr ((detail::ErasedKind<detail::Plain<X>> || ...))
+    return detail::fused_erased<detail::DtypeList<Listed...>>(f, inputs...);
+  else return detail::fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{}, inputs...);
+}
+
+}  // namespace tenet::inline TENET_TARGET

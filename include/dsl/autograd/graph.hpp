@@ -1,0 +1,112 @@
+// The recorded graph and the backward pass over it. Neither walking nor freeing it recurses.
+#pragma once
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "../tensor/handle.hpp"
+
+namespace tenet::detail {
+
+inline thread_local bool records_gradients = true;
+
+class BackwardPass;
+
+/// Turns the gradient of a result into those of some inputs, and sends them on.
+struct Flow {
+  Flow() = default;
+  Flow(Flow const&) = delete;
+  Flow& operator=(Flow const&) = delete;
+  virtual ~Flow() = default;
+
+  virtual void run(Handle const& grad, BackwardPass& pass) const = 0;
+  virtual void release_saved() = 0;
+};
+
+using Flows = std::vector<std::unique_ptr<Flow>>;
+
+/// One value in the graph: a leaf, which collects its gradient, or a result, whose gradient flows on.
+class GraphNode {
+ public:
+  /// Gives the sum of two gradients, of which the second may be absent, as a tensor that nothing else holds.
+  using Accumulate = Handle (*)(Handle total, Handle const& more);
+
+  /// A leaf.
+  explicit GraphNode(Accumulate adder) : order{-next_number()}, accumulate{adder} {}
+  GraphNode(Accumulate adder, Flows onward) : order{next_number()}, accumulate{adder}, flows{std::move(onward)} {}
+  GraphNode(GraphNode const&) = delete;
+  GraphNode& operator=(GraphNode const&) = delete;
+
+  // The outermost destructor frees the whole chain, from a list to which the inner ones add.
+  ~GraphNode() {
+    thread_local Flows* doomed = nullptr;
+    if (doomed != nullptr) {
+      for (std::unique_ptr<Flow>& flow : flows) doomed->push_back(std::move(flow));
+      return;
+    }
+    for (doomed = &flows; !flows.empty();) {
+      std::unique_ptr<Flow> const flow = std::move(flows.back());
+      flows.pop_back();
+    }
+    doomed = nullptr;
+  }
+
+  [[nodiscard]] bool is_leaf() const { return order < 0; }
+
+  void forget_gradient() {
+    std::lock_guard const lock{mutex};
+    grad = {};
+  }
+
+  /// A result's is greater than that of any node that it depends on.
+  int64_t order;
+  Accumulate accumulate;
+  Flows flows;
+  std::mutex mutex;  // guards `grad`, since threads may run backward into the same leaf
+  Handle grad;
+
+ private:
+  static int64_t next_number() {
+    static std::atomic<int64_t> last{0};
+    return last.fetch_add(1, std::memory_order_relaxed) + 1;
+  }
+};
+
+using NodePointer = std::shared_ptr<GraphNode>;
+
+/// Visits the newest nodes first and the leaves last, so that a pass that throws has changed no gradient.
+class BackwardPass {
+ public:
+  void send(NodePointer const& node, Handle grad) {
+    auto const [place, is_first] = pending_.try_emplace(-node->order, Pending{node.get(), {}});
+    Handle& total = place->second.grad;
+    total = is_first ? std::move(grad) : node->accumulate(std::move(total), grad);
+  }
+
+  void run(bool retain_graph) {
+    while (!pending_.empty()) {
+      auto [node, grad] = std::move(pending_.begin()->second);
+      pending_.erase(pending_.begin());
+      if (node->is_leaf()) {
+        std::lock_guard const lock{node->mutex};
+        if (node->grad) std::swap(node->grad, grad);
+        node->grad = node->accumulate(std::move(grad), node->grad);
+      }
+      for (std::unique_ptr<Flow> const& flow : node->flows) {
+        flow->run(grad, *this);
+        if (!retain_graph) flow->release_saved();
+      }
+    }
+  }
+
+ private:
+  struct Pending {
+    GraphNode* node;  // the variable that the pass started from keeps it alive
+    Handle grad;
+  };
+  std::map<int64_t, Pending> pending_;
+};
+
+}  // namespace tenet::detail

@@ -1,0 +1,233 @@
+// Recording one operation. A derivative tells the tape how each input's gradient follows, and from which tensors.
+#pragma once
+#include <tuple>
+
+#include "../erased/visit.hpp"
+#include "state.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// A tensor type without its static shape.
+template <class X> struct UnshapedOf {
+  using type = AnyTensor;
+};
+template <TypedKind X> struct UnshapedOf<X> {
+  using type = Tensor<X::dtype(), X::backend()>;
+};
+template <class X> using Unshaped = typename UnshapedOf<Plain<X>>::type;
+
+/// The values of a tensor of type Source, in dtype S.
+template <ScalarType S, Backend B, class Source> Tensor<S, B> restored(Handle const& x) {
+  if constexpr (TypedKind<Source>) return Access::adopt<Tensor<S, B>>(converted<S, Source::dtype(), B>(x));
+  else return Access::adopt<Tensor<S, B>>(converted<B>(x, S));
+}
+
+/// Undoes broadcasting: sums over what `sizes` lack, and stretches to what they have.
+template <ScalarType S, Backend B> Handle summed_to(Handle const& grad, Sizes const& sizes) {
+  if (grad->sizes == sizes) return grad;
+  Handle result = restride::expand(grad, broadcast("backward", grad->sizes, sizes));
+  Sizes dims;
+  for (int64_t d = 0, own = sizes.ssize() - result->rank(); d < result->rank(); ++d, ++own)
+    if (result->sizes[d] != 1 && (own < 0 || sizes[own] == 1)) dims.push_back(d);
+  if (!dims.empty()) result = Sum{}.run<S, B>(load<S>(result), dims, true).handle;
+  return reshaped<B>(result, sizes);
+}
+
+template <ScalarType S, Backend B> Handle accumulate_gradient(Handle total, Handle const& more) {
+  if (!more) return total.is_sole_owner() ? total : clone<B>(total);
+  Handle result = total.is_sole_owner() ? total : Kernels<B>::allocate(S, total->sizes, total->device);
+  store<B>(load<S>(total) + load<S>(more), result);
+  return result;
+}
+
+/// Where a gradient goes. It arrives in the shape, dtype and device of an input of type Input.
+template <class Input> struct Destination {
+  NodePointer node;
+  Sizes sizes;
+  ScalarType dtype;
+  Device device;
+
+  Destination(NodePointer target, Layout const& input)
+      : node{std::move(target)}, sizes{input.sizes}, dtype{input.dtype}, device{input.device} {}
+
+  template <TypedKind G> void send(G const& grad, BackwardPass& pass) const {
+    if (!node) return;
+    Handle const fitted = summed_to<G::dtype(), G::backend()>(Access::handle(grad), sizes);
+    if constexpr (TypedKind<Input>)
+      pass.send(node, transferred<G::backend(), Input::backend()>(
+                          converted<Input::dtype(), G::dtype(), G::backend()>(fitted), device));
+    else pass.send(node, transferred_to(converted<G::backend()>(fitted, dtype), device));
+  }
+};
+
+/// Stands for an input that cannot have a gradient.
+struct Nowhere {
+  static constexpr bool node = false;
+  void send(auto const& /*grad*/, BackwardPass& /*pass*/) const {}
+};
+
+/// A tensor of type Source that backward gets in dtype S.
+template <ScalarType S, Backend B, class Source> struct Saved : SavedHandle {
+  using SavedHandle::SavedHandle;
+  [[nodiscard]] Tensor<S, B> get(std::string_view operation) const {
+    return restored<S, B, Source>(checked(operation));
+  }
+};
+
+template <class T> struct SavedList {
+  std::vector<T> items;
+  void release() {
+    for (T& item : items) item.release();
+  }
+  [[nodiscard]] auto get(std::string_view operation) const {
+    std::vector<decltype(items[0].get(operation))> tensors;
+    tensors.reserve(items.size());
+    for (T const& item : items) tensors.push_back(item.get(operation));
+    return tensors;
+  }
+};
+
+/// Anything else that backward gets.
+template <class T> struct SavedValue {
+  T value;
+  void release() {}
+  [[nodiscard]] T const& get(std::string_view /*operation*/) const { return value; }
+};
+
+template <class Grad, class F, class Destinations, class... Kept> class FlowBy final : public Flow {
+ public:
+  FlowBy(std::string_view operation, F f, Destinations destinations, Kept... kept)
+      : operation_{operation}, f_{std::move(f)}, destinations_{std::move(destinations)}, kept_{std::move(kept)...} {}
+
+  void run(Handle const& grad, BackwardPass& pass) const override {
+    auto const result =
+        std::apply([&](Kept const&... kept) { return f_(Access::adopt<Grad>(grad), kept.get(operation_)...); }, kept_);
+    if constexpr (TensorKind<decltype(result)>) std::get<0>(destinations_).send(result, pass);
+    else
+      [&]<std::size_t... At>(std::index_sequence<At...>) {
+        (std::get<At>(destinations_).send(std::get<At>(result), pass), ...);
+      }(std::make_index_sequence<std::tuple_size_v<Destinations>>{});
+  }
+
+  void release_saved() override {
+    std::apply([](Kept&... kept) { (kept.release(), ...); }, kept_);
+  }
+
+ private:
+  std::string_view operation_;
+  F f_;
+  Destinations destinations_;
+  std::tuple<Kept...> kept_;
+};
+
+/// The record of an operation whose result has dtype S. If it is Erased, so are taken to be all its arguments.
+template <ScalarType S, Backend B, bool Erased> class Tape {
+ public:
+  static constexpr ScalarType dtype = S;
+  static constexpr Backend backend = B;
+  using Value = Tensor<S, B>;
+
+  Value result;
+  Tensor<i64, B> indices;  // those that come with the result, if any
+  int served = 0;          // the inputs that have been given a gradient
+
+  Tape(std::string_view operation, Handle const& value) : result{Access::adopt<Value>(value)}, operation_{operation} {}
+
+  /// If `input` requires a gradient, that is `f(grad, kept...)`, which may have any shape that broadcasts with it.
+  /// Tensors among `kept` are saved only then, and come back in dtype S unless wrapped in `as`.
+  template <class X, class F, class... Kept> void flow(X const& input, F const& f, Kept const&... kept) {
+    if constexpr (Differentiable<X>) add(std::tuple{destination(input)}, f, kept...);
+  }
+
+  /// The same for inputs whose gradients share their work: f gives a tuple of them.
+  template <class... X, class F, class... Kept>
+  void flow_jointly(std::tuple<X const&...> inputs, F const& f, Kept const&... kept) {
+    if constexpr ((Differentiable<X> || ...))
+      add(std::apply([](X const&... each) { return std::tuple{destination(each)...}; }, inputs), f, kept...);
+  }
+
+  /// The same for the value that a variable of the result's type had before it was written to.
+  template <class F> void flow_to_earlier(VariableState const& variable, F const& f) {
+    add(std::tuple{Destination<Value>{variable.node, *variable.value}}, f);
+  }
+
+  template <ScalarType Dtype, class X> [[nodiscard]] static auto as(X const& x) {
+    if constexpr (!TensorKind<X>) return SavedValue<X>{x};
+    else if constexpr (std::is_same_v<X, Tensor<Dtype, B>>) return Saved<Dtype, B, X>{Access::handle(x)};
+    else return Saved<Dtype, B, SourceOf<X>>{Access::handle(x)};
+  }
+
+  /// The tensors of a list, which have dtype S.
+  template <TensorList List> [[nodiscard]] static auto each_of(List const& list) {
+    SavedList<Saved<S, B, Value>> saved;
+    for_each_item(list, [&](auto const& item) { saved.items.emplace_back(Access::handle(item)); });
+    return saved;
+  }
+
+  [[nodiscard]] NodePointer finish() {
+    return std::make_shared<GraphNode>(&accumulate_gradient<S, B>, std::move(flows_));
+  }
+
+ private:
+  template <class X> using SourceOf = std::conditional_t<Erased, AnyTensor, Unshaped<X>>;
+
+  template <class X> static auto destination([[maybe_unused]] X const& input) {
+    if constexpr (Differentiable<X>) {
+      VariableState& state = *Access::inside(input);
+      return Destination<SourceOf<X>>{state.current_node(), *state.value};
+    } else {
+      return Nowhere{};
+    }
+  }
+
+  template <class X> static auto keep(X const& x) {
+    if constexpr (requires(X& saved) { saved.release(); }) return x;
+    else return as<S>(x);
+  }
+
+  template <class Destinations, class F, class... Kept>
+  void add(Destinations destinations, F const& f, Kept const&... kept) {
+    int const wanted = std::apply([](auto const&... each) { return ((each.node ? 1 : 0) + ...); }, destinations);
+    if (wanted == 0) return;
+    served += wanted;
+    flows_.push_back(std::make_unique<FlowBy<Value, F, Destinations, decltype(keep(kept))...>>(
+        operation_, f, std::move(destinations), keep(kept)...));
+  }
+
+  std::string_view operation_;
+  Flows flows_;
+};
+
+/// Calls `f.operator()<S, B>()` with the dtype and backend of a tensor of type X, if that dtype is floating.
+template <class X, class F>
+void on_floating([[maybe_unused]] std::string_view operation, [[maybe_unused]] Layout const& x, F const& f) {
+  if constexpr (FloatingLike<X>) {
+    f.template operator()<X::dtype(), X::backend()>();
+  } else if constexpr (ErasedKind<X>) {
+    on_backend(operation, x.device, [&]<Backend B>() {
+      switch_dtype(x.dtype, [&]<ScalarType S>(DtypeTag<S>) {
+        if constexpr (is_floating_point(S)) f.template operator()<S, B>();
+      });
+    });
+  }
+}
+
+/// The node of a result of type X, as `derive(tape)` describes it; none if its dtype takes no gradient.
+template <class X, class Derive>
+NodePointer recorded(std::string_view operation, Handle const& result, Derive const& derive) {
+  if (is_complex(result->dtype))
+    fail<GradError>(operation,
+                    {"a ", result->dtype, " result has no gradient; call it on detach(), or under a NoGradGuard"});
+  NodePointer node;
+  on_floating<X>(operation, *result, [&]<ScalarType S, Backend B>() {
+    Tape<S, B, ErasedKind<X>> tape{operation, result};
+    derive(tape);
+    node = tape.finish();
+  });
+  return node;
+}
+
+/// The derivative of whatever only broadcasts, converts or copies.
+inline constexpr auto passed_on = [](auto const& grad) { return grad; };
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,132 @@
+// Gradients through views and through writes to them. Both follow from where a view lies in its root, whichever
+// operations made it.
+#pragma once
+#include <algorithm>
+
+#include "tape.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// A view's place in its root, no two of whose elements share memory.
+class ViewPlace {
+ public:
+  ViewPlace(Layout const& view, Layout const& root) : root_numel_{root.numel}, root_is_contiguous_{root.contiguous} {
+    auto const [low, high] = root.numel > 0 ? reach(root) : std::pair<int64_t, int64_t>{0, 0};
+    span_ = high - low;
+    root_.sizes = root.sizes;
+    root_.strides = root.strides;
+    root_.offset = -low;
+    view_.sizes = view.sizes;
+    view_.strides = view.strides;
+    view_.offset = view.numel > 0 ? (view.data - root.data) / itemsize(root.dtype) - low : 0;
+  }
+
+  /// The root's gradient, from that of the view.
+  template <ScalarType S, Backend B> [[nodiscard]] Handle spread(Handle grad) const {
+    restride::Draft distinct = view_;
+    for (int64_t d = 0; d < distinct.sizes.ssize(); ++d)
+      if (distinct.strides[d] == 0 && distinct.sizes[d] > 0) distinct.sizes[d] = 1;
+    grad = summed_to<S, B>(grad, distinct.sizes);
+    if (Handle const ordered = in_memory_order(grad, distinct)) return reshaped<B>(ordered, root_.sizes);
+
+    Handle const memory = filled<B>(S, {span_}, grad->device, 0), part = distinct.on(memory);
+    if (!overlaps_itself(*part)) {
+      Kernels<B>::copy(part, grad);
+    } else {
+      Handle const positions = distinct.on(counting<B>(span_, grad->device));
+      put_added<S, B>("backward", memory, {memory.view(distinct.sizes, Sizes(distinct.sizes.ssize(), 0)), positions},
+                      grad);
+    }
+    return root_.on(memory);
+  }
+
+  /// The part of the root's gradient that lies under the view.
+  template <Backend B> [[nodiscard]] Handle under_view(Handle const& grad) const {
+    return view_.on(root_is_contiguous_ ? contiguous<B>(grad) : laid_out<B>(grad));
+  }
+
+  /// The root's gradient, with zeros under the view.
+  template <Backend B> [[nodiscard]] Handle beside_view(Handle const& grad) const {
+    Handle const memory = laid_out<B>(grad);
+    Kernels<B>::fill(view_.on(memory), ElementBytes{});
+    return root_.on(memory);
+  }
+
+ private:
+  /// If the view only reorders the root's elements, its gradient with the dims in the root's order.
+  [[nodiscard]] Handle in_memory_order(Handle const& grad, restride::Draft const& view) const {
+    if (!root_is_contiguous_ || grad->numel != root_numel_ || view.offset != 0) return {};
+    Sizes dims, sizes, strides;
+    for (int64_t d = 0; d < grad->rank(); ++d) {
+      int64_t place = 0;
+      while (place < d && strides[place] >= view.strides[d]) ++place;
+      dims.insert(place, d);
+      sizes.insert(place, view.sizes[d]);
+      strides.insert(place, view.strides[d]);
+    }
+    return is_row_major(sizes, strides) ? restride::permute(grad, dims) : Handle{};
+  }
+
+  template <Backend B> [[nodiscard]] Handle laid_out(Handle const& grad) const {
+    Handle memory = Kernels<B>::allocate(grad->dtype, {span_}, grad->device);
+    Kernels<B>::copy(root_.on(memory), grad);
+    return memory;
+  }
+
+  restride::Draft root_, view_;  // on memory that spans the root
+  int64_t span_ = 0, root_numel_;
+  bool root_is_contiguous_;
+};
+
+template <class X> NodePointer link_to_root(VariableState const& view) {
+  return recorded<X>("view", view.value, [&]<class T>(T& tape) {
+    tape.flow_to_earlier(*view.root, [place = ViewPlace{*view.value, *view.root->value}](auto const& grad) {
+      return Access::adopt<typename T::Value>(place.template spread<T::dtype, T::backend>(Access::handle(grad)));
+    });
+  });
+}
+
+/// The state of a view, of type X, of another variable.
+template <class X> StatePointer view_state(Handle value, StatePointer const& viewed) {
+  StatePointer state = make_state(std::move(value));
+  state->root = viewed->root ? viewed->root : viewed;
+  if (records_gradients && (!viewed->root || viewed->link_to_root != nullptr)) state->link_to_root = &link_to_root<X>;
+  (void)state->current_node();
+  return state;
+}
+
+/// Whether a write to `target` has to be recorded. Throws if it has to and cannot be.
+inline bool must_record_write(std::string_view operation, VariableState const& target, bool value_requires_grad) {
+  NodePointer const& node = (target.root ? *target.root : target).node;
+  if (!records_gradients || !(node || value_requires_grad)) return false;
+  if (node && node->is_leaf())
+    fail<GradError>(
+        operation, {"cannot write to a leaf that requires a gradient, or to a view of one; do it under a NoGradGuard"});
+  if (target.root && target.link_to_root == nullptr)
+    fail<GradError>(
+        operation,
+        {"cannot record a write to a view that was made under a NoGradGuard; make the view again outside it"});
+  return true;
+}
+
+/// Calls `write`, which stores `value` in all of `target`, and records that.
+template <RecordedKind Target, class Value, class Write>
+void overwrite(std::string_view operation, Target const& target, Value const& value, Write const& write) {
+  VariableState& written = *Access::inside(target);
+  if (!must_record_write(operation, written, count_requiring_grad(value) > 0)) return (void)write();
+  VariableState& root = written.root ? *written.root : written;
+  NodePointer node = recorded<Unshaped<Target>>(operation, root.value, [&]<class T>(T& tape) {
+    if (!written.root) return tape.flow(value, passed_on);
+    ViewPlace const place{*written.value, *root.value};
+    tape.flow(value, [place](auto const& grad) {
+      return Access::adopt<typename T::Value>(place.under_view<T::backend>(Access::handle(grad)));
+    });
+    tape.flow_to_earlier(root, [place](auto const& grad) {
+      return Access::adopt<typename T::Value>(place.beside_view<T::backend>(Access::handle(grad)));
+    });
+  });
+  write();
+  root.node = std::move(node);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

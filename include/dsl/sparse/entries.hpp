@@ -1,0 +1,122 @@
+// A sparse tensor without its public face. It is built from dense operations on its values, which may be a Variable,
+// so every backend and the gradients follow.
+#pragma once
+#include "../tensor/expressions.hpp"
+
+namespace tenet::detail {
+
+template <class Values> struct Entries {
+  using Indices = Tensor<i64, Values::backend()>;
+
+  Indices indices;  // [sparse dims, entries]
+  Values values;    // [entries, dense dims...]
+  Sizes sizes;
+  bool is_coalesced = false;
+
+  [[nodiscard]] int64_t count() const { return indices.size(1); }
+  [[nodiscard]] int64_t sparse_dim() const { return indices.size(0); }
+  [[nodiscard]] Sizes dense_sizes() const { return part(sizes, sparse_dim(), sizes.ssize()); }
+};
+
+inline namespace TENET_TARGET {
+
+/// A tensor, expression or Variable as one that is stored and has no static shape.
+template <class X> auto as_stored(X const& x) {
+  using Dense = Tensor<X::dtype(), X::backend()>;
+  if constexpr (RecordedKind<X>) return Variable<Dense>{x};
+  else return Dense{x};
+}
+
+template <class Indices, class X>
+auto make_entries(Indices const& indices, X const& values, Sizes const& sizes, bool is_coalesced) {
+  return Entries<decltype(as_stored(values))>{indices, as_stored(values), sizes, is_coalesced};
+}
+
+/// The same positions with other values.
+template <class Values, class X> auto with_values(Entries<Values> const& x, X const& values) {
+  return make_entries(x.indices, values, x.sizes, x.is_coalesced);
+}
+
+template <class Values> void check_positions(std::string_view operation, Entries<Values> const& x) {
+  for (int64_t d = 0; d < x.sparse_dim(); ++d)
+    check_indices<Values::backend()>(operation, Access::handle(x.indices[d]), d, x.sizes[d], false);
+}
+
+/// Each column's row-major position within the dims from `first` to before `last`.
+template <class Indices>
+Indices flat_positions(Indices const& indices, Sizes const& sizes, int64_t first, int64_t last) {
+  if (first == last) return indices.new_zeros({indices.size(1)});
+  Indices flat = indices[first];
+  for (int64_t d = first + 1; d < last; ++d) flat = flat * sizes[d] + indices[d];
+  return flat;
+}
+
+/// The stable row-major order of the columns. Dims are sorted as one number for as long as that cannot overflow.
+template <class Indices> Indices row_major_order(Indices const& indices, Sizes const& sizes) {
+  std::optional<Indices> order;
+  for (int64_t last = indices.size(0), first = last; last > 0 || !order; last = first) {
+    for (int64_t span = 1; first > 0 && !__builtin_mul_overflow(span, sizes[first - 1], &span);) --first;
+    Indices const keys = flat_positions(indices, sizes, first, last);
+    order = order ? index_select(*order, 0, argsort(index_select(keys, 0, *order))) : argsort(keys);
+  }
+  return *order;
+}
+
+/// Where a column of sorted indices differs from the one before it.
+template <class Indices> auto run_starts(Indices const& sorted) {
+  auto starts = sorted.template new_ones<boolean>({sorted.size(1)});
+  starts[Slice{1}] = any(sorted.index(Slice{}, Slice{1}) != sorted.index(Slice{}, Slice{0, -1}), 0);
+  return starts;
+}
+
+/// `count` slices, each the sum of the values that `slots` send there. 16-bit floats round once.
+template <class Indices, class Values> Values added_into(int64_t count, Indices const& slots, Values const& values) {
+  constexpr ScalarType C = compute_dtype(Values::dtype());
+  auto total = values.template new_zeros<C>(replaced(values.sizes(), 0, count));
+  if constexpr (RecordedKind<Values>)
+    return index_add(total, 0, slots, values.template to<C>()).template to<Values::dtype()>();
+  else return total.index_add_(0, slots, values.template to<C>()).template to<Values::dtype()>();
+}
+
+template <class Values> Entries<Values> coalesced(Entries<Values> const& x) {
+  if (x.is_coalesced || x.count() < 2) return {x.indices, x.values, x.sizes, true};
+  auto const order = row_major_order(x.indices, x.sizes);
+  auto const sorted = index_select(x.indices, 1, order);
+  auto const starts = run_starts(sorted);
+  Values const values = index_select(x.values, 0, order);
+  if (all(starts).item()) return {sorted, values, x.sizes, true};
+  auto const distinct = sorted.index(Slice{}, starts).eval();
+  return {distinct, added_into(distinct.size(1), (cumsum(starts, 0) - 1).eval(), values), x.sizes, true};
+}
+
+/// Duplicates add up in their own dtype, so they are merged before it changes.
+template <ScalarType S, class Values> auto in_dtype(Entries<Values> const& x) {
+  if constexpr (S == Values::dtype()) {
+    return x;
+  } else {
+    Entries<Values> const merged = coalesced(x);
+    return with_values(merged, merged.values.template to<S>());
+  }
+}
+
+template <class Values> Values densified(Entries<Values> const& x) {
+  checked_numel("to_dense", x.sizes);
+  return added_into(product(x.sizes, 0, x.sparse_dim()), flat_positions(x.indices, x.sizes, 0, x.sparse_dim()),
+                    x.values)
+      .reshape(x.sizes);
+}
+
+template <class Dense> Entries<Dense> sparsified(Dense const& x, int64_t sparse_dim) {
+  if (sparse_dim < smaller(x.dim(), 1) || sparse_dim > x.dim())
+    fail<ValueError>("to_sparse", {"shape ", x.sizes(), " cannot have ", sparse_dim, " sparse dims"});
+  Sizes const sizes = x.sizes(), sparse = part(sizes, 0, sparse_dim);
+  int64_t const slots = product(sparse);
+  auto const plain = Access::adopt<Tensor<Dense::dtype(), Dense::backend()>>(Access::handle(x));
+  auto const is_held =
+      any(plain.reshape({slots, product(sizes, sparse_dim, x.dim())}) != 0, 1).template to<boolean>().eval();
+  return {nonzero(is_held.reshape(sparse)).transpose(0, 1).contiguous(),
+          x.reshape(joined({slots}, part(sizes, sparse_dim, x.dim())))[is_held], sizes, true};
+}
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail

@@ -1,0 +1,91 @@
+// The product of a sparse matrix and a dense one.
+#pragma once
+#include "entries.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// One element of the product, for backends without a kernel of their own.
+template <ScalarType S> struct SparseDot {
+  SparseProduct<element_t<S>> of;
+
+  TENET_LANE void operator()(int64_t i) const {
+    int64_t const row = i / of.width, column = i - row * of.width;
+    Lanes<carry_dtype(S), 1> total = 0;
+    for (int64_t k = of.first_of_row(row); k < of.entries && of.rows[k] == row; ++k)
+      total = total + convert_lanes<carry_dtype(S)>(Lanes<S, 1>::load(of.values + k) *
+                                                    Lanes<S, 1>::load(of.dense + of.columns[k] * of.width + column));
+    convert_lanes<S>(total).store(of.out + i);
+  }
+};
+
+/// Takes the values and indices of a coalesced matrix as dense tensors, so that it is recorded like any other op.
+struct SparseMatmul : Operation<SparseMatmul> {
+  static constexpr std::string_view name = "matmul";
+  static constexpr Signature signature{.roles = {Role::value, Role::value, Role::index}};
+
+  template <ScalarType S, Backend B>
+  Handle run(Handle const& given, Handle const& right, Handle const& positions, int64_t height) const {
+    constexpr ScalarType C = compute_dtype(S);
+    check_same_device(name, *given, *right);
+    Handle const values = contiguous<B>(converted<C, S, B>(given)), dense = contiguous<B>(converted<C, S, B>(right)),
+                 indices = contiguous<B>(positions);
+    Handle const result = Kernels<B>::allocate(C, {height, dense->sizes[1]}, dense->device);
+    using T = element_t<C>;
+    SparseProduct<T> const of{result->as<T>(),
+                              values->as<T>(),
+                              dense->as<T>(),
+                              indices->as<int64_t>(),
+                              indices->as<int64_t>() + values->numel,
+                              values->numel,
+                              height,
+                              dense->sizes[1]};
+    if constexpr (B == CPU) Kernels<B>::template sparse_matmul<C>(of);
+    else Kernels<B>::for_each(result->numel, SparseDot<C>{of}, {result, values, dense, indices});
+    return converted<S, C, B>(result);
+  }
+};
+
+template <class Values> Entries<Values> transposed(Entries<Values> x, int64_t first, int64_t second) {
+  int64_t const rank = x.sizes.ssize(), sparse = x.sparse_dim();
+  first = wrap_dim("transpose", first, rank);
+  second = wrap_dim("transpose", second, rank);
+  if (first == second) return x;
+  if ((first < sparse) != (second < sparse))
+    fail<ValueError>("transpose", {"of dims ", first, " and ", second, " only one is sparse; call to_dense() first"});
+  std::swap(x.sizes[first], x.sizes[second]);
+  if (first >= sparse) return with_values(x, x.values.transpose(first - sparse + 1, second - sparse + 1));
+  auto swapped = x.indices.clone();
+  swapped[first] = x.indices[second];
+  swapped[second] = x.indices[first];
+  return {swapped, x.values, x.sizes, false};
+}
+
+/// `left @ right`, where `right` is a matrix or a vector.
+template <class Values, class Dense> auto sparse_times_dense(Entries<Values> const& left, Dense const& right) {
+  if (left.sizes.size() != 2 || left.sparse_dim() != 2 || right.dim() < 1 || right.dim() > 2 ||
+      right.size(0) != left.sizes[1])
+    fail<ShapeError>("matmul",
+                     {"needs a matrix with two sparse dims and a dense matrix or vector that fits it, not the shapes ",
+                      left.sizes, " and ", right.sizes()});
+  Entries<Values> const matrix = coalesced(left);
+  auto const result = dispatch(SparseMatmul{}, matrix.values, right.dim() == 1 ? right.unsqueeze(1) : right,
+                               matrix.indices, left.sizes[0]);
+  return right.dim() == 1 ? result.select(1, 0) : result;
+}
+
+void derive(SparseMatmul, auto& tape, auto const& values, auto const& dense, auto const& indices, int64_t height) {
+  tape.flow(
+      values,
+      [](auto const& grad, auto const& right, auto const& at) {
+        return sum(index_select(grad, 0, at[0]) * index_select(right, 0, at[1]), 1);
+      },
+      dense, tape.template as<i64>(indices));
+  tape.flow(
+      dense,
+      [sizes = Sizes{height, dense.size(0)}](auto const& grad, auto const& left, auto const& at) {
+        return sparse_times_dense(transposed(make_entries(at, left, sizes, true), 0, 1), grad);
+      },
+      values, tape.template as<i64>(indices));
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

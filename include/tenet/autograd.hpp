@@ -1,0 +1,11 @@
+// Variables, which record operations and compute gradients, and optimizers.
+#pragma once
+#include "any.hpp"
+#include "nn.hpp"
+// clang-format off
+#include "../dsl/support/hide_macros.inc"
+#include "../dsl/autograd/custom.hpp"
+#include "../dsl/autograd/fused.hpp"
+#include "../dsl/autograd/optimizers.hpp"
+#include "../dsl/support/restore_macros.inc"
+// clang-format on

@@ -1,0 +1,95 @@
+// Derivatives at the kinks, ties and zeros that random inputs miss, and those of fused and custom functions.
+#include "gradients.hpp"
+
+using namespace tenet;
+using namespace test;
+
+using Var = Variable<Double>;
+
+namespace {
+
+Double gradient_at(Double const& at, std::function<Var(Var const&)> const& f) {
+  Parameter const x{at};
+  sum(f(x)).backward();
+  return x.grad();
+}
+
+Double normal(Sizes const& sizes) {
+  Generator generator{5};
+  return randn<f64>(sizes, generator);
+}
+
+}  // namespace
+
+TEST_CASE("kinks and ties go as in PyTorch") {
+  Double const at = tensor<f64>({-1, 0, 2, 2});
+  CHECK(holds(gradient_at(at, [](Var const& x) { return relu(x); }), {0, 0, 1, 1}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return abs(x); }), {-1, 0, 1, 1}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return maximum(x, 0); }), {0, 0.5, 1, 1}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return clamp(x, 0); }), {0, 1, 1, 1}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return pow(x, 0); }), {0, 0, 0, 0}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return amax(x, 0); }), {0, 0, 0.5, 0.5}));
+  CHECK(holds(gradient_at(at, [](Var const& x) { return max(x, 0).values; }), {0, 0, 1, 0}));
+  CHECK(holds(gradient_at(ones<f64>({1, 2, 2}), [](Var const& x) { return max_pool2d(x, 2); }), {1, 0, 0, 0}));
+}
+
+TEST_CASE("products have a gradient at zeros") {
+  Double const at = tensor<f64>({{2, 0, 3, 5}, {2, 0, 3, 0}});
+  CHECK(matches_differences(at, [](Var const& x) { return prod(x, 1); }));
+  CHECK(matches_differences(at, [](Var const& x) { return cumprod(x, 1); }));
+}
+
+TEST_CASE("a logit of minus infinity takes no gradient") {
+  CHECK(holds(gradient_at(tensor<f64>({-inf, 3, 3}), [](Var const& x) { return softmax(x, 0)[1]; }), {0, 0.25, -0.25}));
+}
+
+TEST_CASE("attention has a gradient for its mask, under a causal offset too") {
+  CHECK(matches_differences(normal({3, 3}), [](Var const& x) {
+    return scaled_dot_product_attention(x[Slice{1}], x, x * 2, x[Slice{0, 2}], {.is_causal = true, .causal_offset = 1});
+  }));
+}
+
+TEST_CASE("a fused function has the gradients of its steps") {
+  Double const offsets = normal({67});
+  CHECK(matches_differences(normal({2, 67}), [&](Var const& x) {
+    return fused([&](auto a, auto b) { return where(a > b, tanh(a * b), exp(a).sigmoid() - offsets) / (b * b + 1); }, x,
+                 x[0] * 0.5);
+  }));
+
+  Parameter const narrow{tensor<f16>({1, 2})};
+  Parameter const wide{tensor<f64>({3, 4})}, unused{ones<f64>({2})};
+  sum(fused([](auto a, auto b, auto, auto n) { return a * b * n; }, narrow, wide, unused, tensor({1, 10}))).backward();
+  CHECK(holds(narrow.grad(), {3, 40}));
+  CHECK(holds(wide.grad(), {1, 20}));
+  CHECK(holds(unused.grad(), {0, 0}));
+}
+
+TEST_CASE("a fused function of erased variables promotes them") {
+  Parameter<AnyTensor> const a{tensor<f32>({1, 2})}, b{tensor<f64>({3, 4})};
+  auto const y = fused<f64>([](auto p, auto q) { return p * q; }, a, b);
+  y.backward(ones<f64>({2}));
+  CHECK(holds(a.grad().as<f32>(), {3, 4}));
+  CHECK(holds(b.grad().as<f64>(), {1, 2}));
+}
+
+TEST_CASE("a custom function brings its own backward") {
+  auto const rounded = [](Var const& x) {
+    return custom_function([](Double const& in) { return round(in); },
+                           [](Double const& grad, Double const&) { return grad * 7; }, x);
+  };
+  CHECK(holds(gradient_at(tensor<f64>({0.2, 0.7}), rounded), {7, 7}));
+
+  CHECK(matches_differences(normal({3}), [](Var const& x) {
+    return custom_function([](Double const& a, Double const& b) { return a * exp(b); },
+                           [](Double const& grad, Double const&, Double const& b, Double const& y) {
+                             return std::tuple{grad * exp(b), grad * y};
+                           },
+                           x, x * 2);
+  }));
+
+  auto const misshapen = [](Var const& x) {
+    return custom_function([](Double const& in) { return in; },
+                           [](Double const& grad, Double const&) { return grad[0]; }, x);
+  };
+  CHECK(throws<ShapeError>([&] { return gradient_at(ones<f64>({2}), misshapen); }, {"custom function", "[2]"}));
+}

@@ -1,0 +1,50 @@
+#include "gradients.hpp"
+
+using namespace tenet;
+using namespace test;
+
+namespace {
+
+/// Whether three steps down the sum of squares take 1 and -2 to these values, in a vector's body and tail, and strided.
+template <class Optimizer, class Settings> Verdict descends_to(Settings const& settings, Values const& expected) {
+  Parameter const dense{cycled<f64>({1, -2}, 67)};
+  Parameter const strided{cycled<f32>({1, -2}, 67, 3)};
+  Optimizer optimizer{{dense, strided}, settings};
+  for (int step = 0; step < 3; ++step) {
+    optimizer.zero_grad();
+    (sum(dense * dense) + sum(strided * strided)).backward();
+    optimizer.step();
+  }
+  Array const wanted = array_of(cycled<f64>(expected, 67));
+  Verdict const first = matches(dense.detach(), wanted, 1e-12);
+  return first ? matches(strided.detach(), wanted, 1e-6) : first;
+}
+
+}  // namespace
+
+TEST_CASE("optimizers take PyTorch's steps") {
+  CHECK(descends_to<Sgd>(SgdOptions{.lr = 0.1}, {0.512, -1.024}));
+  CHECK(descends_to<Sgd>(SgdOptions{.lr = 0.1, .momentum = 0.9, .weight_decay = 0.01}, {0.058194199, -0.116388398}));
+  CHECK(descends_to<Sgd>(SgdOptions{.lr = 0.1, .momentum = 0.9, .nesterov = true}, {-0.108352, 0.216704}));
+  CHECK(descends_to<AdamW>(AdamWOptions{.lr = 0.1}, {0.6989111831582322, -1.6949445143849768}));
+}
+
+TEST_CASE("a step skips what has no gradient, reads the current options, and counts as a write") {
+  std::vector const parameters{Parameter{ones({2})}, Parameter{ones({2})}};
+  Sgd optimizer{parameters, {.lr = 1, .weight_decay = 1}};
+  auto const loss = sum(parameters[0] * parameters[0]);
+  loss.backward({.retain_graph = true});
+  optimizer.options.lr = 0.25;
+  optimizer.step();
+  CHECK(holds(parameters[0].detach(), {0.25, 0.25}));
+  CHECK(holds(parameters[1].detach(), {1, 1}));
+  CHECK(throws<GradError>([&] { loss.backward(); }, {"written to"}));
+}
+
+TEST_CASE("an optimizer refuses bad settings and what is no leaf") {
+  Parameter const w{ones({2})};
+  CHECK(throws<ValueError>([&] { return Sgd{{w}, {.lr = -1}}; }, {"Sgd", "-1"}));
+  CHECK(throws<ValueError>([&] { return AdamW{{w}, {.betas = {0.9, 1}}}; }, {"betas"}));
+  CHECK(throws<ValueError>([&] { return Sgd{{w, w}, {}}; }, {"twice"}));
+  CHECK(throws<GradError>([&] { return Sgd{{w * 2}, {}}; }, {"leaf"}));
+}
