@@ -3,6 +3,7 @@ project(tenet VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fused, checked tensors fo
 
 option(TENET_DEVELOP "Build tenet's examples and tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENET_INSTALL "Add tenet's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TENET_IO "Define tenet::io, which needs libzip, nlohmann_json and dlpack" ${PROJECT_IS_TOP_LEVEL})
 option(TENET_CUDA "Enable the CUDA language, and with it tenet::cuda and its tests" OFF)
 
 if(TENET_CUDA)
@@ -20,6 +21,9 @@ target_include_directories(tenet INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${TENET_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tenet INTERFACE $<BUILD_INTERFACE:tenet::dependencies>)
 
+if(TENET_IO OR TENET_DEVELOP)
+  include(cmake/io_dependencies.cmake)
+endif()
 include(cmake/cuda_target.cmake)
 
 if(TENET_INSTALL)

@@ -16,11 +16,6 @@ if(NOT TARGET Catch2::Catch2WithMain)
 endif()
 include(Catch)
 
-find_package(nlohmann_json 3.11 QUIET GLOBAL)
-if(NOT TARGET nlohmann_json::nlohmann_json)
-  tenet_fetch(json nlohmann/json v3.12.0)
-endif()
-
 add_library(tenet_strict INTERFACE)
 target_link_libraries(tenet_strict INTERFACE tenet::tenet)
 target_compile_options(tenet_strict INTERFACE

@@ -3,9 +3,12 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/tenet)
 
 install(DIRECTORY include/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
-# A fetched xsimd or TBB installs itself, but a fetched Hana has no install rules.
+# Fetched dependencies install themselves, but for Hana and dlpack, of which only the headers are taken.
 if(hana_SOURCE_DIR)
   install(DIRECTORY ${TENET_HANA_DIR}/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
+endif()
+if(dlpack_SOURCE_DIR)
+  install(DIRECTORY ${TENET_DLPACK_DIR}/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
 endif()
 
 install(TARGETS tenet EXPORT tenet-targets)
@@ -16,5 +19,5 @@ configure_package_config_file(cmake/tenet-config.cmake.in tenet-config.cmake
 write_basic_package_version_file(tenet-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES
   ${PROJECT_BINARY_DIR}/tenet-config.cmake ${PROJECT_BINARY_DIR}/tenet-config-version.cmake
-  cmake/dependencies_target.cmake cmake/cuda_target.cmake
+  cmake/dependencies_target.cmake cmake/io_target.cmake cmake/cuda_target.cmake
   DESTINATION ${package_dir})

@@ -6,6 +6,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(example_${name} PRIVATE tenet_strict)
   target_compile_definitions(example_${name} PRIVATE EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 endforeach()
+target_link_libraries(example_inspect PRIVATE tenet::io)
 
 # Passes if the command's output matches the pattern.
 function(tenet_example_test name pattern)
@@ -21,6 +22,9 @@ tenet_example_test(kmeans.file "inertia 1\\.16786e\\+06\n${sizes}" example_kmean
 tenet_example_test(kmeans.bad_count "K must be a whole number from 1 to 1797" example_kmeans ${data}/digits_images.npy 2.5)
 tenet_example_test(kmeans.not_a_matrix "must hold a real matrix" example_kmeans ${data}/digits_labels.npy 2)
 tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans ${data}/README.md 2)
+
+tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
+tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)
 
 tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
 add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)

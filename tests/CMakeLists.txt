@@ -20,6 +20,8 @@ foreach(folder core hazards io ops)
   endforeach()
 endforeach()
 
+target_link_libraries(test_io PRIVATE tenet::io)
+
 # Needs 2 GiB of memory; leave it out with `ctest -LE large`.
 add_test(NAME hazards/large COMMAND test_hazards "[large]")
 set_tests_properties(hazards/large PROPERTIES LABELS large)
@@ -33,6 +35,10 @@ foreach(program api/core api/dynamic api/overrides api/shapes programs/allocatio
   cmake_path(GET program PARENT_PATH folder)
   set_tests_properties(${program} PROPERTIES LABELS ${folder})
 endforeach()
+add_executable(test_api_files api/files.cpp)
+target_link_libraries(test_api_files PRIVATE tenet_strict tenet::io)
+add_test(NAME api/files COMMAND test_api_files)
+set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 
 add_subdirectory(refusals)

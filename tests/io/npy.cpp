@@ -1,9 +1,6 @@
-#include <sys/resource.h>
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_exception.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <csignal>
 #include <tenet/any.hpp>
 #include <tenet/npy.hpp>
 
@@ -14,34 +11,11 @@ using namespace std::string_literals;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::MessageMatches;
 using test::contents;
+using test::FileSizeLimit;
 using test::npy_bytes;
 using test::npy_dict;
 using test::ScratchFolder;
 namespace fs = std::filesystem;
-
-namespace {
-
-/// While it lives, a write past `bytes` fails as it would on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) {
-    getrlimit(RLIMIT_FSIZE, &before_);
-    rlimit const limit{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  FileSizeLimit(FileSizeLimit const&) = delete;
-  FileSizeLimit& operator=(FileSizeLimit const&) = delete;
-  ~FileSizeLimit() {
-    setrlimit(RLIMIT_FSIZE, &before_);
-    (void)std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  rlimit before_{};
-  void (*handler_)(int) = std::signal(SIGXFSZ, SIG_IGN);
-};
-
-}  // namespace
 
 TEST_CASE("load_npy reads formats 1.0, 2.0 and 3.0", "[npy]") {
   ScratchFolder const folder;
@@ -107,6 +81,7 @@ TEST_CASE("load_npy refuses a bad file with its path and the cause", "[npy]") {
       {npy_bytes(npy_dict("|O", "(1,)")), "object array"},
       {npy_bytes(npy_dict("<U3", "(1,)")), "string dtype"},
       {npy_bytes(npy_dict("<M8[ns]", "(1,)")), "date or time"},
+      {npy_bytes(npy_dict("|V2", "(1,)")), "bfloat16"},
       {npy_bytes(npy_dict("<f16", "(1,)")), "'f16'"},
       {npy_bytes("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,)}"), "structured dtype"},
       {npy_bytes("{'descr': '<f4', 'shape': (0,)}"), "malformed"},
@@ -132,6 +107,13 @@ TEST_CASE("load_npy refuses a file cut off at any byte", "[npy]") {
   std::string const whole = npy_bytes(npy_dict("<i2", "(2,)"), "abcd");
   for (std::size_t length = 0; length < whole.size(); ++length)
     CHECK_THROWS_AS(load_npy(folder.file_of(whole.substr(0, length))), FileError);
+}
+
+TEST_CASE("load_npy joins the pieces of a large file in order", "[npy]") {
+  ScratchFolder const folder;
+  Tensor<i32> const values = arange<i32>(2'500'001);
+  save_npy(folder / "large.npy", values);
+  CHECK(load_npy<i32>(folder / "large.npy").to_vector() == values.to_vector());
 }
 
 TEST_CASE("save_npy writes the bytes that NumPy does", "[npy]") {

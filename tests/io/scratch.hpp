@@ -1,7 +1,9 @@
 // Files for the tests to read, made byte by byte so that the reader is not checked against its own writer.
 #pragma once
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -24,13 +26,33 @@ class ScratchFolder {
   [[nodiscard]] std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
   [[nodiscard]] auto entry_count() const { return std::distance(std::filesystem::directory_iterator{path_}, {}); }
 
-  [[nodiscard]] std::filesystem::path file_of(std::string_view bytes) const {
-    std::ofstream{path_ / "made.npy", std::ios::binary} << bytes;
-    return path_ / "made.npy";
+  [[nodiscard]] std::filesystem::path file_of(std::string_view bytes, std::string_view name = "made.npy") const {
+    std::ofstream{path_ / name, std::ios::binary} << bytes;
+    return path_ / name;
   }
 
  private:
   std::filesystem::path path_ = std::filesystem::temp_directory_path() / ("tenet-test-" + std::to_string(::getpid()));
+};
+
+/// While it lives, a write past `bytes` fails as it would on a full disk.
+class FileSizeLimit {
+ public:
+  explicit FileSizeLimit(rlim_t bytes) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    rlimit const limit{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  FileSizeLimit(FileSizeLimit const&) = delete;
+  FileSizeLimit& operator=(FileSizeLimit const&) = delete;
+  ~FileSizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    (void)std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  rlimit before_{};
+  void (*handler_)(int) = std::signal(SIGXFSZ, SIG_IGN);
 };
 
 inline std::string contents(std::filesystem::path const& path) {

@@ -39,8 +39,9 @@ template <> struct Kernels<CPU> {
     cpu::reduce<std::void_t<Node>>(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
   }
 
-  template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/) {
-    parallel_ranges(count, count * 32, [&f](int64_t first, int64_t last) {
+  template <class F>
+  static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/, int64_t bytes_each = 32) {
+    parallel_ranges(count, count * bytes_each, [&f](int64_t first, int64_t last) {
       F const local = f;
       for (int64_t i = first; i < last; ++i) local(i);
     });

@@ -132,6 +132,8 @@ struct CudaGpu {
 
 }  // namespace gpu
 
-template <> struct Kernels<CUDA> : gpu::GridKernels<gpu::CudaGpu> {};
+template <> struct Kernels<CUDA> : gpu::GridKernels<gpu::CudaGpu> {
+  using TrackedMemory = cudart::OrderedMemory;
+};
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -82,6 +82,7 @@ inline namespace TENET_TARGET {
 ///   matmul<S>(to, a, b), conv2d<S>(to, x, weight, bias, window, groups), attention<S>(to, attention)
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
+///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory
 template <Backend B> struct Kernels {
   static_assert(B != B,  // NOLINT(misc-redundant-expression)
                 "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");

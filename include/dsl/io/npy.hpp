@@ -4,16 +4,14 @@
 #include <span>
 
 #include "../dispatch/operands.hpp"
-#include "../expr/transfer.hpp"
+#include "elements.hpp"
 #include "npy_header.hpp"
 
 namespace tenet::detail::npy {
 
 /// Turns the bytes of a file into valid elements of this machine.
 inline void make_native(std::span<std::byte> bytes, Header const& header) {
-  // NumPy takes any nonzero byte as true, but a C++ bool must be 0 or 1.
-  if (header.dtype == boolean)
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte{0});
+  if (header.dtype == boolean) normalise_booleans(bytes);
   if (!header.byte_swapped) return;
   // Each part of a complex number is swapped by itself.
   int64_t const width = itemsize(real_dtype(header.dtype));
@@ -27,32 +25,31 @@ inline Sizes reversed(Sizes sizes) {
 
 inline namespace TENET_TARGET {
 
-template <Backend Host = CPU> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
-  InputFile file{{.operation = "load_npy", .path = path}};
-  Header const header = read_header(file);
-  if (wanted && *wanted != header.dtype)
-    file.context().refuse<DtypeError>(
-        {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});
-
-  Handle stored =
-      Kernels<Host>::allocate(header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes, Host);
-  int64_t const bytes = stored->numel * itemsize(header.dtype);
-  file.read(stored->data, bytes);
-  make_native({stored->data, to_size(bytes)}, header);
+/// The data that follows a header.
+template <class Source> Handle read_array(Source& source, Header const& header) {
+  Handle stored = read_elements(source, header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes);
+  make_native({stored->data, to_size(byte_count(*stored))}, header);
   if (header.fortran_order) return stored.view(header.sizes, reversed(stored->strides));
   return stored;
 }
 
+template <class File = InputFile> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
+  File file{FileContext{.operation = "load_npy", .path = path}};
+  Header const header = read_header(file);
+  if (wanted && *wanted != header.dtype)
+    file.context().template refuse<DtypeError>(
+        {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});
+  return read_array(file, header);
+}
+
 template <Backend Host = CPU> void save(std::filesystem::path const& path, Handle const& on_cpu) {
   FileContext const context{.operation = "save_npy", .path = path};
-  std::optional<std::string> const code = type_code(on_cpu->dtype);
-  if (!code) context.refuse<DtypeError>({"NumPy has no ", on_cpu->dtype, "; convert with .to<f32>(), which is exact"});
-  std::string const header = format_header(*code, on_cpu->sizes);
+  std::string const header = format_header(context, on_cpu->dtype, on_cpu->sizes);
   Handle const values = contiguous<Host>(on_cpu);
 
   OutputFile file{context};
   file.write(header.data(), std::ssize(header));
-  file.write(values->data, values->numel * itemsize(values->dtype));
+  file.write(values->data, byte_count(*values));
   file.commit();
 }
 

@@ -7,7 +7,7 @@
 
 #include "../dtype/table.hpp"
 #include "../shape/sizes.hpp"
-#include "npy_file.hpp"
+#include "file.hpp"
 
 namespace tenet::detail::npy {
 
@@ -105,7 +105,9 @@ class HeaderParser {
     if (code.starts_with('O')) context_->refuse({"an object array holds pickled Python objects, not numbers"});
     if (code.find_first_of("SUa") == 0) context_->refuse({"a string dtype holds text, not numbers"});
     if (code.find_first_of("Mm") == 0) context_->refuse({"a date or time dtype is not a tensor's; save it as int64"});
-    context_->refuse({"tenet has no dtype for NumPy's '", code.substr(0, 16), "'"});
+    if (code == "V2")
+      context_->refuse({"its dtype is 2 raw bytes, as NumPy saves bfloat16; use .safetensors for that"});
+    context_->refuse({"tenet has no dtype for NumPy's ", excerpt(code)});
   }
 
   void read_order() {
@@ -132,29 +134,17 @@ class HeaderParser {
   Header header_;
 };
 
-/// Says what a file that lacks the magic string is instead, as far as its first bytes tell.
-inline std::string_view misnamed_content(std::string_view start) {
-  if (start.empty()) return "it is empty";
-  if (start.starts_with("PK")) return "it is a zip archive, such as np.savez and torch.save write";
-  if (start == "versio") return "it looks like a Git LFS pointer; fetch the real file with git lfs pull";
-  return "it does not start with NumPy's magic string";
-}
-
 /// Leaves the file at its data, having checked that all of it is there.
-inline Header read_header(InputFile& file) {
+inline Header read_header(Input& file) {
   FileContext const& context = file.context();
   std::string const start = file.read_text(smaller(std::ssize(magic), file.remaining()), "header");
-  if (start != magic) context.refuse({"not a .npy file: ", misnamed_content(start)});
+  if (start != magic) context.refuse({"not a .npy file: ", guessed_content(start)});
 
   std::string const version = file.read_text(2, "header");
   int const major = static_cast<unsigned char>(version[0]), minor = static_cast<unsigned char>(version[1]);
   if (major < 1 || major > 3 || minor != 0) context.refuse({"format ", major, ".", minor, " is not 1.0, 2.0 or 3.0"});
 
-  int64_t length = 0;
-  for (int shift = 0; char const byte : file.read_text(major == 1 ? 2 : 4, "header")) {
-    length |= int64_t{static_cast<unsigned char>(byte)} << shift;
-    shift += 8;
-  }
+  auto const length = static_cast<int64_t>(little_endian_number(file.read_text(major == 1 ? 2 : 4, "header")));
   if (length > max_header_bytes)
     context.refuse({"its header of ", length, " bytes is over the limit of ", max_header_bytes});
 
@@ -168,7 +158,9 @@ inline Header read_header(InputFile& file) {
 }
 
 /// Format 1.0, which has room for any rank that a tensor can have. The data that follows is aligned to 64 bytes.
-inline std::string format_header(std::string_view code, Sizes const& sizes) {
+inline std::string format_header(FileContext const& context, ScalarType dtype, Sizes const& sizes) {
+  std::string const code = type_code(dtype).value_or("");
+  if (code.empty()) context.refuse<DtypeError>({"NumPy has no ", dtype, "; convert with .to<f32>(), which is exact"});
   char const order = code.substr(1) == "1" ? '|' : host_is_little_endian ? '<' : '>';
   std::string dict = text({"{'descr': '", order, code, "', 'fortran_order': False, 'shape': ("});
   for (int64_t d = 0; d < sizes.ssize(); ++d) dict += text({d == 0 ? "" : ", ", sizes[d]});

@@ -19,13 +19,16 @@ struct Owner {
   Owner& operator=(Owner const&) = delete;
   virtual ~Owner() = default;
   [[nodiscard]] virtual bool is_pinned() const { return false; }
+  [[nodiscard]] virtual bool is_read_only() const { return false; }
+  /// Returns once no device has work on this memory under way.
+  virtual void wait_until_idle() {}
 };
 
 /// Where a tensor's elements lie. It never changes once made.
 struct Layout {
   std::byte* data = nullptr;
   ScalarType dtype = f32;
-  bool contiguous = true;
+  bool contiguous = true, read_only = false;
   Device device;
   int64_t numel = 0;
   Sizes sizes, strides;  // strides count elements
@@ -78,6 +81,7 @@ class Handle {
     record.data = static_cast<std::byte*>(data);
     record.strides = strides;
     record.contiguous = record.numel == 0 || is_row_major(sizes, strides);
+    record.read_only = owner && owner->is_read_only();
     record.owner = std::move(owner);
     return handle;
   }
@@ -90,6 +94,7 @@ class Handle {
                                               int64_t offset = 0) const {
     Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
     if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
+    handle.record_->read_only = record_->read_only;
     handle.record_->root = record_->root;
     record_->root->references.fetch_add(1, std::memory_order_relaxed);
     return handle;

@@ -19,6 +19,11 @@ class OrderedMemory : public Owner {
     last_ = stream;
   }
 
+  void wait_until_idle() override {
+    std::lock_guard const lock{mutex_};
+    if (last_) last_->synchronize();
+  }
+
   [[nodiscard]] void* data() const { return data_; }
 
  protected:

@@ -1,0 +1,212 @@
+// Reading a file of known size, and writing one so that no reader ever sees half of it.
+#pragma once
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+#include "../support/errors.hpp"
+#include "../support/integers.hpp"
+
+namespace tenet::detail {
+
+/// Text from a file as a message quotes it: on one line, and cut short.
+inline std::string excerpt(std::string_view content) {
+  constexpr std::size_t longest = 200;
+  std::string result = "'";
+  for (char const letter : content.substr(0, longest))
+    result += static_cast<unsigned char>(letter) < ' ' ? '?' : letter;
+  return result + (content.size() > longest ? "...'" : "'");
+}
+
+/// What an error about a file starts with.
+struct FileContext {
+  std::string_view operation;
+  std::filesystem::path path;
+  std::string place{};  // the part of the file that is at fault, if it has parts
+
+  [[nodiscard]] FileContext about(std::string_view tensor_name) const {
+    return {operation, path, text({"tensor ", excerpt(tensor_name), ": "})};
+  }
+
+  template <class E = FileError> [[noreturn]] void refuse(std::initializer_list<Piece> cause) const {
+    fail<E>(operation, {"'", path.string(), "': ", place, text(cause)});
+  }
+  void check(std::error_code error) const {
+    if (error) refuse({error.message()});
+  }
+  /// For a C library call, which leaves the cause in errno.
+  void check_call(bool succeeded) const {
+    if (!succeeded) refuse({std::generic_category().message(errno)});
+  }
+};
+
+/// A known number of bytes, read from the first to the last.
+class Input {
+ public:
+  Input(Input const&) = delete;
+  Input& operator=(Input const&) = delete;
+  virtual ~Input() = default;
+
+  [[nodiscard]] FileContext const& context() const { return context_; }
+  [[nodiscard]] int64_t position() const { return position_; }
+  [[nodiscard]] int64_t remaining() const { return size_ - position_; }
+
+  /// Refuses an input too short for `bytes` more. Call it before allocating them.
+  void require(int64_t bytes, std::string_view part) const {
+    if (bytes > remaining())
+      context_.refuse({"truncated file: its ", part, " needs ", bytes, " bytes, but only ", remaining(), " are left"});
+  }
+
+  void read(void* to, int64_t bytes) {
+    fetch(static_cast<std::byte*>(to), bytes);
+    position_ += bytes;
+  }
+
+  std::string read_text(int64_t bytes, std::string_view part) {
+    require(bytes, part);
+    std::string result(to_size(bytes), '\0');
+    read(result.data(), bytes);
+    return result;
+  }
+
+ protected:
+  explicit Input(FileContext context, int64_t size = 0) : context_{std::move(context)}, size_{size} {}
+  virtual void fetch(std::byte* to, int64_t bytes) = 0;
+
+  FileContext context_;
+  int64_t size_, position_ = 0;
+};
+
+inline std::uint64_t little_endian_number(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) number |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << 8 * i;
+  return number;
+}
+
+/// What a file is by its first 8 bytes, for one that is not of the format asked for.
+inline std::string_view guessed_content(std::string_view start) {
+  if (start.empty()) return "it is empty";
+  if (start.starts_with("PK\3\4")) return "it is a zip archive, such as torch.save and np.savez write";
+  if (start.starts_with("\x93NUMPY")) return "it is a .npy file";
+  if (start.starts_with("versio")) return "it looks like a Git LFS pointer; fetch the real file with git lfs pull";
+  if (start.starts_with('<')) return "it looks like a web page, as a failed download leaves";
+  if (start.starts_with("\x80")) return "it looks like a Python pickle, such as old versions of torch.save write";
+  return "its first bytes are not those of the format";
+}
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { (void)std::fclose(file); }
+};
+using Stream = std::unique_ptr<std::FILE, CloseFile>;
+
+class InputFile : public Input {
+ public:
+  explicit InputFile(FileContext const& context) : Input{context} {
+    std::error_code error;
+    auto const status = std::filesystem::status(context.path, error);
+    context.check(error);
+    // Only a regular file has a size to check a header against.
+    if (!is_regular_file(status)) context.refuse({is_directory(status) ? "it is a folder" : "not a regular file"});
+    stream_.reset(std::fopen(context.path.c_str(), "rbe"));
+    context.check_call(stream_ != nullptr);
+    // The size of the open file, since the name may be given to another at any moment.
+    struct stat facts{};
+    context.check_call(::fstat(descriptor(), &facts) == 0);
+    size_ = facts.st_size;
+  }
+
+  [[nodiscard]] int descriptor() const { return ::fileno(stream_.get()); }
+
+  /// Several threads may call this at once.
+  void read_at(int64_t offset, std::byte* to, int64_t bytes) const {
+    for (int64_t done = 0; done < bytes;) {
+      int64_t const count = ::pread(descriptor(), to + done, to_size(bytes - done), offset + done);
+      if (count == 0) context_.refuse({"the file shrank while it was being read"});
+      context_.check_call(count > 0 || errno == EINTR);
+      done += larger(count, 0);
+    }
+  }
+
+ private:
+  void fetch(std::byte* to, int64_t bytes) override { read_at(position_, to, bytes); }
+
+  Stream stream_;
+};
+
+/// Writes a draft beside the target, which `commit` renames over it. A device or a pipe is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(FileContext const& context) : context_{context} {
+    std::error_code error;
+    auto const status = std::filesystem::status(context.path, error);
+    if (!status_known(status)) context.check(error);
+    if (exists(status) && !is_regular_file(status)) {
+      stream_.reset(std::fopen(context.path.c_str(), "wbe"));
+      context.check_call(stream_ != nullptr);
+      return;
+    }
+    // A rename would get round the file's write protection.
+    if (exists(status)) context.check_call(::access(context.path.c_str(), W_OK) == 0);
+    target_ = without_links(context.path);
+    open_draft();
+    // A file system without permissions refuses this, and loses nothing by it.
+    if (exists(status)) std::filesystem::permissions(draft_, status.permissions(), error);
+  }
+  OutputFile(OutputFile const&) = delete;
+  OutputFile& operator=(OutputFile const&) = delete;
+  ~OutputFile() {
+    if (!draft_.empty()) (void)std::remove(draft_.c_str());
+  }
+
+  void write(void const* from, int64_t bytes) {
+    context_.check_call(bytes == 0 || std::fwrite(from, 1, to_size(bytes), stream_.get()) == to_size(bytes));
+  }
+
+  /// For a library that takes a path: calls `write(path)`, which may replace the draft with another file.
+  template <class F> void write_by_path(F write) {
+    if (draft_.empty()) context_.refuse({"this format can only be written to a regular file"});
+    write(draft_);
+    stream_.reset(std::fopen(draft_.c_str(), "abe"));
+    context_.check_call(stream_ != nullptr);
+  }
+
+  void commit() {
+    context_.check_call(std::fflush(stream_.get()) == 0);
+    if (draft_.empty()) return;
+    context_.check_call(::fsync(::fileno(stream_.get())) == 0);
+    context_.check_call(std::fclose(stream_.release()) == 0);
+    context_.check_call(std::rename(draft_.c_str(), target_.c_str()) == 0);
+    draft_.clear();
+  }
+
+ private:
+  /// Where a chain of symbolic links ends, whether or not a file is there yet.
+  static std::filesystem::path without_links(std::filesystem::path path) {
+    for (std::error_code not_a_link;;) {
+      auto const next = std::filesystem::read_symlink(path, not_a_link);
+      if (not_a_link) return path;
+      path = path.parent_path() / next;
+    }
+  }
+
+  void open_draft() {
+    static std::atomic<int64_t> drafts{0};
+    while (stream_ == nullptr) {
+      draft_ = target_.parent_path() / text({".tenet-", ::getpid(), "-", drafts++, ".partial"});
+      stream_.reset(std::fopen(draft_.c_str(), "wbxe"));
+      context_.check_call(stream_ != nullptr || errno == EEXIST);
+    }
+  }
+
+  FileContext context_;
+  std::filesystem::path target_, draft_;
+  Stream stream_;
+};
+
+}  // namespace tenet::detail

@@ -1,0 +1,135 @@
+#pragma once
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "../erased/any_tensor.hpp"
+#include "file.hpp"
+
+namespace tenet {
+
+namespace detail {
+
+/// A named tensor that a reader may leave to be finished at its first use. Copies of a dict share it.
+class DictEntry {
+ public:
+  using Item = std::pair<std::string const, AnyTensor>;
+
+  DictEntry(std::string name, AnyTensor tensor) : item_{std::move(name), std::move(tensor)} {}
+  DictEntry(std::string name, std::function<Handle()> make)
+      : item_{std::move(name), AnyTensor{}}, make_{std::move(make)} {}
+
+  [[nodiscard]] std::string const& name() const { return item_.first; }
+
+  Item const& item() {
+    std::lock_guard const lock{mutex_};
+    if (make_) item_.second = Access::adopt<AnyTensor>(make_());
+    make_ = nullptr;
+    return item_;
+  }
+
+ private:
+  Item item_;
+  std::function<Handle()> make_;
+  std::mutex mutex_;
+};
+
+using DictEntries = std::vector<std::shared_ptr<DictEntry>>;
+
+class DictIterator {
+ public:
+  using value_type = DictEntry::Item;
+  using difference_type = std::ptrdiff_t;
+
+  DictIterator() = default;
+  explicit DictIterator(DictEntries::const_iterator at) : at_{at} {}
+
+  value_type const& operator*() const { return (*at_)->item(); }
+  value_type const* operator->() const { return &**this; }
+  DictIterator& operator++() { return *this = DictIterator{at_ + 1}; }
+  DictIterator operator++(int) { return DictIterator{at_++}; }
+  friend bool operator==(DictIterator const&, DictIterator const&) = default;
+
+ private:
+  DictEntries::const_iterator at_;
+};
+
+}  // namespace detail
+
+/// Named tensors, in the order in which they were added.
+class TensorDict {
+ public:
+  TensorDict() = default;
+  /// From pairs of a name and a tensor; a repeated name throws `ValueError`.
+  TensorDict(std::initializer_list<std::pair<std::string, AnyTensor>> items) {
+    for (auto const& [key, value] : items) {
+      if (contains(key)) detail::fail<ValueError>("TensorDict", {"the name ", detail::excerpt(key), " appears twice"});
+      insert_or_assign(key, value);
+    }
+  }
+
+  /// The number of tensors.
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  /// Whether there are no tensors.
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  /// Whether a tensor has this name.
+  [[nodiscard]] bool contains(std::string_view key) const { return places_.contains(key); }
+
+  /// The names, in order.
+  [[nodiscard]] std::vector<std::string> keys() const {
+    std::vector<std::string> names;
+    names.reserve(size());
+    for (auto const& entry : entries_) names.push_back(entry->name());
+    return names;
+  }
+
+  /// The tensor of this name, sharing its storage; an absent name throws `IndexError`.
+  [[nodiscard]] AnyTensor at(std::string_view key) const { return entries_[place_of("at", key)]->item().second; }
+
+  /// Adds a tensor at the end, or puts it in the place of the one that has its name.
+  void insert_or_assign(std::string key, AnyTensor value) {
+    put(std::make_shared<detail::DictEntry>(std::move(key), std::move(value)));
+  }
+
+  /// Removes the tensor of this name; an absent name throws `IndexError`.
+  void erase(std::string_view key) {
+    std::size_t const gone = place_of("erase", key);
+    places_.erase(places_.find(key));
+    entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(gone));
+    for (auto& [other, place] : places_) place -= place > gone ? 1 : 0;
+  }
+
+  /// Iteration gives pairs of a name and a tensor, in order.
+  [[nodiscard]] detail::DictIterator begin() const { return detail::DictIterator{entries_.begin()}; }
+  [[nodiscard]] detail::DictIterator end() const { return detail::DictIterator{entries_.end()}; }
+
+ private:
+  friend detail::Access;
+  TensorDict(detail::Access /*key*/, detail::DictEntries const& entries) {
+    for (auto const& entry : entries) put(entry);
+  }
+
+  void put(std::shared_ptr<detail::DictEntry> const& entry) {
+    if (auto const found = places_.find(entry->name()); found != places_.end()) {
+      entries_[found->second] = entry;
+    } else {
+      entries_.push_back(entry);
+      places_.emplace(entry->name(), entries_.size() - 1);
+    }
+  }
+
+  [[nodiscard]] std::size_t place_of(std::string_view operation, std::string_view key) const {
+    auto const found = places_.find(key);
+    if (found != places_.end()) return found->second;
+    std::string some;
+    for (std::size_t i = 0; i < size() && i < 3; ++i)
+      some += (i == 0 ? ": " : ", ") + detail::excerpt(entries_[i]->name());
+    detail::fail<IndexError>(operation, {"no tensor is named ", detail::excerpt(key), "; there are ", size(), some,
+                                         size() > 3 ? ", ..." : ""});
+  }
+
+  detail::DictEntries entries_;
+  std::map<std::string, std::size_t, std::less<>> places_;
+};
+
+}  // namespace tenet

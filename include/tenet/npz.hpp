@@ -1,0 +1,8 @@
+// load_npz and save_npz. Link tenet::io.
+#pragma once
+#include "any.hpp"
+// clang-format off
+#include "../dsl/support/hide_macros.inc"
+#include "../dsl/io/npz.hpp"
+#include "../dsl/support/restore_macros.inc"
+// clang-format on
