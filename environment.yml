@@ -9,3 +9,4 @@ dependencies:
   - nlohmann_json=3.12
   - libzip=1.12
   - dlpack=1.3
+  - pcre2=10

@@ -7,6 +7,7 @@ foreach(source IN LISTS sources)
   target_compile_definitions(example_${name} PRIVATE EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 endforeach()
 target_link_libraries(example_inspect PRIVATE tenet::io)
+add_subdirectory(gpt2 gpt2_parts)
 
 # Passes if the command's output matches the pattern.
 function(tenet_example_test name pattern)

@@ -246,7 +246,7 @@ TEST_CASE("load_npz refuses a bad file with its path and the cause", "[npz]") {
       {zip_bytes({{"a.npy", npy_bytes(npy_dict("|u1", "(4000000000000,)"))}}), "truncated"},
       {zip_bytes({{"a.npy", array, 0, 4'000'000'000}}), "more than the file holds"},
       {zip_bytes({{"a.npy", array, 8, 4'000'000'000}}), "more than the file holds"},
-      {zip_bytes({{"a.npy", array, 8}}), "damaged data"},
+      {zip_bytes({{"a.npy", "\7 is no kind of deflate block", 8}}), "damaged data"},
       {zip_bytes({{"a.npy", array, 12}}), "neither stored nor deflated"}};
   ScratchFolder const folder;
   for (auto const& bad : cases) check_refusal([&] { (void)load_npz(folder.file_of(bad.first)); }, bad.second);

@@ -39,6 +39,7 @@ class Reader {
     constexpr int truncated_zip = 35;  // ZIP_ER_TRUNCATED_ZIP, where older versions of libzip give ZIP_ER_NOZIP
     if (!archive_ && (code == ZIP_ER_NOZIP || code == truncated_zip))
       context.refuse({"truncated file: the zip directory at its end is missing"});
+    if (!archive_ && code == ZIP_ER_INCONS) context.refuse({"truncated file, or its zip directory is damaged"});
     if (!archive_) refuse_with_code(context, code);
     list_members(context, file_bytes);
   }

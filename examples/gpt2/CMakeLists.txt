@@ -1,0 +1,20 @@
+# The tokenizer splits text by Unicode's classes of letters, for which it needs PCRE2.
+add_library(gpt2_parts INTERFACE)
+target_include_directories(gpt2_parts INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gpt2_parts INTERFACE tenet::io)
+
+find_path(TENET_PCRE2_DIR pcre2.h)
+find_library(TENET_PCRE2_LIBRARY pcre2-8)
+if(TENET_PCRE2_DIR AND TENET_PCRE2_LIBRARY)
+  target_include_directories(gpt2_parts SYSTEM INTERFACE ${TENET_PCRE2_DIR})
+  target_link_libraries(gpt2_parts INTERFACE ${TENET_PCRE2_LIBRARY})
+else()
+  set(PCRE2_BUILD_TESTS OFF CACHE BOOL "")
+  set(PCRE2_BUILD_PCRE2GREP OFF CACHE BOOL "")
+  tenet_fetch(pcre2 PCRE2Project/pcre2 pcre2-10.44)
+  target_link_libraries(gpt2_parts INTERFACE pcre2-8)
+endif()
+
+add_executable(example_gpt2 main.cpp)
+set_target_properties(example_gpt2 PROPERTIES OUTPUT_NAME gpt2 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+target_link_libraries(example_gpt2 PRIVATE tenet_strict gpt2_parts)
