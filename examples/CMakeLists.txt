@@ -27,6 +27,11 @@ tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans $
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
 tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)
 
+set(tiny ${PROJECT_SOURCE_DIR}/tests/io/tiny_gpt2)
+tenet_example_test(inspect.safetensors "\nids +int64 +\\[12\\] .*\nlogits +float32 " example_inspect ${tiny}/logits.safetensors)
+tenet_example_test(gpt2.limit "limit of 32 tokens\nprompt: 3 tokens .*\ndecoding: 28 tokens .* tokens/s" example_gpt2 ${tiny} "They'll say")
+tenet_example_test(gpt2.no_model "hf download" example_gpt2 ${data}/absent "They'll say")
+
 tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
 add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
 target_link_libraries(attention_mistake PRIVATE tenet::tenet)

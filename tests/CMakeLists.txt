@@ -20,7 +20,11 @@ foreach(folder core hazards io ops)
   endforeach()
 endforeach()
 
-target_link_libraries(test_io PRIVATE tenet::io)
+target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
+target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")
+# fuzz/run builds this; the target only gives clang-tidy its flags.
+add_library(fuzz_headers OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp)
+target_link_libraries(fuzz_headers PRIVATE tenet_strict tenet::io)
 
 # Needs 2 GiB of memory; leave it out with `ctest -LE large`.
 add_test(NAME hazards/large COMMAND test_hazards "[large]")
