@@ -71,6 +71,20 @@ TEST_CASE("matmul matches a loop at odd sizes and in any layout") {
   check_odd_sizes<i64>(1'000'000);
 }
 
+TEST_CASE("a vector times a dense matrix matches a loop, on either side and across bands and spans") {
+  RandomSource random{25};
+  for (auto const& [depth, length] : {std::pair{32, 32}, {131, 47}, {67, 4133}, {1030, 150}}) {
+    Tensor<f32> const matrix = wholes<f32>(random, {depth, length}, -4, 4).contiguous();
+    Tensor<f32> const row = wholes<f32>(random, {1, depth}, -4, 4).contiguous();
+    Array const expected = naive_matmul(array_of(row), array_of(matrix));
+    for (Tensor<f32> const& laid : {matrix, matrix.transpose(0, 1).contiguous().transpose(0, 1)}) {
+      CAPTURE(depth, length, laid.strides());
+      CHECK(matches(matmul(row, laid), expected));
+      CHECK(matches(matmul(laid.transpose(0, 1), row.transpose(0, 1)).transpose(0, 1), expected));
+    }
+  }
+}
+
 TEST_CASE("matmul matches a loop across its blocks") {
   RandomSource random{23};
   for (Integers const& mkn : std::vector<Integers>{

@@ -131,6 +131,17 @@ TEST_CASE("attention matches a loop, unmasked, causal and masked") {
   }
 }
 
+TEST_CASE("one query over a dense cache matches a loop") {
+  RandomSource random{33};
+  Tensor<f32> const query = reals<f32>(random, {2, 1, 83}).contiguous(),
+                    key = reals<f32>(random, {2, 301, 83}).contiguous(),
+                    value = reals<f32>(random, {2, 301, 19}).contiguous();
+  CHECK(matches(scaled_dot_product_attention(query, key, value, {.is_causal = true, .causal_offset = 290}),
+                naive_attention(array_of(query), array_of(key), array_of(value),
+                                [](int64_t, int64_t j) { return j <= 290 ? 0 : -inf; }),
+                1e-5));
+}
+
 TEST_CASE("norms match a loop") {
   RandomSource random{31};
   for (Integers const& sizes : random.shapes()) {

@@ -1,7 +1,7 @@
 // Attention in blocks, with a running softmax, so that the scores of a block never leave the cache.
 #pragma once
 #include "../../dsl/expr/kernels.hpp"
-#include "gemm.hpp"
+#include "matvec.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
@@ -21,20 +21,27 @@ template <ScalarType S> class AttentionWorker {
 
   void attend(int64_t head, int64_t first, int64_t rows) {
     Matrix<T> const out = matrix_at<T>(to_, head).from(first, 0), scores{scores_.data(), pitch_, 1};
+    Matrix<T> const queries = matrix_at<T>(*job_.query, head).from(first, 0);
     std::memset(out.start, 0, to_size(rows * outputs_) * sizeof(T));
     for (int64_t row = 0; row < rows; ++row) states_[row] = {-lane::infinity<T>, 0};
     int64_t const seen = job_.causal ? clamped(first + rows + job_.causal_offset, 0, keys_) : keys_;
     for (int64_t key = 0; key < seen; key += key_block) {
       int64_t const count = smaller(key_block, seen - key);
       if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
-      gemm_(scores, matrix_at<T>(*job_.query, head).from(first, 0),
-            matrix_at<T>(*job_.key, head).from(key, 0).transposed(), rows, features_, count);
+      Matrix<T> const keys = matrix_at<T>(*job_.key, head).from(key, 0),
+                      values = matrix_at<T>(*job_.value, head).from(key, 0);
+      // One query, as in decoding, does not repay packing the keys.
+      bool const streams =
+          rows == 1 && queries.column_stride == 1 && keys.column_stride == 1 && values.column_stride == 1;
+      if (streams) Matvec<S>::dots(scores.start, keys, queries.start, count, features_);
+      else gemm_(scores, queries, keys.transposed(), rows, features_, count);
       for (int64_t row = 0; row < rows; ++row) {
         T* const line = scores.from(row, 0).start;
         scale_and_mask(line, head, first + row, key, count);
         rescale(out.from(row, 0).start, exponentiate(line, count, states_[row]));
       }
-      gemm_(out, scores, matrix_at<T>(*job_.value, head).from(key, 0), rows, count, outputs_, true);
+      if (streams) Matvec<S>::add_rows(out.start, values, scores.start, count, outputs_);
+      else gemm_(out, scores, values, rows, count, outputs_, true);
     }
     for (int64_t row = 0; row < rows; ++row)
       rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);

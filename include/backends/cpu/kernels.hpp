@@ -82,6 +82,8 @@ template <> struct Kernels<CPU> {
 
   template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
     if (to->sizes.back() > 1 && to->sizes[to->rank() - 2] > 1) return cpu::multiply_stacks<S>(*to, *a, *b);
+    if constexpr (is_floating_point(S))
+      if (cpu::Matvec<S>::try_multiply(*to, *a, *b)) return;
     // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
     auto const products = load<S>(restride::unsqueeze(a, -1)) * load<S>(restride::unsqueeze(b, -3));
     reduce<SumFold>(products.node, products.leaves, plan_reduction("matmul", products.leaves, {-2}, false), to, {});
