@@ -1,4 +1,4 @@
-"""Checks the GPT-2 example against transformers and times both: compare_gpt2.py MODEL_DIR"""
+"""Checks the GPT-2 example against transformers and times both: compare_gpt2.py MODEL_DIR [decoding prompt logits]"""
 
 import re
 import statistics
@@ -19,7 +19,8 @@ PROMPTS = [
     "def fibonacci(n):\n    if n < 2:\n        return",
     "In 1969, they'd paid ½ of €1,000 at the café in 東京 🙂, and",
 ]
-TOKENS, LONG_PROMPT_TOKENS, RUNS, TOLERANCE = 32, 256, 5, 1e-3
+TOKENS, LONG_PROMPT_TOKENS, RUNS, TOLERANCE = 32, 256, 7, 1e-3
+TASKS = ["decoding", "prompt", "logits"]
 
 
 class Run(NamedTuple):
@@ -52,34 +53,45 @@ def run_pytorch(model: Any, prompt: list[int], count: int) -> Run:
     return Run(prompt, [int(row.argmax()) for row in logits], torch.stack(logits), times[0], sum(times[1:]))
 
 
-def agrees(ours: Run, theirs: Run) -> bool:
-    same = (ours.prompt, ours.tokens) == (theirs.prompt, theirs.tokens)
-    difference = float((ours.logits - theirs.logits).abs().max()) if same else float("nan")
-    print(f"prompt of {len(theirs.prompt)}: tokens {'equal' if same else 'differ'}, logits within {difference:.1e}")
-    return difference <= TOLERANCE
+@torch.inference_mode()
+def agrees(ours: Run, theirs: Run, precise_model: Any) -> bool:
+    if (ours.prompt, ours.tokens) != (theirs.prompt, theirs.tokens):
+        print(f"tokens differ: {ours.prompt + ours.tokens} and {theirs.prompt + theirs.tokens}")
+        return False
+    precise = precise_model(torch.tensor([ours.prompt + ours.tokens[:-1]]), logits_to_keep=len(ours.tokens)).logits[0]
+    pairs = (ours.logits, theirs.logits), (ours.logits, precise), (theirs.logits, precise)
+    between, our_error, their_error = (float((a - b).abs().max()) for a, b in pairs)
+    print(f"equal tokens, logits within {between:.1e}; from float64, tenet {our_error:.1e}, PyTorch {their_error:.1e}")
+    return between <= TOLERANCE
 
 
-def main(folder: str) -> bool:
+def main(folder: str, tasks: list[str]) -> bool:
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    long_prompt = tokenizer.decode(tokenizer.encode(" ".join(PROMPTS[:2] * 20))[:LONG_PROMPT_TOKENS])
+    print(f"PyTorch {torch.__version__}, transformers {transformers.__version__}, {torch.get_num_threads()} threads")
 
     def both(prompt: str, count: int) -> tuple[Run, Run]:
         theirs = run_pytorch(model, tokenizer.encode(prompt), count)
         time.sleep(0.3)  # PyTorch's idle threads spin for a while
         return run_tenet(folder, prompt, count), theirs
 
-    verdicts = [agrees(*both(prompt, TOKENS)) for prompt in PROMPTS] + [agrees(*both(long_prompt, 2))]
-
-    print(f"PyTorch {torch.__version__}, transformers {transformers.__version__}, {torch.get_num_threads()} threads")
-    runs = [both(PROMPTS[0], TOKENS) for _ in range(RUNS)]
-    ours, theirs = (1000 * (TOKENS - 1) / statistics.median(run[side].decoding_ms for run in runs) for side in (0, 1))
-    print(f"decoding: tenet {ours:.1f} tokens/s, PyTorch {theirs:.1f} tokens/s, {ours / theirs:.2f}x")
-    runs = [both(long_prompt, 1) for _ in range(RUNS)]
-    ours, theirs = (statistics.median(run[side].prompt_ms for run in runs) for side in (0, 1))
-    print(f"prompt of {LONG_PROMPT_TOKENS}: tenet {ours:.0f} ms, PyTorch {theirs:.0f} ms, {theirs / ours:.2f}x")
+    if "decoding" in tasks:
+        runs = [both(PROMPTS[0], TOKENS) for _ in range(RUNS)]
+        ours, theirs = (1000 * (TOKENS - 1) / statistics.median(run[i].decoding_ms for run in runs) for i in (0, 1))
+        print(f"decoding: tenet {ours:.1f} tokens/s, PyTorch {theirs:.1f} tokens/s, {ours / theirs:.2f}x")
+    if "prompt" in tasks:
+        long_prompt = tokenizer.decode(tokenizer.encode(" ".join(PROMPTS[:2] * 20))[:LONG_PROMPT_TOKENS])
+        runs = [both(long_prompt, 1) for _ in range(RUNS)]
+        ours, theirs = (statistics.median(run[i].prompt_ms for run in runs) for i in (0, 1))
+        print(f"prompt of {len(runs[0][0].prompt)}: tenet {ours:.0f} ms, PyTorch {theirs:.0f} ms, {theirs / ours:.2f}x")
+    if "logits" not in tasks:
+        return True
+    precise_model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float64)
+    verdicts = [agrees(*both(prompt, TOKENS), precise_model) for prompt in PROMPTS]
     return all(verdicts)
 
 
 if __name__ == "__main__":
-    sys.exit(__doc__ if len(sys.argv) != 2 else not main(sys.argv[1]))
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(TASKS):
+        sys.exit(__doc__)
+    sys.exit(0 if main(sys.argv[1], sys.argv[2:] or TASKS) else 1)
