@@ -35,7 +35,6 @@ inline void write_members(FileContext const& context, std::filesystem::path cons
   std::deque<std::pair<std::string, Handle>> kept;  // libzip reads them only at the end
   zip::Writer writer{context, draft};
   for (auto const& [key, value] : tensors) {
-    if (key.find('\0') != std::string::npos) context.about(key).refuse<ValueError>({"a name cannot hold a null byte"});
     auto& [header, values] = kept.emplace_back(npy::format_header(context.about(key), value.dtype(), value.sizes()),
                                                as_written(Access::handle(value)));
     writer.add(text({key, suffix}), header, values->data, byte_count(*values), options.compressed);

@@ -45,9 +45,12 @@ inline std::optional<std::string> type_code(ScalarType dtype) {
 }
 
 /// The format allows no padding, so only this order of the data aligns every tensor.
-inline std::vector<Entry> widest_first(std::vector<Entry> entries) {
-  std::ranges::stable_sort(entries, std::greater{}, [](Entry const& entry) { return itemsize(entry.dtype); });
-  return entries;
+inline std::vector<Entry> widest_first(std::vector<Entry> const& entries) {
+  std::vector<Entry> sorted;
+  for (int64_t const width : {8, 4, 2, 1})
+    for (Entry const& entry : entries)
+      if (itemsize(entry.dtype) == width) sorted.push_back(entry);
+  return sorted;
 }
 
 /// Takes the JSON as events, so that a bad header is refused at its first fault and never becomes a tree.
@@ -168,7 +171,7 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
 inline void arrange(std::vector<Entry>& entries, Input const& file) {
   auto const span = [](Entry const& entry) { return std::pair{entry.begin, entry.end}; };
   std::vector<Entry> by_place = entries;
-  std::ranges::stable_sort(by_place, {}, span);
+  std::ranges::sort(by_place, {}, [](Entry const& entry) { return std::tie(entry.begin, entry.end, entry.name); });
   int64_t filled = 0;
   for (Entry const& entry : by_place) {
     if (entry.begin != filled)

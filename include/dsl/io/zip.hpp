@@ -119,11 +119,12 @@ class Writer {
     zip_source_t* const source = zip_source_buffer_fragment(archive_.get(), parts, body_bytes > 0 ? 2 : 1, 0);
     check(source != nullptr);
     zip_int64_t const added = zip_file_add(archive_.get(), name.c_str(), source, ZIP_FL_ENC_UTF_8);
-    if (added < 0) {
-      zip_source_free(source);
-      if (zip_error_code_zip(zip_get_error(archive_.get())) == ZIP_ER_INVAL)
-        context_.refuse<ValueError>({"the name ", excerpt(name), " must be UTF-8 of at most 65535 bytes"});
-    }
+    if (added < 0) zip_source_free(source);
+    // libzip would cut a name short at a null byte, and its older versions at 16 bits of length.
+    if (name.size() > 65535 || name.find('\0') != std::string::npos ||
+        (added < 0 && zip_error_code_zip(zip_get_error(archive_.get())) == ZIP_ER_INVAL))
+      context_.refuse<ValueError>(
+          {"the name ", excerpt(name), " must be UTF-8 of at most 65535 bytes, with no null byte"});
     check(added >= 0);
     auto const index = static_cast<zip_uint64_t>(added);
     constexpr zip_uint32_t numpys_level = 6;
