@@ -6,6 +6,8 @@ foreach(source IN LISTS sources)
   target_link_libraries(example_${name} PRIVATE tenet_strict)
   target_compile_definitions(example_${name} PRIVATE EXAMPLE_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 endforeach()
+target_link_libraries(example_inspect PRIVATE tenet::io)
+add_subdirectory(gpt2 gpt2_parts)
 
 # Passes if the command's output matches the pattern.
 function(tenet_example_test name pattern)
@@ -25,6 +27,14 @@ tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans $
 tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[0-9]%" example_train_digits)
 tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
 tenet_example_test(pagerank "top pages: +tensor\\(\\[0, 1, 2, .*total rank: 1\n" example_pagerank)
+
+tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
+tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)
+
+set(tiny ${PROJECT_SOURCE_DIR}/tests/io/tiny_gpt2)
+tenet_example_test(inspect.safetensors "\nids +int64 +\\[12\\] .*\nlogits +float32 " example_inspect ${tiny}/logits.safetensors)
+tenet_example_test(gpt2.limit "limit of 32 tokens\nprompt: 3 tokens .*\ndecoding: 28 tokens .* tokens/s" example_gpt2 ${tiny} "They'll say")
+tenet_example_test(gpt2.no_model "hf download" example_gpt2 ${data}/absent "They'll say")
 
 tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
 add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)

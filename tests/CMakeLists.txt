@@ -20,6 +20,12 @@ foreach(folder autograd core hazards io ops sparse)
   endforeach()
 endforeach()
 
+target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
+target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")
+# fuzz/run builds this; the target only gives clang-tidy its flags.
+add_library(fuzz_headers OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp)
+target_link_libraries(fuzz_headers PRIVATE tenet_strict tenet::io)
+
 # Needs 2 GiB of memory; leave it out with `ctest -LE large`.
 add_test(NAME hazards/large COMMAND test_hazards "[large]")
 set_tests_properties(hazards/large PROPERTIES LABELS large)
@@ -34,6 +40,10 @@ foreach(program api/autograd api/core api/dynamic api/overrides api/shapes api/s
   cmake_path(GET program PARENT_PATH folder)
   set_tests_properties(${program} PROPERTIES LABELS ${folder})
 endforeach()
+add_executable(test_api_files api/files.cpp)
+target_link_libraries(test_api_files PRIVATE tenet_strict tenet::io)
+add_test(NAME api/files COMMAND test_api_files)
+set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 
 add_subdirectory(refusals)

@@ -40,8 +40,9 @@ template <> struct Kernels<CPU> {
     cpu::reduce<std::void_t<Node>>(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
   }
 
-  template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/) {
-    parallel_ranges(count, count * 32, [&f](int64_t first, int64_t last) {
+  template <class F>
+  static void for_each(int64_t count, F const& f, std::initializer_list<Handle> /*touched*/, int64_t bytes_each = 32) {
+    parallel_ranges(count, count * bytes_each, [&f](int64_t first, int64_t last) {
       F const local = f;
       if constexpr (requires { F::widest; })
         for (constexpr int n = cpu::lanes_for(F::widest); first + n <= last; first += n) local.template at<n>(first);
@@ -84,6 +85,8 @@ template <> struct Kernels<CPU> {
 
   template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
     if (to->sizes.back() > 1 && to->sizes[to->rank() - 2] > 1) return cpu::multiply_stacks<S>(*to, *a, *b);
+    if constexpr (is_floating_point(S))
+      if (cpu::Matvec<S>::try_multiply(*to, *a, *b)) return;
     // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
     auto const products = load<S>(restride::unsqueeze(a, -1)) * load<S>(restride::unsqueeze(b, -3));
     reduce<SumFold>(products.node, products.leaves, plan_reduction("matmul", products.leaves, {-2}, false), to, {});

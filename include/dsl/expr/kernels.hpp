@@ -103,6 +103,7 @@ inline namespace TENET_TARGET {
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
 ///   sparse_matmul<S>(product)                 for the CPU
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
+///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory
 template <Backend B> struct Kernels : Kernels<B == CUDA ? CPU : B> {  // the base keeps further errors away
   static_assert(B != CUDA, "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");
 };
