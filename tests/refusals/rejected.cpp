@@ -4,8 +4,10 @@
 
 using namespace tenet;
 
-inline constexpr struct Batch : NamedDim {} batch;
-inline constexpr struct Feature : NamedDim {} feature;
+inline constexpr struct Batch : NamedDim {
+} batch;
+inline constexpr struct Feature : NamedDim {
+} feature;
 
 template <auto... Extents> using F32 = Tensor<f32, CPU, Shape<Extents...>>;
 

@@ -7,13 +7,12 @@ namespace tenet::detail {
 namespace base {
 
 // Calls ONE with each compound assignment and its op.
-#define TENET_COMPOUND_ASSIGNMENTS(ONE)                                                             \
-  ONE(+=, Add)                                                                                      \
-  ONE(-=, Sub)                                                                                      \
-  ONE(*=, Mul)                                                                                      \
-  ONE(/=, Div)                                                                                      \
-  ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) ONE(<<=, LeftShift) \
-      ONE(>>=, RightShift)
+#define TENET_COMPOUND_ASSIGNMENTS(ONE) \
+  ONE(+=, Add)                          \
+  ONE(-=, Sub)                          \
+  ONE(*=, Mul)                          \
+  ONE(/=, Div)                          \
+  ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) ONE(<<=, LeftShift) ONE(>>=, RightShift)
 
 #define TENET_UPDATE_IN_PLACE(symbol, Op)                                    \
   template <OperandArg X> TENET_TAGGED Self& operator symbol(X && operand) { \
