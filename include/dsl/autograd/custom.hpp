@@ -33,14 +33,15 @@ void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
       if constexpr (takes_result) return backward(Result{grad}, saved..., result);
       else return backward(Result{grad}, saved...);
     }();
-    auto const each = [&](auto const&... one) {
+    // g++ 12 fails to capture a pack in a generic lambda.
+    auto const each = [](Evaluated<X> const&... input, auto const&... one) {
       static_assert(sizeof...(one) == sizeof...(X) && ((TensorKind<decltype(one)> || !Differentiable<X>) && ...),
                     "tenet: backward must give a gradient for each input, as a tuple if there are several; "
                     "std::nullopt will do for one that is no floating Variable");
-      return std::tuple{checked_gradient<Record>(one, saved)...};
+      return std::tuple{checked_gradient<Record>(one, input)...};
     };
-    if constexpr (TensorKind<decltype(given)>) return each(given);
-    else return std::apply(each, given);
+    if constexpr (TensorKind<decltype(given)>) return each(saved..., given);
+    else return std::apply(each, std::tuple_cat(std::tie(saved...), given));
   };
   auto const result = [&] {
     if constexpr (takes_result) return SavedAsIs<Result>{tape.result};

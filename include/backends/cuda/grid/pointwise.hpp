@@ -8,32 +8,21 @@ namespace tenet::detail::inline TENET_TARGET::gpu {
 template <class Node, int Width> struct MapPacks {
   static constexpr bool cooperates = false;
   static constexpr int operands = 1 + Node::leaves;
-  static constexpr int depth = Width > 1 ? 1 : 1;
   Node node;
   Address failure;
   Repeats<operands> repeats;
   Indexer<operands> indexer;
 
   template <class Thread> TENET_LANE void operator()(Thread const& thread) const {
-    int64_t const first = int64_t{thread.block()} * (depth * Thread::block_threads) + thread.index();
-    Reader<Node, Width> readers[std::size_t{depth}];
-    Address places[std::size_t{depth}];
+    int64_t const number = int64_t{thread.block()} * Thread::block_threads + thread.index();
+    if (number >= indexer.count) return;
+    Offsets<operands> const at = indexer.locate(number);
+    Reader<Node, Width> reader;
+    reader.read(at, repeats);
+    Pack<Node::dtype, Width> result;
     TENET_UNROLL
-    for (int d = 0; d < depth; ++d) {
-      // Past the end a thread reads the last pack again, which is cheaper than a branch.
-      Offsets<operands> const at = indexer.locate(smaller(first + d * Thread::block_threads, indexer.count - 1));
-      readers[d].read(at, repeats);
-      places[d] = at[0];
-    }
-    TENET_UNROLL
-    for (int d = 0; d < depth; ++d) {
-      if (first + d * Thread::block_threads >= indexer.count) return;
-      Pack<Node::dtype, Width> result;
-      TENET_UNROLL
-      for (int element = 0; element < Width; ++element)
-        result.set(element, readers[d].evaluate(node, element, failure));
-      result.write(places[d]);
-    }
+    for (int element = 0; element < Width; ++element) result.set(element, reader.evaluate(node, element, failure));
+    result.write(at[0]);
   }
 };
 
@@ -41,7 +30,7 @@ template <int Width, class Gpu, class Node>
 void map_packs(Job<Gpu>& job, Node const& node, Loops const& loops, Address failure) {
   using Body = MapPacks<Node, Width>;
   if (loops.count() == 0) return;
-  job.launch(ceil_div(loops.count(), Body::depth * Gpu::block_threads),
+  job.launch(ceil_div(loops.count(), Gpu::block_threads),
              Body{node, failure, Repeats<Body::operands>::along(loops.axes[0], Node::leaves),
                   job.template indexer<Body::operands>(loops)});
 }
