@@ -48,6 +48,11 @@ set_target_properties(bench_xtensor PROPERTIES CXX_VISIBILITY_PRESET hidden VISI
 target_include_directories(bench_xtensor SYSTEM BEFORE PRIVATE ${XTENSOR_INCLUDE_DIR})
 target_link_libraries(bench_xtensor PRIVATE TBB::tbb)
 
+# g++ 12.2 takes the undefined registers in its own AVX-512 intrinsics for uninitialised variables.
+foreach(target bench_hand bench_eigen bench_xtensor)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-w>)
+endforeach()
+
 add_executable(bench main.cpp)
 target_link_libraries(bench PRIVATE
   bench_harness bench_hand bench_tenet bench_twins bench_libtorch bench_eigen bench_xtensor tenet::dependencies)

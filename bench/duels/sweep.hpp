@@ -1,6 +1,7 @@
 // The search for cliffs. The two libraries spell most calls alike, and `Library` supplies the rest.
 #pragma once
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -35,19 +36,19 @@ template <class Library> class Sweep {
   using Shape = std::vector<std::int64_t>;
   static constexpr std::int64_t million = 1 << 20;
 
+  template <Dtype D, std::size_t... At>
+  static Trial trial(auto compute, Inputs const& in, std::index_sequence<At...> /*places*/) {
+    std::array const operands{Library::template load<D>(in[At])...};
+    return Library::trial([compute, operands] { return compute(operands[At]...); });
+  }
+
   // Integer dtypes take their values from bytes.
   template <Dtype D = Dtype::f32, class Compute, class... Shapes>
   void add(std::string const& name, Compute compute, Shapes const&... shapes) {
     Fill const fill = D < Dtype::f16 ? Fill::bytes : D == Dtype::f32 ? Fill::signed_floats : Fill::positive_floats;
     rows.push_back({name,
                     {InputSpec{shapes, fill}...},
-                    [compute](Inputs const& in) {
-                      return [&]<std::size_t... At>(std::index_sequence<At...>) {
-                        return Library::trial([compute, ... operands = Library::template load<D>(in[At])] {
-                          return compute(operands...);
-                        });
-                      }(std::index_sequence_for<Shapes...>{});
-                    },
+                    [compute](Inputs const& in) { return trial<D>(compute, in, std::index_sequence_for<Shapes...>{}); },
                     D == Dtype::f16 || D == Dtype::bf16 ? 1e-2 : usual_tolerance});
   }
 

@@ -85,9 +85,9 @@ template <class To, class R> TENET_INLINE Raw<To, count_of<R>> converted(R x) {
   } else if constexpr (from_integer != to_integer && (sizeof(From) < 4 || sizeof(To) < 4)) {
     return converted<To>(converted<std::int32_t>(x));
   } else if constexpr (!from_integer && to_integer && std::is_unsigned_v<To>) {
-    Raw<To, n> result{};
-    for (int i = 0; i < n; ++i) result[i] = static_cast<To>(truncate_to_bits(x[i]));
-    return result;
+    // Through int64, so that negative values wrap; the top half of uint64 is those less 2^64.
+    R const wrapped = (x >= From{0x1p63}) & (x < From{0x1p64}) ? x - From{0x1p64} : x;
+    return __builtin_convertvector(__builtin_convertvector(wrapped, Raw<int64_t, n>), Raw<To, n>);
 #if defined(__AVX2__)
   } else if constexpr (sizeof(To) > sizeof(From) &&
                        (from_integer == to_integer || std::is_same_v<From, std::int32_t>)) {
