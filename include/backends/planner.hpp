@@ -31,6 +31,9 @@ class LoopNest {
   /// In bytes.
   [[nodiscard]] int64_t stride(int64_t dim, int64_t operand) const { return strides_[dim * operands_ + operand]; }
 
+  /// Those of all the operands.
+  [[nodiscard]] int64_t const* strides(int64_t dim) const { return &strides_[dim * operands_]; }
+
   /// Puts small strides innermost, with the operands heard in turn from `first`, and merges what then lies evenly.
   TENET_NOINLINE void simplify(int64_t first = 0) {
     for (int64_t d = rank(); d-- > 0;)

@@ -1,65 +1,132 @@
-// Convolution as matrix products: each thread unfolds one block of patches at a time, which stays in its cache.
+// Convolution as matrix products. A band of the image is copied, with its padding, into planes in which whatever one
+// kernel element sees is a run of neighbours. Those runs are the rows of the right operand.
 #pragma once
 #include "../../dsl/expr/kernels.hpp"
 #include "gemm.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
-/// Writes what one kernel element sees of an image plane at `count` output positions from `first`.
-template <ScalarType S>
-void unfold_line(element_t<S>* to, element_t<S>* plane, int64_t const (&image)[2], Window const& window,
-                 int64_t element, int64_t first, int64_t count) {
-  using T = element_t<S>;
-  int64_t const top = element / window.size[1] * window.dilation[0] - window.padding[0];
-  int64_t const left = element % window.size[1] * window.dilation[1] - window.padding[1], step = window.stride[1];
-  // The output columns whose input lies inside the image.
-  int64_t const low = ceil_div(larger(-left, 0), step), high = ceil_div(larger(image[1] - left, 0), step);
-  std::memset(to, 0, to_size(count) * sizeof(T));
-  for (int64_t row = first / window.output[1], start = first % window.output[1]; count > 0; ++row, start = 0) {
-    int64_t const length = smaller(count, window.output[1] - start), y = row * window.stride[0] + top;
-    int64_t const from = larger(start, low), until = smaller(start + length, high);
-    if (y >= 0 && y < image[0] && from < until)
-      mover_of<S>(Matrix<T>{to + from - start, 0, 1}.plane(),
-                  Matrix<T>{plane + y * image[1] + from * step + left, 0, step}.plane(), until - from, 1);
-    to += length;
-    count -= length;
+/// Along one dim, kernel elements that lie `phases` apart see the same inputs, `shift` outputs later.
+struct WindowAxis {
+  int64_t phases, shift, extent;
+
+  /// Past `most_spare` outputs that only serve as overlap, each kernel element gets a phase of its own.
+  WindowAxis(Window const& window, int dim, int64_t outputs, int64_t most_spare)
+      : phases{window.stride[dim] / std::gcd(window.stride[dim], window.dilation[dim])},
+        shift{window.dilation[dim] / std::gcd(window.stride[dim], window.dilation[dim])},
+        extent{outputs + (window.size[dim] - 1) / phases * shift} {
+    if (phases < window.size[dim] && extent - outputs <= most_spare) return;
+    phases = window.size[dim];
+    extent = outputs;
   }
-}
+};
 
-template <ScalarType S>
-void convolve(Layout const& to, Layout const& x, Layout const& weight, Layout const& bias, Window const& window,
-              int64_t groups) {
+template <ScalarType S> class Convolution {
+ public:
+  Convolution(Layout const& x, Layout const& weight, Window const& window, int64_t groups)
+      : x_{x},
+        window_{window},
+        channels_{weight.sizes[1]},
+        filters_{weight.sizes[0] / groups},
+        across_{window, 1, window.output[1], window.output[1] / 6},
+        band_rows_{rows_in_band(x.sizes[0] * groups)},
+        down_{window, 0, band_rows_, band_rows_ * (window.size[0] - 1)},
+        plane_{down_.extent * across_.extent} {
+    for (int64_t channel = 0; channel < channels_; ++channel)
+      for (int64_t i = 0; i < window.size[0]; ++i)
+        for (int64_t j = 0; j < window.size[1]; ++j)
+          offsets_.push_back(((channel * down_.phases + i % down_.phases) * across_.phases + j % across_.phases) *
+                                 plane_ +
+                             i / down_.phases * down_.shift * across_.extent + j / across_.phases * across_.shift);
+  }
+
+  void run(Layout const& to, Layout const& weight, Layout const& bias, int64_t groups) const {
+    int64_t const height = window_.output[0], width = window_.output[1], bands = ceil_div(height, band_rows_);
+    int64_t const depth = offsets_.ssize(), pitch = round_up(band_rows_ * across_.extent, Gemm<S>::lanes);
+    bool const has_gaps = across_.extent > width, is_pointwise = depth == channels_ &&
+                                                                 window_.stride[0] * window_.stride[1] == 1 &&
+                                                                 window_.padding[0] + window_.padding[1] == 0;
+    parallel_ranges(x_.sizes[0] * groups * bands, to.numel * (depth + 8), [&](int64_t first, int64_t last) {
+      Gemm<S> const gemm{depth, pitch};
+      int64_t const held =
+          is_pointwise ? 0 : channels_ * down_.phases * across_.phases * plane_ + 2 * Gemm<S>::tile_columns;
+      Scratch<T> const planes{held}, sums{has_gaps ? filters_ * pitch : 0};
+      std::memset(planes.data(), 0, to_size(held) * sizeof(T));
+      for (int64_t task = first; task < last; ++task) {
+        int64_t const stack = task / bands, top = task % bands * band_rows_, rows = smaller(band_rows_, height - top),
+                      filter = stack % groups * filters_;
+        int64_t const area = height * width,
+                      columns = has_gaps ? round_up(rows * across_.extent, Gemm<S>::lanes) : rows * width;
+        Matrix<T> const out{to.as<T>() + stack * filters_ * area + top * width, area, 1},
+            kernels{weight.as<T>() + filter * depth, depth, 1};
+        Matrix<T> const wide = has_gaps ? Matrix<T>{sums.data(), pitch, 1} : out;
+        mover_of<S>(wide.plane(), Matrix<T>{bias.as<T>() + filter, 1, 0}.plane(), columns, filters_);
+        if (is_pointwise) {
+          gemm(wide, kernels, {x_.as<T>() + stack * depth * area + top * width, area, 1}, filters_, depth, columns,
+               true);
+        } else {
+          copy_band(planes.data(), stack, top);
+          gemm(wide, kernels, {planes.data(), 0, 1}, filters_, depth, columns, true, offsets_.data());
+        }
+        for (int64_t f = 0; has_gaps && f < filters_; ++f)
+          mover_of<S>(Matrix<T>{out.from(f, 0).start, width, 1}.plane(),
+                      Matrix<T>{wide.from(f, 0).start, across_.extent, 1}.plane(), width, rows);
+      }
+    });
+  }
+
+ private:
   using T = element_t<S>;
-  int64_t const image[2]{x.sizes[2], x.sizes[3]}, area = window.size[0] * window.size[1], channels = weight.sizes[1],
-                                                  depth = channels * area;
-  int64_t const filters = weight.sizes[0] / groups, positions = window.output[0] * window.output[1],
-                stacks = x.sizes[0] * groups;
-  int64_t const cuts = larger(ceil_div(positions, Gemm<S>::block_columns / 2), ceil_div(thread_count(), stacks));
-  int64_t const width = round_up(ceil_div(positions, cuts), Gemm<S>::tile_columns), blocks = ceil_div(positions, width);
-  bool const is_pointwise =
-      area == 1 && window.stride[0] * window.stride[1] == 1 && window.padding[0] + window.padding[1] == 0;
 
-  parallel_ranges(stacks * blocks, to.numel * (depth + 8), [&](int64_t first, int64_t last) {
-    Gemm<S> const gemm{depth, width};
-    Scratch<T> const patches{smaller(depth, Gemm<S>::block_depth) * width};
-    for (int64_t task = first; task < last; ++task) {
-      int64_t const stack = task / blocks, start = task % blocks * width, count = smaller(width, positions - start),
-                    filter = stack % groups * filters;
-      Matrix<T> const out{to.as<T>() + stack * filters * positions + start, positions, 1},
-          kernels{weight.as<T>() + filter * depth, depth, 1};
-      T* const planes = x.as<T>() + stack * channels * image[0] * image[1];
-      mover_of<S>(out.plane(), Matrix<T>{bias.as<T>() + filter, 1, 0}.plane(), count, filters);
-      for (int64_t k = 0; k < depth; k += Gemm<S>::block_depth) {
-        int64_t const lines = smaller(Gemm<S>::block_depth, depth - k);
-        for (int64_t line = 0; !is_pointwise && line < lines; ++line)
-          unfold_line<S>(patches.data() + line * width, planes + (k + line) / area * image[0] * image[1], image, window,
-                         (k + line) % area, start, count);
-        Matrix<T> const block =
-            is_pointwise ? Matrix<T>{planes, positions, 1}.from(k, start) : Matrix<T>{patches.data(), width, 1};
-        gemm(out, kernels.from(0, k), block, filters, lines, count, true);
+  [[nodiscard]] int64_t rows_in_band(int64_t stacks) const {
+    int64_t const height = window_.output[0], most = larger(2 * Gemm<S>::block_columns / across_.extent, 1);
+    return ceil_div(height, larger(ceil_div(height, most), ceil_div(thread_count(), stacks)));
+  }
+
+  struct Span {
+    int64_t first, count, source;
+  };
+
+  /// The places in a phase, from output `start` on, whose inputs lie inside the image, and the first of those inputs.
+  [[nodiscard]] Span inside(int dim, int64_t phase, int64_t start, int64_t extent) const {
+    int64_t const step = window_.stride[dim],
+                  origin = start * step + phase * window_.dilation[dim] - window_.padding[dim];
+    int64_t const first = smaller(ceil_div(larger(-origin, 0), step), extent);
+    return {first, clamped(ceil_div(larger(x_.sizes[2 + dim] - origin, 0), step), first, extent) - first,
+            origin + first * step};
+  }
+
+  /// The padding at the sides is never written, so it stays zero.
+  void copy_band(T* planes, int64_t stack, int64_t top) const {
+    int64_t const width = x_.sizes[3], phases = down_.phases * across_.phases;
+    for (int64_t phase = 0; phase < phases; ++phase) {
+      Span const rows = inside(0, phase / across_.phases, top, down_.extent),
+                 columns = inside(1, phase % across_.phases, 0, across_.extent);
+      for (int64_t channel = 0; channel < channels_; ++channel) {
+        Matrix<T> const plane{planes + (channel * phases + phase) * plane_, across_.extent, 1};
+        auto const clear = [&](int64_t from, int64_t until) {
+          if (from < until)
+            std::memset(plane.from(from, 0).start, 0, to_size((until - from) * across_.extent) * sizeof(T));
+        };
+        clear(0, rows.first);
+        clear(rows.first + rows.count, down_.extent);
+        if (rows.count == 0 || columns.count == 0) continue;
+        T* const source =
+            x_.as<T>() + ((stack * channels_ + channel) * x_.sizes[2] + rows.source) * width + columns.source;
+        mover_of<S>(plane.from(rows.first, columns.first).plane(),
+                    Matrix<T>{source, window_.stride[0] * width, window_.stride[1]}.plane(), columns.count, rows.count);
       }
     }
-  });
-}
+  }
+
+  Layout const& x_;
+  Window window_;
+  int64_t channels_, filters_;
+  WindowAxis across_;
+  int64_t band_rows_;
+  WindowAxis down_;
+  int64_t plane_;
+  Sizes offsets_;  // of each kernel element's run, for each channel
+};
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

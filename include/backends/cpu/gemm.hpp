@@ -35,10 +35,10 @@ template <ScalarType S> class Gemm {
  public:
   using T = element_t<S>;
   using V = Full<S>;
-  // The tile of sums, two vectors of the right operand and one of the left fill the registers.
-  static constexpr int tile_rows = (TENET_REGISTER_BYTES == 64 ? 12 : 6) / (V::is_complex ? 3 : 1),
-                       tile_vectors = V::lanes > 1 ? 2 : 4;
-  static constexpr int64_t tile_columns = tile_vectors * V::lanes;
+  // The tile of sums, a row of the right operand and an element of the left fill the registers.
+  static constexpr int tile_rows = V::is_complex ? 2 : 6,
+                       tile_vectors = V::lanes == 1 || TENET_REGISTER_BYTES == 64 ? 4 : 2;
+  static constexpr int64_t lanes = V::lanes, tile_columns = tile_vectors * lanes;
   // A packed block of the right operand stays in the second-level cache.
   static constexpr int64_t block_depth = 256, block_columns = round_up(1024 / bytes_of<T>, tile_columns);
 
@@ -46,97 +46,130 @@ template <ScalarType S> class Gemm {
   Gemm(int64_t depth, int64_t columns)
       : packed_{smaller(depth, block_depth) * smaller(round_up(columns, tile_columns), block_columns)} {}
 
-  /// c = a @ b, or c += a @ b. The columns of c are dense.
+  /// c = a @ b, or c += a @ b. The columns of c are dense. If there are `offsets`, row k of b starts `offsets[k]`
+  /// elements on, is dense, and can be read to the end of a tile.
   TENET_NOINLINE void operator()(Matrix<T> c, Matrix<T> a, Matrix<T> b, int64_t rows, int64_t depth, int64_t columns,
-                                 bool adds = false) const {
+                                 bool adds = false, int64_t const* offsets = nullptr) const {
+    int64_t const slab = ceil_div(depth, larger(ceil_div(depth, block_depth), 1));
     for (int64_t column = 0; column < columns; column += block_columns)
-      for (int64_t k = 0; k < depth; k += block_depth)
-        block(c.from(0, column), a.from(0, k), b.from(k, column), rows, smaller(block_depth, depth - k),
-              smaller(block_columns, columns - column), adds || k > 0);
+      for (int64_t k = 0; k < depth; k += slab)
+        block({c.from(0, column), a.from(0, k), b.from(k, column), smaller(slab, depth - k), rows,
+               smaller(block_columns, columns - column), adds || k > 0},
+              offsets == nullptr ? nullptr : offsets + k);
   }
 
  private:
-  void block(Matrix<T> c, Matrix<T> a, Matrix<T> b, int64_t rows, int64_t depth, int64_t columns, bool adds) const {
-    // Packing pays only if the block is used again.
-    int64_t const in_place = b.column_stride == 1 && (rows <= tile_rows || (rows <= 64 && b.row_stride <= 64))
-                                 ? columns / tile_columns * tile_columns
-                                 : 0;
-    pack(b, depth, in_place, columns);
-    alignas(64) T strip[std::size_t{tile_rows * block_depth}];
-    for (int64_t row = 0; row < rows; row += tile_rows) {
-      int64_t const height = smaller(tile_rows, rows - row);
-      Matrix<T> left = a.from(row, 0);
-      if (left.column_stride != 1 || (columns > 4 * tile_columns && left.row_stride * bytes_of<T> % 2048 == 0)) {
-        // Rows a power of two apart would compete for the same cache sets.
-        mover_of<S>(Matrix<T>{strip, block_depth, 1}.plane(), left.plane(), depth, height);
-        left = {strip, block_depth, 1};
-      }
-      for (int64_t column = 0; column < columns; column += tile_columns) {
-        Matrix<T> const right =
-            column < in_place ? b.from(0, column) : Matrix<T>{packed_.data() + column * depth, tile_columns, 1};
-        Task const task{c.from(row, column), left, right, depth, height, smaller(tile_columns, columns - column), adds};
-        if (height > tile_rows / 3 * 2 || V::is_complex) tile<tile_rows>(task);
-        else if (height > tile_rows / 3) tile<tile_rows - tile_rows / 3>(task);
-        else tile<(tile_rows + 2) / 3>(task);
-      }
-    }
-  }
-
-  /// Packs columns from `first` on as panels one tile wide, padded with zeros.
-  void pack(Matrix<T> b, int64_t depth, int64_t first, int64_t columns) const {
-    int64_t const whole = b.column_stride == 1 ? columns / tile_columns * tile_columns : first;
-    for (int64_t k = 0; k < depth; ++k)
-      for (int64_t column = first; column < whole; column += tile_columns)
-        std::memcpy(static_cast<void*>(packed_.data() + column * depth + k * tile_columns),
-                    b.start + k * b.row_stride + column, sizeof(T) * tile_columns);
-    for (int64_t column = whole; column < columns; column += tile_columns) {
-      Matrix<T> const panel{packed_.data() + column * depth, tile_columns, 1};
-      if (columns - column < tile_columns)
-        std::memset(static_cast<void*>(panel.start), 0, to_size(depth * tile_columns) * sizeof(T));
-      mover_of<S>(panel.plane(), b.from(0, column).plane(), smaller(tile_columns, columns - column), depth);
-    }
-  }
-
   struct Task {
     Matrix<T> c, a, b;
     int64_t depth, rows, columns;
     bool adds;
   };
 
+  void block(Task const& all, int64_t const* offsets) const {
+    // Packing pays only if the block is used again, and does not already lie close together.
+    bool const is_fit = offsets == nullptr && all.b.column_stride == 1 &&
+                        (all.rows <= 2 * tile_rows || all.b.row_stride <= tile_columns);
+    int64_t const in_place = !is_fit                    ? 0
+                             : all.columns % lanes == 0 ? all.columns
+                                                        : all.columns / tile_columns * tile_columns;
+    pack(all, in_place, offsets);
+
+    constexpr int64_t band_rows = int64_t{4} * tile_rows, pitch = block_depth + 64 / bytes_of<T>;
+    alignas(64) std::byte band[std::size_t{band_rows * pitch} * sizeof(T)];
+    for (int64_t row = 0; row < all.rows; row += tile_rows) {
+      Matrix<T> left = all.a.from(row, 0);
+      if (left.column_stride != 1) {
+        Matrix<T> const dense{reinterpret_cast<T*>(band), pitch, 1};
+        if (row % band_rows == 0)
+          mover_of<S>(dense.plane(), left.plane(), all.depth, smaller(band_rows, all.rows - row));
+        left = dense.from(row % band_rows, 0);
+      }
+      for (int64_t column = 0; column < all.columns;) {
+        int64_t const vectors = ceil_div(all.columns - column, lanes),
+                      width = (vectors >= tile_vectors ? tile_vectors : smaller(vectors, 2)) * lanes,
+                      within = column % tile_columns;
+        Matrix<T> const right =
+            column < in_place ? all.b.from(0, column)
+                              : Matrix<T>{packed_.data() + (column - within) * all.depth + within, tile_columns, 1};
+        Task const task{all.c.from(row, column),
+                        left,
+                        right,
+                        all.depth,
+                        smaller(tile_rows, all.rows - row),
+                        smaller(width, all.columns - column),
+                        all.adds};
+        if (task.rows > tile_rows / 2) tile_of_width<tile_rows>(task);
+        else tile_of_width<tile_rows / 2>(task);
+        column += width;
+      }
+    }
+  }
+
+  /// Packs columns from `first` on as panels one tile wide, padded with zeros.
+  void pack(Task const& all, int64_t first, int64_t const* offsets) const {
+    Matrix<T> const b = all.b;
+    int64_t const whole = offsets != nullptr     ? round_up(all.columns, tile_columns)
+                          : b.column_stride == 1 ? larger(all.columns / tile_columns * tile_columns, first)
+                                                 : first;
+    for (int64_t k = 0; k < all.depth && first < whole; ++k) {
+      T const* const row = b.start + (offsets != nullptr ? offsets[k] : k * b.row_stride);
+      for (int64_t column = first; column < whole; column += tile_columns) {
+        TENET_UNROLL
+        for (int64_t j = 0; j < tile_columns; j += lanes)
+          V::load(row + column + j).store(packed_.data() + column * all.depth + k * tile_columns + j);
+      }
+    }
+    for (int64_t column = whole; column < all.columns; column += tile_columns) {
+      Matrix<T> const panel{packed_.data() + column * all.depth, tile_columns, 1};
+      int64_t const width = smaller(tile_columns, all.columns - column);
+      for (int64_t k = 0; k < all.depth && width % lanes != 0; ++k)
+        V{0}.store(panel.from(k, width / lanes * lanes).start);
+      mover_of<S>(panel.plane(), b.from(0, column).plane(), width, all.depth);
+    }
+  }
+
+  template <int Rows, int Vectors = tile_vectors> TENET_INLINE static void tile_of_width(Task const& task) {
+    if constexpr (Vectors > 1)
+      if (task.columns <= Vectors / 2 * lanes) return tile_of_width<Rows, Vectors / 2>(task);
+    tile<Rows, Vectors>(task);
+  }
+
   /// The microkernel. Rows beyond the task's repeat its last one, and are not stored.
-  template <int Rows> TENET_NOINLINE static void tile(Task const& task) {
-    V sums[std::size_t{Rows}][std::size_t{tile_vectors}];
+  template <int Rows, int Vectors> TENET_NOINLINE static void tile(Task const& task) {
+    constexpr int64_t width = Vectors * lanes;
+    V sums[std::size_t{Rows}][std::size_t{Vectors}];
     T const* left[std::size_t{Rows}];
     TENET_UNROLL
     for (int i = 0; i < Rows; ++i) {
       left[i] = task.a.start + smaller(i, task.rows - 1) * task.a.row_stride;
-      __builtin_prefetch(task.c.start + smaller(i, task.rows - 1) * task.c.row_stride, 1);
       TENET_UNROLL
-      for (int j = 0; j < tile_vectors; ++j) sums[i][j] = 0;
+      for (int j = 0; j < Vectors; ++j) {
+        __builtin_prefetch(task.c.start + i * task.c.row_stride + j * lanes, 1);
+        sums[i][j] = 0;
+      }
     }
     T const* right = task.b.start;
     int64_t const depth = task.depth, step = task.b.row_stride;
-    TENET_UNROLL_BY_4
     for (int64_t k = 0; k < depth; ++k, right += step) {
-      V row[std::size_t{tile_vectors}];
+      V row[std::size_t{Vectors}];
       TENET_UNROLL
-      for (int j = 0; j < tile_vectors; ++j) row[j] = V::load(right + j * V::lanes);
+      for (int j = 0; j < Vectors; ++j) row[j] = V::load(right + j * lanes);
       TENET_UNROLL
       for (int i = 0; i < Rows; ++i) {
         V const factor = splat<V>(left[i][k]);
         TENET_UNROLL
-        for (int j = 0; j < tile_vectors; ++j) sums[i][j] = multiply_add(factor, row[j], sums[i][j]);
+        for (int j = 0; j < Vectors; ++j) sums[i][j] = multiply_add(factor, row[j], sums[i][j]);
       }
     }
 
-    bool const is_whole = task.rows == Rows && task.columns == tile_columns, adds = is_whole && task.adds;
+    bool const is_whole = task.rows == Rows && task.columns == width, adds = is_whole && task.adds;
     T spill[std::size_t{Rows * tile_columns}];
     Matrix<T> const out = is_whole ? task.c : Matrix<T>{spill, tile_columns, 1};
     TENET_UNROLL
     for (int i = 0; i < Rows; ++i) {
       TENET_UNROLL
-      for (int j = 0; j < tile_vectors; ++j) {
-        T* const to = out.start + i * out.row_stride + j * V::lanes;
+      for (int j = 0; j < Vectors; ++j) {
+        T* const to = out.start + i * out.row_stride + j * lanes;
         (adds ? sums[i][j] + V::load(to) : sums[i][j]).store(to);
       }
     }
@@ -148,8 +181,13 @@ template <ScalarType S> class Gemm {
     for (int64_t i = 0; i < task.rows; ++i) {
       T* const to = task.c.start + i * task.c.row_stride;
       T const* const from = sums + i * tile_columns;
-      if (!task.adds) std::memcpy(static_cast<void*>(to), from, to_size(task.columns) * sizeof(T));
-      for (int64_t j = 0; task.adds && j < task.columns; ++j) (One::load(from + j) + One::load(to + j)).store(to + j);
+      if (!task.adds) {
+        std::memcpy(static_cast<void*>(to), from, to_size(task.columns) * sizeof(T));
+        continue;
+      }
+      int64_t j = 0;
+      for (; j + lanes <= task.columns; j += lanes) (V::load(from + j) + V::load(to + j)).store(to + j);
+      for (; j < task.columns; ++j) (One::load(from + j) + One::load(to + j)).store(to + j);
     }
   }
 

@@ -50,6 +50,7 @@ template <> struct Kernels<CPU> {
     });
   }
 
+  static constexpr bool takes_rows_across(int64_t inner) { return inner >= 8; }
   template <ScalarType S, class Program> static void rows(Program const& program, Rows const& job) {
     cpu::run_rows<S>(program, job);
   }
@@ -99,7 +100,7 @@ template <> struct Kernels<CPU> {
   template <ScalarType S>
   static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
                      int64_t groups) {
-    cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
+    cpu::Convolution<S>{*x, *weight, window, groups}.run(*to, *weight, *bias, groups);
   }
   template <ScalarType S> static void attention(Handle const& to, Attention const& job) { cpu::attend<S>(*to, job); }
 };

@@ -10,11 +10,16 @@ template <class Node> void map_panel(void const* erased, Panel const& panel) {
   // Local copies stay in registers, where the stores below could not be proved to leave the originals alone.
   Node const node = *static_cast<Node const*>(erased);
   int64_t const vectors = panel.vectors;
+  bool const bypasses_cache = panel.bypasses_cache;
   for (int64_t row = 0; row < panel.rows; ++row) {
     PanelReader<Node::leaves, n> reader{panel.streams + 1, row};
     auto* out = reinterpret_cast<element_t<Node::dtype>*>(panel.streams[0].start + row * panel.streams[0].row_stride);
-    for (auto* const end = out + vectors * n; out != end; out += n, reader.advance())
-      node.template eval<0>(reader).store(out);
+    for (auto* const end = out + vectors * n; out != end; out += n, reader.advance()) {
+      auto const values = node.template eval<0>(reader);
+      if (bypasses_cache) [[unlikely]]
+        store_past_cache(values, out);
+      else values.store(out);
+    }
   }
 }
 
@@ -49,7 +54,7 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
   int64_t const across = transposed_dim(nest);
   // Short rows, such as the channels of a pixel, are strung together into long ones.
   bool const short_rows = nest.sizes[0] < long_row &&
-                          (nest.sizes[0] % lanes != 0 || nest.sizes[0] < 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
+                          (nest.sizes[0] % lanes != 0 || nest.sizes[0] <= 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
   if (short_rows)
     while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 8)
       tiling.inner *= nest.sizes[tiling.column++];
@@ -61,7 +66,7 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
     return Stage::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands());
   };
   // A transposed operand wants enough rows in a tile to use whole cache lines.
-  int64_t const wanted_rows = smaller(across > 0 ? 32 : 2, larger(nest.sizes[tiling.column + 1], 2));
+  int64_t const wanted_rows = smaller(across > 0 ? 64 : 2, larger(nest.sizes[tiling.column + 1], 2));
   tiling.columns = smaller(
       size, tiling.column > 0 ? larger(flat_tile / tiling.inner / lanes * lanes, flat_tile / tiling.inner % lanes)
                               : tile_elements);
@@ -72,17 +77,31 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
   return tiling;
 }
 
+/// A result that would not stay in cache is better not read into it first. An update in place reads it anyway.
+inline bool outgrows_cache(LoopNest const& nest, Tiling const& tiling, Layout const& to) {
+  constexpr int64_t large = int64_t{16} << 20;
+  bool result = to.numel * nest.itemsizes[0] >= large && reach_of(nest, tiling.column, 0) == Reach::dense;
+  for (int64_t k = 1; k < nest.operands(); ++k) result = result && nest.data[k] != nest.data[0];
+  return result;
+}
+
 template <class = void> TENET_NOINLINE void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   LoopNest nest = plan_map(to, leaves);
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
+  bool const is_large = outgrows_cache(nest, tiling, to);
   parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
     Stage stage{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands()};
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
-      kernel.run(kernel.node, stage.body(tile));
+      Panel body = stage.body(tile);
+      Stream const& out = body.streams[0];
+      body.bypasses_cache =
+          is_large && (reinterpret_cast<std::uintptr_t>(out.start) | to_size(out.row_stride)) % 64 == 0;
+      kernel.run(kernel.node, body);
       if (stage.leftover(tile) > 0) kernel.run(kernel.node, stage.tail(tile));
       stage.flush(tile);
     }
+    if (is_large) finish_stores_past_cache();
   });
 }
 

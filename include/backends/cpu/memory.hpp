@@ -111,6 +111,7 @@ template <class T> class Scratch {
  public:
   explicit Scratch(int64_t count) : bytes_{allocate_on_host(u8, {count * bytes_of<T>})} {}
   [[nodiscard]] T* data() const { return bytes_->as<T>(); }
+  [[nodiscard]] std::byte* bytes() const { return bytes_->data; }
 
  private:
   Handle bytes_;

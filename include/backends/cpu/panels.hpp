@@ -1,8 +1,8 @@
 // Any layout, presented to a kernel as rows of whole vectors.
 //
 // The loops are cut into tiles. An operand that is dense along a tile's rows is read where it lies; any other is first
-// copied to a buffer in the first-level cache, as are the ends of rows that do not fill a vector. A kernel therefore
-// has one loop for every layout, and each element goes through the same instructions.
+// copied to a buffer in the first-level cache, and the end of a row that does not fill a vector overlaps the one
+// before. A kernel therefore has one loop for every layout, and each element goes through the same instructions.
 #pragma once
 #include "../planner.hpp"
 #include "strided_copy.hpp"
@@ -18,6 +18,7 @@ struct Stream {
 struct Panel {
   Stream const* streams;
   int64_t rows, vectors;
+  bool bypasses_cache = false;  // if so, the result's vectors are aligned
 };
 
 /// Reads a node's leaves from a panel.
@@ -33,10 +34,11 @@ template <int Leaves, int N> struct PanelReader {
       steps[k] = streams[k].step;
     }
   }
-  /// Moves along the row to this vector, and makes `advance` go down from there.
-  TENET_INLINE void turn_down(Stream const* streams, int64_t vector) {
+  [[nodiscard]] TENET_INLINE PanelReader moved(int64_t const* strides, int64_t times) const {
+    PanelReader result = *this;
     TENET_UNROLL
-    for (int k = 0; k < Leaves; ++k) at[k] += vector * std::exchange(steps[k], streams[k].row_stride);
+    for (int k = 0; k < Leaves; ++k) result.at[k] += times * strides[k];
+    return result;
   }
   TENET_INLINE void advance() {
     TENET_UNROLL
@@ -73,13 +75,16 @@ inline constexpr auto movers_of = [] {
   return movers;
 }();
 
-/// How a nest is cut. A tile spans the dims before `column` in full, and parts of that dim and of the next, its rows.
+/// How a nest is cut. A tile spans the dims before `column` in full, and parts of that dim and of the next two: its
+/// rows and its sheets.
 struct Tiling {
   int64_t column = 0;
   int64_t inner = 1;  // the elements in the dims before `column`
-  int64_t columns = 1, rows = 1;
+  int64_t columns = 1, rows = 1, sheets = 1;
 
-  [[nodiscard]] int64_t extent(int64_t dim) const { return dim == column ? columns : dim == column + 1 ? rows : 1; }
+  [[nodiscard]] int64_t extent(int64_t dim) const {
+    return dim == column ? columns : dim == column + 1 ? rows : dim == column + 2 ? sheets : 1;
+  }
   [[nodiscard]] int64_t count(LoopNest const& nest, int64_t dim) const {
     return dim < column ? 1 : ceil_div(nest.sizes[dim], extent(dim));
   }
@@ -92,7 +97,7 @@ struct Tiling {
 
 /// One tile: its size, and each operand's offset in bytes.
 struct Tile {
-  int64_t columns, rows;
+  int64_t columns, rows, sheets = 1;
   SmallVector<int64_t, 12> offsets;
 
   Tile(LoopNest const& nest, Tiling const& tiling)
@@ -108,8 +113,10 @@ struct Tile {
       if (!along(d)) continue;
       int64_t const count = tiling.count(nest, d), start = number % count * tiling.extent(d);
       number /= count;
-      if (d <= tiling.column + 1)
-        (d == tiling.column ? columns : rows) = smaller(tiling.extent(d), nest.sizes[d] - start);
+      if (d <= tiling.column + 2)
+        (d == tiling.column       ? columns
+         : d == tiling.column + 1 ? rows
+                                  : sheets) = smaller(tiling.extent(d), nest.sizes[d] - start);
       for (int64_t k = 0; k < nest.operands(); ++k) offsets[k] += start * nest.stride(d, k);
     }
   }
@@ -151,6 +158,7 @@ class Stage {
       int64_t const pitch = row_bytes(nest, tiling.column, k, tiling.inner * tiling.columns, lanes),
                     tail = used + round_up(pitch * tiling.rows, 64);
       slots_.push_back({reach_of(nest, tiling.column, k), used, tail, pitch, nullptr, 0, 0});
+      if (first == 0 && k > 0 && nest.data[k] == nest.data[0]) in_place_ = true;
       used = tail + (has_tails ? round_up(tiling.rows * lanes * nest.itemsizes[k], 64) : 0);
     }
     buffer_.resize_uninitialized(used / 64);
@@ -185,12 +193,19 @@ class Stage {
   /// The number of elements in each row past the whole vectors.
   [[nodiscard]] int64_t leftover(Tile const& tile) const { return width(tile) % lanes_; }
 
-  /// Those elements as one more vector, after `body`. Its spare lanes repeat one of them, so they cannot fail.
+  /// The element at which `tail` starts.
+  [[nodiscard]] int64_t tail_start(Tile const& tile) const {
+    return width(tile) - (overlaps(tile) ? lanes_ : leftover(tile));
+  }
+
+  /// Those elements as one more vector, after `body`. Its spare lanes repeat other elements, so they cannot fail.
   TENET_NOINLINE Panel tail(Tile const& tile) {
     for (int64_t i = 0, k = first_; i < slots_.ssize(); ++i, ++k) {
       int64_t const size = nest_.itemsizes[k], rows = streams_[i].row_stride == 0 ? 1 : tile.rows;
       tails_[i] = streams_[i];
       if (streams_[i].step == 0) continue;
+      tails_[i].start += tail_start(tile) * size;
+      if (overlaps(tile)) continue;
       tails_[i] = {at(slots_[i].tail), 0, rows == 1 ? 0 : lanes_ * size};
       if (k == 0) continue;
       Plane const from = row_ends(i, tile), to{tails_[i].start, size, tails_[i].row_stride};
@@ -202,7 +217,7 @@ class Stage {
 
   /// Moves what the kernel wrote to buffers into operand 0.
   TENET_NOINLINE void flush(Tile const& tile) {
-    if (leftover(tile) > 0)
+    if (leftover(tile) > 0 && !overlaps(tile))
       movers_[0](row_ends(0, tile), {tails_[0].start, nest_.itemsizes[0], tails_[0].row_stride}, leftover(tile),
                  tile.rows);
     if (slots_[0].reach != Reach::dense)
@@ -228,6 +243,8 @@ class Stage {
                : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
   }
   [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
+  /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
+  [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
   std::byte* at(int64_t offset) { return reinterpret_cast<std::byte*>(buffer_.data()) + offset; }
   [[nodiscard]] Plane row_ends(int64_t i, Tile const& tile) const {
     return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i],
@@ -252,6 +269,7 @@ class Stage {
   LoopNest const& nest_;
   Tiling tiling_;
   int64_t lanes_, first_;
+  bool in_place_ = false;
   PlaneMover const* movers_;
   SmallVector<Slot, 12> slots_;
   SmallVector<Stream, 12> streams_, tails_;

@@ -1,138 +1,22 @@
 // Reductions that read their expression in place. Partial results merge in a tree that the shape alone decides, so
 // sums are pairwise and do not depend on the thread count.
 #pragma once
-#include "map.hpp"
+#include "fold_loops.hpp"
 #include "memory.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
-
-/// An array of partial results.
-struct Partials {
-  std::byte* values;
-  int64_t* positions;
-};
-
-struct FoldPanel : Panel {
-  Partials into;
-  int64_t valid;      // the lanes that count, if the lanes are folded
-  int64_t into_step;  // from one row's partial to the next: 0 if the rows are folded too
-  int64_t position, column_step, row_step;
-};
-
-template <class Fold, class Node> struct FoldLoops {
-  static constexpr ScalarType S = Node::dtype;
-  static constexpr int n = lanes_for(Fold::locates ? 8 : Node::widest);
-  using Wide = Partial<Fold, S, n>;
-  using Reader = PanelReader<Node::leaves, n>;
-
-  TENET_INLINE static Wide read(Node const& node, Reader& reader,
-                                [[maybe_unused]] lane::Vec<int64_t, Fold::locates ? n : 1> position) {
-    if constexpr (Fold::locates) return {node.template eval<0>(reader), position};
-    else return {node.template eval<0>(reader), {}};
-  }
-
-  /// Folds along each row.
-  static void along_rows(void const* erased, FoldPanel const& given) {
-    Node const node = *static_cast<Node const*>(erased);
-    FoldPanel const panel = given;
-    using Position = lane::Vec<int64_t, Fold::locates ? n : 1>;
-    Position const spread = Position::iota() * panel.column_step;
-    for (int64_t row = 0; row < panel.rows; ++row) {
-      Reader reader{panel.streams, row};
-      Position position = spread + (panel.position + row * panel.row_step);
-      auto const step = [&](Wide& partial) __attribute__((always_inline)) {
-        partial = partial.merged(read(node, reader, position));
-        reader.advance();
-        position = position + n * panel.column_step;
-      };
-      // Four chains hide the latency of merging.
-      Wide chains[4]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
-      int64_t left = panel.vectors;
-      for (; left >= 4; left -= 4) {
-        TENET_UNROLL
-        for (Wide& chain : chains) step(chain);
-      }
-      for (; left > 0; --left) step(chains[0]);
-      Wide total = chains[0].merged(chains[1]).merged(chains[2].merged(chains[3]));
-      if (panel.valid < n) total = Wide::choose(first_lanes<n>(panel.valid), total, Wide::identity());
-      total = across_lanes(total);
-
-      using One = Partial<Fold, S, 1>;
-      One found{first_lane(total.value), {}};
-      if constexpr (Fold::locates) found.position = total.position[0];
-      int64_t const at = row * panel.into_step;
-      One::load(panel.into.values, panel.into.positions, at)
-          .merged(found)
-          .store(panel.into.values, panel.into.positions, at);
-    }
-  }
-
-  /// Folds down each column.
-  static void down_columns(void const* erased, FoldPanel const& given) {
-    Node const node = *static_cast<Node const*>(erased);
-    FoldPanel const panel = given;
-    for (int64_t vector = 0; vector < panel.vectors; ++vector) {
-      Reader reader{panel.streams, 0};
-      reader.turn_down(panel.streams, vector);
-      Wide partial = Wide::load(panel.into.values, panel.into.positions, vector * n);
-      for (int64_t row = 0; row < panel.rows; ++row, reader.advance())
-        partial = partial.merged(read(node, reader, panel.position + row * panel.row_step));
-      partial.store(panel.into.values, panel.into.positions, vector * n);
-    }
-  }
-};
-
-/// Work on whole arrays of partials, whose length is padded to the widest vector.
-template <class Fold, ScalarType S> struct PartialLoops {
-  static constexpr int n = lanes_for(Fold::locates ? 8 : Load<S>::widest);
-  using Wide = Partial<Fold, S, n>;
-
-  static void reset(Partials partials, int64_t count) {
-    for (int64_t i = 0; i < count; i += n) Wide::identity().store(partials.values, partials.positions, i);
-  }
-  static void merge(Partials into, Partials other, int64_t count) {
-    for (int64_t i = 0; i < count; i += n)
-      Wide::load(into.values, into.positions, i)
-          .merged(Wide::load(other.values, other.positions, i))
-          .store(into.values, into.positions, i);
-  }
-};
-
-struct FoldKernel {
-  using Loop = void (*)(void const* node, FoldPanel const& panel);
-  Loop along_rows, down_columns;
-  void (*reset)(Partials partials, int64_t count);
-  void (*merge)(Partials into, Partials other, int64_t count);
-  void const* node;
-  PlaneMover const* movers;
-  PlaneMover position_mover;  // null unless the fold locates
-  int64_t lanes, cost, item_bytes;
-};
-
-template <class Fold, class Node> FoldKernel fold_kernel(Node const& node) {
-  using Loops = FoldLoops<Fold, Node>;
-  using Arrays = PartialLoops<Fold, Node::dtype>;
-  PlaneMover position_mover = nullptr;
-  if constexpr (Fold::locates) position_mover = mover_of<i64>;
-  return {&Loops::along_rows,
-          &Loops::down_columns,
-          &Arrays::reset,
-          &Arrays::merge,
-          &node,
-          movers_of<Node>.data(),
-          position_mover,
-          Loops::n,
-          cost_of<Node> + (Fold::locates ? 32 : 4),
-          bytes_of<element_t<Node::dtype>>};
-}
 
 /// A tile's results are a strip of outputs; the tiles that make one strip are its steps.
 class FoldDriver {
  public:
   FoldDriver(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values, std::byte* positions)
       : kernel_{kernel}, nest_{plan_fold(shape, leaves, positions != nullptr)}, values_{values}, positions_{positions} {
-    choose_dims();
-    choose_tiles();
+    crosses_ = kernel.cross != nullptr && try_crossing();
+    if (!crosses_) {
+      choose_dims();
+      choose_tiles();
+    }
+    width_ = round_up(outputs_of(tiling_.columns, tiling_.rows) * tiling_.sheets, 64 / smaller(kernel_.item_bytes, 8));
     for (int64_t d = 0; d < nest_.rank(); ++d) (reduced(d) ? steps_ : strips_) *= tiling_.count(nest_, d);
   }
 
@@ -145,7 +29,7 @@ class FoldDriver {
     auto const shared_strip = [&](int64_t task) { return partials(shared.data() + task * strip_lines()); };
 
     parallel_ranges(strips_ * splits, work, [&](int64_t first, int64_t last) {
-      Stage stage{nest_, tiling_, kernel_.lanes, kernel_.movers, 1, nest_.operands() - 1};
+      Stage stage{nest_, tiling_, kernel_.lanes, kernel_.movers, crosses_ ? 2 : 1, nest_.operands() - 1};
       Line own[strip_capacity / 64];
       for (int64_t task = first; task < last; ++task) {
         Tile const strip = strip_at(task / splits);
@@ -164,18 +48,28 @@ class FoldDriver {
 
  private:
   static constexpr int64_t strip_capacity = 8192, wanted_tasks = 32, steps_in_a_row = 16;
+  static constexpr int64_t tile_elements = 16384, most_lines = 256;
   struct alignas(64) Line {
     std::byte bytes[64];
   };
 
   [[nodiscard]] bool reduced(int64_t dim) const { return nest_.stride(dim, 0) == 0; }
 
+  [[nodiscard]] bool needs_no_staging(int64_t column) const {
+    for (int64_t k = 1; k < nest_.operands() - 1; ++k)
+      if (nest_.stride(column, k) != nest_.itemsizes[k]) return false;
+    return nest_.sizes[column] >= kernel_.lanes;
+  }
+
   /// The best dim for the rows of tiles whose columns run along `column`, or -1.
   [[nodiscard]] int64_t row_dim(int64_t column) const {
     int64_t best = -1;
     for (int64_t d = 0; d < nest_.rank(); ++d) {
       if (d == column || (!reduced(column) && !reduced(d))) continue;
-      if (best < 0 || (nest_.sizes[best] < 32 && nest_.sizes[d] > nest_.sizes[best])) best = d;
+      // A few rows will do if they can be stacked along this dim.
+      int64_t const enough =
+          !reduced(d) && best >= 0 && !reduced(best) && needs_no_staging(column) ? FoldPanel::chains : 32;
+      if (best < 0 || (nest_.sizes[best] < enough && nest_.sizes[d] > nest_.sizes[best])) best = d;
     }
     return best;
   }
@@ -191,6 +85,7 @@ class FoldDriver {
     nest_.move(best, 0);
     if (int64_t const row = row_dim(0); row > 0) nest_.move(row, 1);
     else nest_.insert_unit(1);
+    if (nest_.rank() == 2) nest_.insert_unit(2);
   }
 
   void choose_tiles() {
@@ -203,12 +98,47 @@ class FoldDriver {
     while (tiling_.columns > 2 * lanes && rows_that_fit() < smaller(nest_.sizes[1], 8))
       tiling_.columns = round_up(tiling_.columns / 2, lanes);
     // Going down long rows, only a few can be streamed at once.
-    int64_t const rows = reduced(0) ? clamped(16384 / tiling_.columns, 1, 256) : clamped(2048 / tiling_.columns, 4, 32);
+    int64_t const rows =
+        reduced(0) ? clamped(tile_elements / tiling_.columns, 1, most_lines) : clamped(4096 / tiling_.columns, 8, 64);
     tiling_.rows = smaller(smaller(rows, rows_that_fit()), nest_.sizes[1]);
-    width_ = round_up(!reduced(0)  ? tiling_.columns
-                      : reduced(1) ? 1
-                                   : tiling_.rows,
-                      64 / smaller(kernel_.item_bytes, 8));
+
+    // Small sheets that need no staging share a tile, which spreads its cost.
+    bool const stacks = !reduced(2) && (!reduced(0) || !reduced(1)) && needs_no_staging(0) &&
+                        tiling_.columns == nest_.sizes[0] && tiling_.rows == nest_.sizes[1];
+    int64_t const outputs = outputs_of(tiling_.columns, tiling_.rows), room = reduced(0) ? most_lines : most_outputs;
+    if (stacks)
+      tiling_.sheets =
+          clamped(smaller(tile_elements / (tiling_.columns * tiling_.rows), room / outputs), 1, nest_.sizes[2]);
+  }
+
+  /// If each of two leaves has a kept dim to itself, the second's gives the columns, and the first's the sheets.
+  bool try_crossing() {
+    auto const longest = [&](auto suits) {
+      int64_t best = -1;
+      for (int64_t d = 0; d < nest_.rank(); ++d)
+        if (suits(d) && (best < 0 || nest_.sizes[d] > nest_.sizes[best])) best = d;
+      return best;
+    };
+    auto const lacking = [&](int64_t leaf) {
+      return longest(
+          [&](int64_t d) { return !reduced(d) && nest_.stride(d, leaf) == 0 && nest_.stride(d, 3 - leaf) != 0; });
+    };
+    auto const inner = [&] { return longest([&](int64_t d) { return reduced(d); }); };
+    if (lacking(1) < 0 || lacking(2) < 0 || inner() < 0 || 2 * nest_.sizes[lacking(1)] < kernel_.lanes ||
+        nest_.sizes[lacking(2)] < 8)
+      return false;
+    nest_.move(lacking(1), 0);
+    nest_.move(inner(), 1);
+    nest_.move(lacking(2), 2);
+    tiling_.columns = smaller(nest_.sizes[0], 4 * kernel_.lanes);
+    tiling_.rows = smaller(nest_.sizes[1], 64);
+    tiling_.sheets = smaller(nest_.sizes[2], strip_capacity / kernel_.item_bytes / tiling_.columns);
+    return true;
+  }
+
+  /// The results that one sheet adds to.
+  [[nodiscard]] int64_t outputs_of(int64_t columns, int64_t rows) const {
+    return !reduced(0) ? columns : reduced(1) ? 1 : rows;
   }
 
   [[nodiscard]] int64_t strip_lines() const {
@@ -237,41 +167,92 @@ class FoldDriver {
     kernel_.merge(into, partials(other), width_);
   }
 
-  void step(Stage& stage, Tile tile, int64_t number, Partials into) const {
+  [[nodiscard]] Partials after(Partials partials, int64_t count) const {
+    return {partials.values + count * kernel_.item_bytes, partials.positions + (positions_ != nullptr ? count : 0)};
+  }
+
+  TENET_NOINLINE void step(Stage& stage, Tile tile, int64_t number, Partials into) const {
     tile.move(nest_, tiling_, number, [this](int64_t d) { return reduced(d); });
+    // A line's total is one register, or two if it is complex, and `merge_groups` reads up to four of them too far.
+    Line values[larger((most_lines + 4) * 2 * TENET_REGISTER_BYTES, strip_capacity + 128) / 64 + 1];
+    Line positions[larger((most_lines + 4) * TENET_REGISTER_BYTES, strip_capacity) / 64 + 1];
+    Partials const totals{values->bytes, reinterpret_cast<int64_t*>(positions)};
+    if (crosses_) cross(stage, tile, totals);
+    else if (reduced(0)) along_rows(stage, tile, totals);
+    else down_columns(stage, tile, totals);
+    kernel_.merge(into, totals, tile.sheets * outputs_of(tile.columns, tile.rows));
+  }
+
+  void along_rows(Stage& stage, Tile const& tile, Partials totals) const {
+    int64_t const lanes = kernel_.lanes, counter = nest_.operands() - 1, column_step = nest_.stride(0, counter);
+    Panel const body = stage.body(tile);
+    FoldPanel panel{body.streams, nest_.strides(2) + 1, tile.sheets,
+                    tile.rows,    body.vectors,         tile.rows < FoldPanel::chains || body.vectors >= 64,
+                    totals,       tile.rows * lanes,    tile.offsets[counter],
+                    column_step,  lanes * column_step,  nest_.stride(1, counter)};
+    kernel_.run(kernel_.node, panel);
+    if (int64_t const leftover = stage.leftover(tile); leftover > 0) {
+      panel.streams = stage.tail(tile).streams;
+      panel.length = 1;
+      panel.position += stage.tail_start(tile) * column_step;
+      panel.last_lane = tile.columns - stage.tail_start(tile);
+      panel.first_lane = panel.last_lane - leftover;
+      kernel_.run(kernel_.node, panel);
+    }
+    if (!reduced(1)) return kernel_.merge_groups(totals, tile.sheets * tile.rows, lanes);
+    auto const padded = static_cast<int64_t>(std::bit_ceil(to_size(tile.rows)));
+    kernel_.reset(after(totals, tile.rows * lanes), (padded - tile.rows) * lanes);
+    kernel_.merge_groups(totals, 1, padded * lanes);
+  }
+
+  void down_columns(Stage& stage, Tile const& tile, Partials totals) const {
     int64_t const counter = nest_.operands() - 1;
-    FoldKernel::Loop const loop = reduced(0) ? kernel_.along_rows : kernel_.down_columns;
-    FoldPanel panel{stage.body(tile),        into,
-                    kernel_.lanes,           reduced(1) ? 0 : 1,
-                    tile.offsets[counter],   nest_.stride(0, counter),
-                    nest_.stride(1, counter)};
-    if (panel.vectors > 0) loop(kernel_.node, panel);
-    panel.valid = stage.leftover(tile);
-    if (panel.valid == 0) return;
-    int64_t const done = panel.vectors * kernel_.lanes;
-    panel.position += done * panel.column_step;
-    if (!reduced(0))
-      panel.into = {into.values + done * kernel_.item_bytes, positions_ != nullptr ? into.positions + done : nullptr};
-    static_cast<Panel&>(panel) = stage.tail(tile);
-    loop(kernel_.node, panel);
+    auto const run = [&](Panel const& part, int64_t first_column) {
+      SmallVector<Stream, 12> turned;
+      for (Stream const& stream : std::span{part.streams, to_size(counter - 1)})
+        turned.push_back({stream.start, stream.row_stride, stream.step});
+      kernel_.run(kernel_.node, {turned.data(), nest_.strides(2) + 1, tile.sheets, part.vectors, tile.rows,
+                                 part.vectors < FoldPanel::chains, after(totals, first_column), tile.columns,
+                                 tile.offsets[counter], 0, nest_.stride(1, counter), 0});
+    };
+    run(stage.body(tile), 0);
+    if (stage.leftover(tile) > 0) run(stage.tail(tile), stage.tail_start(tile));
+  }
+
+  void cross(Stage& stage, Tile const& tile, Partials totals) const {
+    // Too few lines for the chains are done one by one, each chain on the same.
+    bool const singly = tile.sheets < FoldPanel::chains;
+    auto const run = [&](Stream const& vectors, int64_t vector, int64_t first_column) {
+      for (int64_t line = 0; line < (singly ? tile.sheets : 1); ++line)
+        kernel_.cross(kernel_.node, {{nest_.data[1] + tile.offsets[1] + line * nest_.stride(2, 1), nest_.stride(1, 1),
+                                      singly ? 0 : nest_.stride(2, 1)},
+                                     {vectors.start + vector * vectors.step, vectors.row_stride, 0},
+                                     singly ? FoldPanel::chains : tile.sheets,
+                                     tile.rows,
+                                     after(totals, line * tile.columns + first_column).values,
+                                     singly ? 0 : tile.columns});
+    };
+    Panel const body = stage.body(tile);
+    for (int64_t vector = 0; vector < body.vectors; ++vector) run(body.streams[0], vector, vector * kernel_.lanes);
+    if (stage.leftover(tile) > 0) run(stage.tail(tile).streams[0], 0, stage.tail_start(tile));
   }
 
   void write(Tile const& strip, Partials from) const {
-    int64_t const count = !reduced(0)  ? strip.columns
-                          : reduced(1) ? 1
-                                       : strip.rows,
-                  stride = nest_.stride(reduced(0) ? 1 : 0, 0);
-    int64_t const size = kernel_.item_bytes;
-    kernel_.movers[0]({values_ + strip.offsets[0] * size, stride * size, 0}, {from.values, size, 0}, count, 1);
+    int64_t const count = outputs_of(strip.columns, strip.rows), stride = nest_.stride(reduced(0) ? 1 : 0, 0);
+    auto const move = [&](PlaneMover mover, std::byte* results, std::byte* partials, int64_t size) {
+      mover({results + strip.offsets[0] * size, stride * size, nest_.stride(2, 0) * size},
+            {partials, size, count * size}, count, strip.sheets);
+    };
+    move(kernel_.movers[0], values_, from.values, kernel_.item_bytes);
     if (positions_ != nullptr)
-      kernel_.position_mover({positions_ + strip.offsets[0] * 8, stride * 8, 0},
-                             {reinterpret_cast<std::byte*>(from.positions), 8, 0}, count, 1);
+      move(kernel_.position_mover, positions_, reinterpret_cast<std::byte*>(from.positions), 8);
   }
 
   FoldKernel kernel_;
   LoopNest nest_;
   std::byte *values_, *positions_;
   Tiling tiling_;
+  bool crosses_ = false;
   int64_t width_ = 0;  // of a strip, padded
   int64_t strips_ = 1, steps_ = 1;
 };

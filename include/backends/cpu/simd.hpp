@@ -40,10 +40,20 @@ TENET_INLINE Partial<Fold, S, N> across_lanes(Partial<Fold, S, N> partial) {
   else return across_lanes<2 * Distance>(partial.merged({swapped<Distance>(partial.value), {}}));
 }
 
-template <class V> TENET_INLINE auto first_lane(V x) {
-  using One = lane::Vec<typename V::value_type, 1>;
-  if constexpr (lane::ComplexValued<V>) return lane::Complex<One>{x.re[0], x.im[0]};
-  else return One{x[0]};
+/// Every second lane of a followed by b, from lane `First`.
+template <int First, class V> TENET_INLINE V alternate(V a, V b) {
+  if constexpr (V::lanes == 1) return First == 0 ? a : b;
+  else if constexpr (lane::ComplexValued<V>) return {alternate<First>(a.re, b.re), alternate<First>(a.im, b.im)};
+  else return alternate_lanes<First>(a, b);
+}
+
+/// Merges each pair of neighbours in a followed by b.
+template <class Fold, ScalarType S, int N>
+TENET_INLINE Partial<Fold, S, N> merged_pairs(Partial<Fold, S, N> const& a, Partial<Fold, S, N> const& b) {
+  if constexpr (Fold::locates)
+    return Partial<Fold, S, N>{alternate<0>(a.value, b.value), alternate<0>(a.position, b.position)}.merged(
+        {alternate<1>(a.value, b.value), alternate<1>(a.position, b.position)});
+  else return {Fold::merge(alternate<0>(a.value, b.value), alternate<1>(a.value, b.value)), {}};
 }
 
 /// The mask of the first `count` lanes.
@@ -52,25 +62,37 @@ template <int N> TENET_INLINE lane::Mask<N> first_lanes(int64_t count) {
   return lane::Vec<Counter, N>::iota() < count;
 }
 
+template <int N> TENET_INLINE lane::Mask<N> lanes_between(int64_t first, int64_t last) {
+  return first_lanes<N>(last) & ~first_lanes<N>(first);
+}
+
+/// Stores past the caches, to an aligned address, if the lanes fill whole registers.
+template <class V, class E> TENET_INLINE void store_past_cache(V values, E* to) {
+#ifndef __CUDACC__
+  if constexpr (sizeof(E) * V::lanes >= lane::register_bytes) {
+    using Words = lane::Batch<std::int32_t>;
+    alignas(Words) E held[std::size_t{V::lanes}];
+    values.store(held);
+    for (std::size_t i = 0; i < sizeof held / 4; i += Words::size)
+      Words::load_aligned(reinterpret_cast<std::int32_t const*>(held) + i)
+          .store(reinterpret_cast<std::int32_t*>(to) + i, xsimd::stream_mode{});
+    return;
+  }
+#endif
+  values.store(to);
+}
+
+/// x86 does not order those stores with the ones that tell another thread of them.
+inline void finish_stores_past_cache() {
+#if defined(__SSE2__) && !defined(__CUDACC__)
+  _mm_sfence();
+#endif
+}
+
 /// One element in all lanes.
 template <class V, class E> TENET_INLINE V splat(E const& element) {
   if constexpr (lane::ComplexValued<V>) return {element.real(), element.imag()};
   else return element;
-}
-
-/// Loads `count` elements, fewer than a vector; the other lanes repeat the first.
-template <class V, class E> TENET_INLINE V load_some(E const* from, int64_t count) {
-  E padded[std::size_t{V::lanes}];
-  for (int64_t i = 0; i < V::lanes; ++i) padded[i] = from[i < count ? i : 0];
-  return V::load(padded);
-}
-
-template <class V, class E> TENET_INLINE void store_some(V values, E* to, int64_t count) {
-  E padded[std::size_t{V::lanes}];
-  values.store(padded);
-  TENET_UNROLL
-  for (int64_t i = 0; i < V::lanes; ++i)
-    if (i < count) to[i] = padded[i];
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

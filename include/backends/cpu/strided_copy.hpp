@@ -12,105 +12,168 @@ struct Plane {
   int64_t column_stride, row_stride;
 };
 
-template <int Bytes> struct Mover {
-  static constexpr std::size_t size = Bytes;
+inline Plane turned(Plane side) { return {side.start, side.row_stride, side.column_stride}; }
 
-  static void plane(Plane to, Plane from, int64_t columns, int64_t rows) {
-    if (to.column_stride == Bytes && from.row_stride == Bytes && from.column_stride != Bytes && rows > 1)
-      return transposed(to, from, columns, rows);
-    if (to.row_stride == Bytes && from.column_stride == Bytes && to.column_stride != Bytes && rows > 1)
-      return transposed(turned(to), turned(from), rows, columns);
-    by_lines(to, from, columns, rows);
+/// The moves that run on vectors. Each returns how many rows, or elements of a line, it has done.
+template <int Bytes> struct VectorMoves {
+  static int64_t transpose(Plane /*to*/, Plane /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
+  static int64_t repeat(Plane /*to*/, Plane /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
+  static int64_t pick(std::byte* /*to*/, Plane /*from*/, int64_t /*count*/) { return 0; }
+};
+
+#ifndef __CUDACC__
+template <int Bytes>
+  requires(Bytes < 16)
+struct VectorMoves<Bytes> {
+  /// `to` is dense along its columns and `from` along its rows, so squares are turned in registers.
+  static int64_t transpose(Plane to, Plane from, int64_t columns, int64_t rows) {
+    if (columns < side || rows < side) return 0;
+    // More than eight lines a power of two apart would not fit in one cache set.
+    constexpr int wide = n < 2 * side ? n : 2 * side;
+    if (columns >= wide) transpose_by<wide>(to, from, columns, rows);
+    else transpose_by<side>(to, from, columns, rows);
+    return rows;
+  }
+
+  /// Fills each dense row of `to` with one element. A short row spills into the next ones, if those follow at once.
+  static int64_t repeat(Plane to, Plane from, int64_t columns, int64_t rows) {
+    if (columns < n) rows = to.row_stride == columns * Bytes ? larger(rows - ceil_div(n, columns) + 1, 0) : 0;
+    int64_t const last = larger(columns - n, 0) * Bytes;
+    for (int64_t row = 0; row < rows; ++row, to.start += to.row_stride, from.start += from.row_stride) {
+      Wide const values = Wide{} + read<Item>(from.start);
+      for (int64_t at = 0; at < last; at += lane::register_bytes) write(to.start + at, values);
+      write(to.start + last, values);
+    }
+    return rows;
+  }
+
+  /// Packs a line whose elements lie two to four apart. Stopping short of the last keeps the loads from passing it.
+  TENET_INLINE static int64_t pick(std::byte* to, Plane from, int64_t count) {
+    constexpr lane::Each<n> all;
+    int64_t done = 0;
+    auto const part = [&](int64_t i) {
+      return read<Wide>(from.start + done * from.column_stride + i * lane::register_bytes);
+    };
+    auto const even = [&](int64_t i) { return lane::picked<0, 2>(part(i), part(i + 1), all); };
+    if (from.column_stride == 2 * Bytes)
+      for (; done + n < count; done += n) write(to + done * Bytes, even(0));
+    if (from.column_stride == 4 * Bytes)
+      for (; done + n < count; done += n) write(to + done * Bytes, lane::picked<0, 2>(even(0), even(2), all));
+    if constexpr (Bytes >= 4 || lane::register_bytes > 16)
+      if (from.column_stride == 3 * Bytes)
+        for (; done + n < count; done += n) write(to + done * Bytes, every_third(part(0), part(1), part(2), all));
+    return done;
   }
 
  private:
-  static Plane turned(Plane side) { return {side.start, side.row_stride, side.column_stride}; }
+  static constexpr int n = lanes_for(Bytes), side = 16 / Bytes;
+  using Item = lane::SignedOf<Bytes>;
+  using Wide = lane::Raw<Item, n>;
 
-  TENET_NOINLINE static void by_lines(Plane to, Plane from, int64_t columns, int64_t rows) {
-    if (columns * Bytes < 32 && columns < rows) {
+  template <class T> TENET_INLINE static T read(std::byte const* from) {
+    T value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+  TENET_INLINE static void write(std::byte* to, auto value) { std::memcpy(to, &value, sizeof value); }
+
+  template <int... At>
+  TENET_INLINE static Wide every_third(Wide a, Wide b, Wide c, std::integer_sequence<int, At...> /*lanes*/) {
+    Wide const front = __builtin_shufflevector(a, b, (3 * At % (2 * n))...);
+    return __builtin_shufflevector(front, c, (3 * At < 2 * n ? At : 3 * At - n)...);
+  }
+
+  /// 16 bytes from each of several places.
+  template <int N> TENET_INLINE static lane::Raw<Item, N> joined(std::byte const* from, int64_t stride) {
+    if constexpr (N == side) return read<lane::Raw<Item, N>>(from);
+    else
+      return lane::picked<0, 1>(joined<N / 2>(from, stride), joined<N / 2>(from + N / 2 * stride, stride),
+                                lane::Each<N>{});
+  }
+
+  /// The lanes of a and b in turn, within each 16 bytes.
+  template <int First, class R, int... At>
+  TENET_INLINE static R zipped(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, (At / side * side + First + At % side / 2 + At % 2 * lane::count_of<R>)...);
+  }
+
+  /// Goes by blocks of N columns. The last block in each direction overlaps the one before.
+  template <int N> TENET_INLINE static void transpose_by(Plane to, Plane from, int64_t columns, int64_t rows) {
+    for (int64_t next_column = 0; next_column < columns; next_column += N) {
+      for (int64_t next_row = 0; next_row < rows; next_row += side) {
+        int64_t const column = smaller(next_column, columns - N), row = smaller(next_row, rows - side);
+        lane::Raw<Item, N> lines[std::size_t{side}], next[std::size_t{side}];
+        TENET_UNROLL
+        for (int i = 0; i < side; ++i)
+          lines[i] = joined<N>(from.start + (column + i) * from.column_stride + row * Bytes, from.column_stride);
+        if (row * Bytes % 64 == 0 && std::abs(from.column_stride) >= 1024) {
+          TENET_UNROLL
+          for (int i = 0; i < N; ++i)
+            __builtin_prefetch(from.start + (column + 2 * N + i) * from.column_stride + row * Bytes, 0, 2);
+        }
+        // Interleaving the two halves log2(side) times transposes each square.
+        TENET_UNROLL
+        for (int round = 1; round < side; round *= 2) {
+          TENET_UNROLL
+          for (int64_t i = 0; i < side / 2; ++i) {
+            next[2 * i] = zipped<0>(lines[i], lines[i + side / 2], lane::Each<N>{});
+            next[2 * i + 1] = zipped<side / 2>(lines[i], lines[i + side / 2], lane::Each<N>{});
+          }
+          TENET_UNROLL
+          for (int i = 0; i < side; ++i) lines[i] = next[i];
+        }
+        TENET_UNROLL
+        for (int i = 0; i < side; ++i) write(to.start + (row + i) * to.row_stride + column * Bytes, lines[i]);
+      }
+    }
+  }
+};
+#endif
+
+template <int Bytes> struct Mover {
+  static void plane(Plane to, Plane from, int64_t columns, int64_t rows) {
+    auto const turn = [&] {
       to = turned(to);
       from = turned(from);
       std::swap(columns, rows);
+    };
+    if (to.row_stride == Bytes && to.column_stride != Bytes && rows > 1) turn();
+    int64_t done = 0;
+    if (to.column_stride == Bytes && from.column_stride == 0) {
+      done = Vectors::repeat(to, from, columns, rows);
+    } else if (to.column_stride == Bytes && from.column_stride == Bytes) {
+      if (to.row_stride == columns * Bytes && from.row_stride == to.row_stride) columns *= std::exchange(rows, 1);
+    } else if (to.column_stride == Bytes && from.row_stride == Bytes) {
+      done = Vectors::transpose(to, from, columns, rows);
     }
+    to.start += done * to.row_stride;
+    from.start += done * from.row_stride;
+    rows -= done;
+    if (columns * Bytes < 32 && columns < rows) turn();
     for (; rows > 0; --rows, to.start += to.row_stride, from.start += from.row_stride) line(to, from, columns);
   }
 
+ private:
+  using Vectors = VectorMoves<Bytes>;
+
   TENET_INLINE static void line(Plane to, Plane from, int64_t count) {
-    int64_t done = 0;
     if (to.column_stride == Bytes && from.column_stride == Bytes) {
-      std::memmove(to.start, from.start, to_size(count * Bytes));
+      int64_t const bytes = count * Bytes;
+      if (bytes < 32 || bytes > 512) {
+        std::memmove(to.start, from.start, to_size(bytes));
+        return;
+      }
+      // For so few bytes a call would cost more than the copy.
+      auto const copy_32 = [&](int64_t at) { std::memcpy(to.start + at, from.start + at, 32); };
+      for (int64_t at = 0; at < bytes - 32; at += 32) copy_32(at);
+      copy_32(bytes - 32);
       return;
     }
-#ifndef __CUDACC__
-    if constexpr (Bytes < 16) {
-      constexpr int n = lanes_for(Bytes);
-      using V = lane::Vec<Item, n>;
-      if (to.column_stride == Bytes && from.column_stride == 0) {
-        Item value;
-        std::memcpy(&value, from.start, size);
-        for (; done + n <= count; done += n) V{value}.store(item(to.start) + done);
-      } else if (to.column_stride == Bytes && from.column_stride == 2 * Bytes) {
-        // Stopping short of the last element keeps the load from passing it.
-        for (V even, odd; done + n < count; done += n) {
-          V::load_pairs(item(from.start) + 2 * done, even, odd);
-          even.store(item(to.start) + done);
-        }
-      }
-    }
-#endif
+    int64_t done = to.column_stride == Bytes ? Vectors::pick(to.start, from, count) : 0;
     TENET_UNROLL_BY_4
     for (; done < count; ++done)
-      std::memcpy(to.start + done * to.column_stride, from.start + done * from.column_stride, size);
+      std::memcpy(to.start + done * to.column_stride, from.start + done * from.column_stride, std::size_t{Bytes});
   }
-
-  /// `to` is dense along its columns and `from` along its rows, so squares are turned in registers.
-  static void transposed(Plane to, Plane from, int64_t columns, int64_t rows) {
-#ifndef __CUDACC__
-    if constexpr (Bytes < 16) {
-      constexpr int n = 16 / Bytes;
-      int64_t const whole_columns = columns / n * n, whole_rows = rows / n * n;
-      for (int64_t column = 0; column < whole_columns; column += n)
-        for (int64_t row = 0; row < whole_rows; row += n)
-          square<n>(to.start + row * to.row_stride + column * Bytes, to.row_stride,
-                    from.start + column * from.column_stride + row * Bytes, from.column_stride);
-      auto const at = [](Plane side, int64_t column, int64_t row) {
-        return Plane{side.start + column * side.column_stride + row * side.row_stride, side.column_stride,
-                     side.row_stride};
-      };
-      if (whole_columns < columns)
-        by_lines(at(to, whole_columns, 0), at(from, whole_columns, 0), columns - whole_columns, whole_rows);
-      if (whole_rows < rows) by_lines(at(to, 0, whole_rows), at(from, 0, whole_rows), columns, rows - whole_rows);
-      return;
-    }
-#endif
-    by_lines(to, from, columns, rows);
-  }
-
-#ifndef __CUDACC__
-  using Item = lane::SignedOf < Bytes<16 ? Bytes : 8>;
-  static Item* item(std::byte* address) { return reinterpret_cast<Item*>(address); }
-
-  // Interleaving the two halves log2(N) times transposes N vectors.
-  template <int N>
-  TENET_INLINE static void square(std::byte* to, int64_t to_stride, std::byte const* from, int64_t from_stride) {
-    lane::Raw<Item, N> lines[std::size_t{N}], next[std::size_t{N}];
-    TENET_UNROLL
-    for (int i = 0; i < N; ++i) std::memcpy(&lines[i], from + i * from_stride, 16);
-    constexpr int rounds = std::countr_zero(unsigned{N});
-    TENET_UNROLL
-    for (int round = 0; round < rounds; ++round) {
-      TENET_UNROLL
-      for (int i = 0; i < N / 2; ++i) {
-        next[2 * i] = lane::zipped<0>(lines[i], lines[i + N / 2], lane::Each<N>{});
-        next[2 * i + 1] = lane::zipped<N / 2>(lines[i], lines[i + N / 2], lane::Each<N>{});
-      }
-      TENET_UNROLL
-      for (int i = 0; i < N; ++i) lines[i] = next[i];
-    }
-    TENET_UNROLL
-    for (int i = 0; i < N; ++i) std::memcpy(to + i * to_stride, &lines[i], 16);
-  }
-#endif
 };
 
 using PlaneMover = void (*)(Plane to, Plane from, int64_t columns, int64_t rows);

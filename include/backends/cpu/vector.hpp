@@ -86,7 +86,7 @@ template <class To, class R> TENET_INLINE Raw<To, count_of<R>> converted(R x) {
     return converted<To>(converted<std::int32_t>(x));
   } else if constexpr (!from_integer && to_integer && std::is_unsigned_v<To>) {
     // Through int64, so that negative values wrap; the top half of uint64 is those less 2^64.
-    R const wrapped = (x >= From{0x1p63}) & (x < From{0x1p64}) ? x - From{0x1p64} : x;
+    R const wrapped = ((x >= From{0x1p63}) & (x < From{0x1p64})) ? x - From{0x1p64} : x;
     return __builtin_convertvector(__builtin_convertvector(wrapped, Raw<int64_t, n>), Raw<To, n>);
 #if defined(__AVX2__)
   } else if constexpr (sizeof(To) > sizeof(From) &&
@@ -249,6 +249,11 @@ template <int Distance, class T, int N> TENET_INLINE Vec<T, N> swap_lanes(Vec<T,
     return __builtin_shufflevector(raw, raw, (At ^ Distance)...);
   }(x.raw, Each<N>{});
   return x;
+}
+
+template <int First, class T, int N> TENET_INLINE Vec<T, N> alternate_lanes(Vec<T, N> a, Vec<T, N> b) {
+  a.raw = picked<First, 2>(a.raw, b.raw, Each<N>{});
+  return a;
 }
 
 // Loads and stores of 16-bit floats.

@@ -25,13 +25,15 @@ TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N>
        ? repair_lanes(result, ~(fit), a, b, [](auto a1, [[maybe_unused]] auto b1) { return __VA_ARGS__; }) \
        : (result))
 
+/// An item of a table. Indexed directly, g++ would load and convert it on every pass of a loop.
+template <auto const& Table, std::size_t At> inline constexpr double item_of = Table[At];
+
 /// A polynomial, from its coefficients in rising order.
-template <class T, int N, std::size_t Count>
-TENET_INLINE Vec<T, N> polynomial(Vec<T, N> x, std::array<double, Count> const& coefficients) {
-  Vec<T, N> sum = coefficients[Count - 1];
-  TENET_UNROLL
-  for (std::size_t i = 2; i <= Count; ++i) sum = multiply_add(sum, x, Vec<T, N>{coefficients[Count - i]});
-  return sum;
+template <auto const& Coefficients, std::size_t From = 0, class T, int N>
+TENET_INLINE Vec<T, N> polynomial(Vec<T, N> x) {
+  Vec<T, N> const first = item_of<Coefficients, From>;
+  if constexpr (From + 1 == Coefficients.size()) return first;
+  else return multiply_add(polynomial<Coefficients, From + 1>(x), x, first);
 }
 
 // The polynomials interpolate, at Chebyshev points, (e^r - 1 - r) / r^2 for |r| < ln(2) / 2, and (sin r - r) / r^3 and
@@ -45,6 +47,7 @@ template <> struct Constants<float> {
   static constexpr std::array exp{0.5, 0.166665767, 0.0416665542, 0.00836323288, 0.00139262508};
   static constexpr std::array sin{-0.166666645, 0.00833272461, -0.000195828307};
   static constexpr std::array cos{0.0416666645, -0.00138882793, 2.45428711e-05};
+  static constexpr std::array tanh{1.0, -0.333312668, 0.13110287};  // tanh(r) / r in r^2, for |r| < ln(2) / 4
 };
 template <> struct Constants<double> {
   static constexpr int fraction_bits = 52;
@@ -71,9 +74,12 @@ template <class T, int N> TENET_INLINE Vec<T, N> copysign(Vec<T, N> x, Vec<T, N>
   return reinterpret<T>(reinterpret<SignedBits<T>>(fabs(x)) |
                         (reinterpret<SignedBits<T>>(sign) & lowest<SignedBits<T>>));
 }
-/// The lesser of x and a limit; NaN stays.
+// The lesser or greater of x and a limit. NaN stays, since x86 then gives xsimd's first argument, and NEON NaN.
 template <class T, int N> TENET_INLINE Vec<T, N> at_most(Vec<T, N> x, double limit) {
   return from_batch<N>(xsimd::min(to_batch(x), to_batch(Vec<T, N>{limit})));
+}
+template <class T, int N> TENET_INLINE Vec<T, N> at_least(Vec<T, N> x, double limit) {
+  return from_batch<N>(xsimd::max(to_batch(x), to_batch(Vec<T, N>{limit})));
 }
 
 #define TENET_FROM_XSIMD(function)                                         \
@@ -133,10 +139,10 @@ template <class T, int N> struct Exponential {
 
   TENET_INLINE static Exponential of(V x) {
     V const shifted = multiply_add(x, V{1.4426950408889634}, V{rounder<T>}), n = shifted - rounder<T>;
-    return from_parts(shifted, multiply_add(n, V{-C::ln2[1]}, multiply_add(n, V{-C::ln2[0]}, x)));
+    return from_parts(shifted, multiply_add(n, V{-item_of<C::ln2, 1>}, multiply_add(n, V{-item_of<C::ln2, 0>}, x)));
   }
   TENET_INLINE static Exponential from_parts(V shifted, V r) {
-    return {shifted, multiply_add(r * r, polynomial(r, C::exp), r)};
+    return {shifted, multiply_add(r * r, polynomial<C::exp>(r), r)};
   }
 
   /// `value * 2^n` by adding to its exponent, for results that are normal numbers.
@@ -174,13 +180,25 @@ template <class T, int N> inline Vec<T, N> exp2(Vec<T, N> x) {
 }
 
 template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
-  Vec<T, N> const result = copysign(Exponential<T, N>::of(-at_most(-x, 50)).minus_one(), x);
+  Vec<T, N> const result = copysign(Exponential<T, N>::of(at_least(x, -50)).minus_one(), x);
   return TENET_REPAIRED(result, x < Constants<T>::exp_normal, x, x, expm1(a1));
 }
 
-template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
-  Vec<T, N> const size = fabs(x), grown = Exponential<T, N>::of(at_most(size + size, 40)).minus_one();
+template <int N> TENET_INLINE Vec<double, N> tanh(Vec<double, N> x) {
+  Vec<double, N> const size = fabs(x), grown = Exponential<double, N>::of(at_most(size + size, 40)).minus_one();
   return copysign(grown / (grown + 2), x);
+}
+
+/// By the addition theorem, from x = n ln(2) / 2 + r, where the first part has tanh (2^n - 1) / (2^n + 1).
+template <int N> TENET_INLINE Vec<float, N> tanh(Vec<float, N> x) {
+  using V = Vec<float, N>;
+  constexpr float biased_rounder = rounder<float> + 127;
+  x = at_least(at_most(x, 10), -10);
+  V const shifted = multiply_add(x, V{2.8853900817779268}, V{biased_rounder});
+  V const r = multiply_add(shifted - biased_rounder, V{-0.34657359027997264}, x);
+  V const t = r * polynomial<Constants<float>::tanh>(r * r);
+  V const power = reinterpret<float>(reinterpret<std::int32_t>(shifted) << 23), above = power + 1, below = V{1} - power;
+  return multiply_add(above, t, -below) / multiply_add(-below, t, above);
 }
 
 template <class T, int N> inline Vec<T, N> sinh(Vec<T, N> x) {
@@ -205,12 +223,13 @@ template <class T, int N> struct Angle {
 
   TENET_INLINE explicit Angle(V x) : fit{fabs(x) < (has_fma ? C::angle_limit : 0.78)} {
     V const shifted = multiply_add(x, V{0.6366197723675814}, V{rounder<T>}), turns = shifted - rounder<T>;
-    V r = x;
-    for (double const part : C::half_pi) r = multiply_add(turns, V{-part}, r);
+    V r = multiply_add(turns, V{-item_of<C::half_pi, 0>}, x);
+    r = multiply_add(turns, V{-item_of<C::half_pi, 1>}, r);
+    r = multiply_add(turns, V{-item_of<C::half_pi, 2>}, r);
     V const square = r * r;
     quarter = reinterpret<SignedBits<T>>(shifted);
-    sine = blend(x == 0, x, multiply_add(r * square, polynomial(square, C::sin), r));
-    cosine = multiply_add(square, multiply_add(square, polynomial(square, C::cos), V{-0.5}), V{1});
+    sine = blend(x == 0, x, multiply_add(r * square, polynomial<C::sin>(square), r));
+    cosine = multiply_add(square, multiply_add(square, polynomial<C::cos>(square), V{-0.5}), V{1});
   }
 
   [[nodiscard]] TENET_INLINE V sine_after(int quarters) const {

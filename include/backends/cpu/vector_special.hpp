@@ -33,7 +33,7 @@ template <> struct ErrorConstants<double> {
 template <class T, int N> TENET_INLINE Vec<T, N> error_tail(Vec<T, N> size) {
   using V = Vec<T, N>;
   V const x = at_most(size, ErrorConstants<T>::limit), square = x * x;
-  V const rest = polynomial((x - 4) / (x + 4), ErrorConstants<T>::tail) / multiply_add(x, V{2}, V{1});
+  V const rest = polynomial<ErrorConstants<T>::tail>((x - 4) / (x + 4)) / multiply_add(x, V{2}, V{1});
   return exp(-square) * multiply_add(rest, multiply_add(-x, x, square), rest);
 }
 
@@ -42,7 +42,7 @@ template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) {
   if constexpr (std::is_same_v<T, float>) {
     return copysign(from_batch<N>(xsimd::erf(to_batch(size))), x);
   } else {
-    Vec<T, N> const near_zero = multiply_add(x, polynomial(x * x, ErrorConstants<T>::centre), x);
+    Vec<T, N> const near_zero = multiply_add(x, polynomial<ErrorConstants<T>::centre>(x * x), x);
     return any_lane(size >= 1) ? blend(size >= 1, copysign(Vec<T, N>{1} - error_tail(size), x), near_zero) : near_zero;
   }
 }

@@ -37,6 +37,7 @@ template <class Gpu> struct GridKernels {
     Job<Gpu>{touched}.for_each(count, f);
   }
 
+  static constexpr bool takes_rows_across(int64_t /*inner*/) { return false; }
   template <ScalarType S, class Program> static void rows(Program const& program, Rows const& all) {
     run_rows<Gpu, S>(program, all);
   }

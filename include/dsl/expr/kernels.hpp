@@ -38,10 +38,11 @@ struct Reduction {
   Device device;
 };
 
-/// Contiguous rows for a row program. The scale and shift, one per column, may be absent.
+/// The rows of a contiguous [outer, length, inner] tensor, for a row program. The scale and shift, one per column, may
+/// be absent.
 struct Rows {
   Handle input, output, scale, shift;
-  int64_t count = 0, length = 0;
+  int64_t count = 0, length = 0, inner = 1;
 };
 
 /// A contiguous tensor seen as [outer, length, inner].
@@ -95,6 +96,8 @@ inline namespace TENET_TARGET {
 ///   for_each(count, f, touched)               calls f(i) for each i; f reaches only the `touched` tensors
 ///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
 ///   rows<S>(program, rows)                    runs a row program
+///   takes_rows_across(inner)                  whether it does so for rows whose elements lie `inner` apart
+
 ///   scan<Fold, S>(to, from, lines)            running folds
 ///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
 ///   true_positions(mask)                      the flat positions at which a contiguous mask is true

@@ -49,11 +49,16 @@ template <class Op, class Program> struct AlongRows : Operation<Op> {
 
   template <ScalarType S, Backend B> Handle run(Handle const& x, Sizes const& dims) const {
     int64_t const dim = wrap_dim(Op::name, dims[0], x->rank());
-    Handle const input = contiguous<B>(restride::transpose(x, dim, -1));
+    int64_t const inner = product(x->sizes, dim + 1, x->rank());
+    bool const in_place = Kernels<B>::takes_rows_across(inner);
+    int64_t const place = in_place ? dim : -1;
+    Handle const input = contiguous<B>(restride::transpose(x, dim, place));
     Handle const output = Kernels<B>::allocate(S, input->sizes, x->device);
     int64_t const length = x->rank() == 0 ? 1 : x->sizes[dim];
-    if (x->numel > 0) Kernels<B>::template rows<S>(Program{}, Rows{input, output, {}, {}, x->numel / length, length});
-    return contiguous<B>(restride::transpose(output, dim, -1));
+    if (x->numel > 0)
+      Kernels<B>::template rows<S>(Program{},
+                                   Rows{input, output, {}, {}, x->numel / length, length, in_place ? inner : 1});
+    return contiguous<B>(restride::transpose(output, dim, place));
   }
 };
 

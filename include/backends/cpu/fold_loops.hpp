@@ -1,0 +1,183 @@
+// The loops of a reduction: one for each expression, and a few for each kind of partial result.
+#pragma once
+#include "map.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::cpu {
+
+/// An array of partial results.
+struct Partials {
+  std::byte* values;
+  int64_t* positions;
+};
+
+/// Sheets of lines of vectors. Each line is folded, lane by lane, into one vector of `totals`.
+struct FoldPanel {
+  static constexpr int chains = 4;  // independent merges, which hide each other's latency
+
+  Stream const* streams;  // a row is a line
+  int64_t const* sheet_strides;
+  int64_t sheets, lines, length;
+  bool interleaves;  // whether the chains share one line; if not, each has its own
+  Partials totals;
+  int64_t sheet_pitch;
+  int64_t position, lane_step, step, line_step;  // for a fold that locates
+  int64_t first_lane = 0, last_lane = 0;         // if there are any, only these count, and they join `totals`
+};
+
+template <class Fold, class Node> inline constexpr int fold_lanes = lanes_for(Fold::locates ? 8 : Node::widest);
+
+template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel const& panel) {
+  constexpr int n = fold_lanes<Fold, Node>, chains = FoldPanel::chains;
+  using Wide = Partial<Fold, Node::dtype, n>;
+  using Reader = PanelReader<Node::leaves, n>;
+  using Position = lane::Vec<int64_t, Fold::locates ? n : 1>;
+  Node const node = *static_cast<Node const*>(erased);
+
+  auto const merge = [&](Wide& chain, Reader reader, [[maybe_unused]] int64_t position) __attribute__((always_inline)) {
+    if constexpr (Fold::locates)
+      chain = chain.merged({node.template eval<0>(reader), Position::iota() * panel.lane_step + position});
+    else chain = chain.merged({node.template eval<0>(reader), {}});
+  };
+  auto const finish = [&](Wide total, int64_t at) __attribute__((always_inline)) {
+    if (panel.last_lane > 0)
+      total = Wide::choose(lanes_between<n>(panel.first_lane, panel.last_lane), total, Wide::identity())
+                  .merged(Wide::load(panel.totals.values, panel.totals.positions, at));
+    total.store(panel.totals.values, panel.totals.positions, at);
+  };
+
+  int64_t const together = panel.interleaves ? 1 : chains, stride = chains / together, rounds = panel.length / stride;
+  int64_t const positions_apart = panel.interleaves ? panel.step : panel.line_step;
+  Reader sheet_start{panel.streams, 0};
+  int64_t apart[std::size_t{Node::leaves}], down[std::size_t{Node::leaves}], on[std::size_t{Node::leaves}];
+  TENET_UNROLL
+  for (int k = 0; k < Node::leaves; ++k) {
+    down[k] = panel.streams[k].row_stride;
+    apart[k] = panel.interleaves ? sheet_start.steps[k] : down[k];
+    on[k] = panel.sheet_strides[k];
+    sheet_start.steps[k] *= stride;
+  }
+
+  for (int64_t sheet = 0; sheet < panel.sheets; ++sheet, sheet_start = sheet_start.moved(on, 1)) {
+    for (int64_t next = 0; next < panel.lines; next += together) {
+      int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
+      int64_t position = panel.position + line * panel.line_step;
+      Reader reader = sheet_start.moved(down, line);
+      Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
+      for (int64_t left = rounds; left > 0; --left, reader.advance(), position += stride * panel.step) {
+        TENET_UNROLL
+        for (int i = 0; i < chains; ++i) merge(totals[i], reader.moved(apart, i), position + i * positions_apart);
+      }
+      if (panel.interleaves) {
+        for (int64_t i = 0; i < panel.length % chains; ++i)
+          merge(totals[0], reader.moved(apart, i), position + i * positions_apart);
+        finish(totals[0].merged(totals[1]).merged(totals[2].merged(totals[3])), at);
+      } else {
+        TENET_UNROLL
+        for (int i = 0; i < chains; ++i) finish(totals[i], at + int64_t{i} * n);
+      }
+    }
+  }
+}
+
+/// Every line of one leaf against the same vectors of another, as in distances between two sets of points. The lanes
+/// hold different results, so nothing is merged across them.
+struct CrossPanel {
+  Stream elements, vectors;  // a step goes along the reduced dim
+  int64_t lines, length;     // there are at least as many lines as chains
+  std::byte* totals;
+  int64_t line_pitch;
+};
+
+template <int N> struct CrossReader : PanelReader<2, N> {
+  template <ScalarType S, int Leaf> [[nodiscard]] TENET_LANE Lanes<S, N> load() const {
+    auto const* const from = reinterpret_cast<element_t<S> const*>(this->at[Leaf]);
+    if constexpr (Leaf == 0) return Constant<S>{Lanes<S, 1>::load(from)}.template eval<0>(*this);
+    else return Lanes<S, N>::load(from);
+  }
+};
+
+template <class Fold, class Node> void cross_panel(void const* erased, CrossPanel const& panel) {
+  constexpr int n = fold_lanes<Fold, Node>, chains = FoldPanel::chains;
+  using Wide = Partial<Fold, Node::dtype, n>;
+  Node const node = *static_cast<Node const*>(erased);
+  Stream const streams[]{panel.elements, {panel.vectors.start, panel.vectors.step, 0}};
+  int64_t const apart[]{panel.elements.row_stride, 0};
+  for (int64_t next = 0; next < panel.lines; next += chains) {
+    int64_t const line = smaller(next, panel.lines - chains);
+    PanelReader<2, n> reader{streams, line};
+    Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
+    for (int64_t left = panel.length; left > 0; --left, reader.advance()) {
+      TENET_UNROLL
+      for (int i = 0; i < chains; ++i) {
+        CrossReader<n> own{reader.moved(apart, i)};
+        totals[i] = totals[i].merged({node.template eval<0>(own), {}});
+      }
+    }
+    TENET_UNROLL
+    for (int i = 0; i < chains; ++i) totals[i].store(panel.totals, nullptr, (line + i) * panel.line_pitch);
+  }
+}
+
+/// Work on arrays of partials. It goes on to the end of a vector, so the arrays are padded.
+template <class Fold, ScalarType S> struct PartialLoops {
+  static constexpr int n = fold_lanes<Fold, Load<S>>;
+  using Wide = Partial<Fold, S, n>;
+
+  static void reset(Partials partials, int64_t count) {
+    for (int64_t i = 0; i < count; i += n) Wide::identity().store(partials.values, partials.positions, i);
+  }
+  static void merge(Partials into, Partials other, int64_t count) {
+    for (int64_t i = 0; i < count; i += n)
+      Wide::load(into.values, into.positions, i)
+          .merged(Wide::load(other.values, other.positions, i))
+          .store(into.values, into.positions, i);
+  }
+  /// Merges each `group` of neighbours, a power of two, and leaves the `count` results at the front.
+  static void merge_groups(Partials partials, int64_t count, int64_t group) {
+    for (; group >= 4; group /= 4) shrink<4>(partials, count * group / 4);
+    if (group == 2) shrink<2>(partials, count);
+  }
+
+ private:
+  template <int Group> TENET_INLINE static void shrink(Partials partials, int64_t count) {
+    for (int64_t i = 0; i < count; i += n)
+      merged<Group>(partials, Group * i).store(partials.values, partials.positions, i);
+  }
+  template <int Group> TENET_INLINE static Wide merged(Partials from, int64_t at) {
+    if constexpr (Group == 1) return Wide::load(from.values, from.positions, at);
+    else return merged_pairs(merged<Group / 2>(from, at), merged<Group / 2>(from, at + int64_t{Group / 2} * n));
+  }
+};
+
+struct FoldKernel {
+  void (*run)(void const* node, FoldPanel const& panel);
+  void (*cross)(void const* node, CrossPanel const& panel);  // null unless there are two leaves
+  void (*reset)(Partials partials, int64_t count);
+  void (*merge)(Partials into, Partials other, int64_t count);
+  void (*merge_groups)(Partials partials, int64_t count, int64_t group);
+  void const* node;
+  PlaneMover const* movers;
+  PlaneMover position_mover;  // null unless the fold locates
+  int64_t lanes, cost, item_bytes;
+};
+
+template <class Fold, class Node> FoldKernel fold_kernel(Node const& node) {
+  using Arrays = PartialLoops<Fold, Node::dtype>;
+  PlaneMover position_mover = nullptr;
+  if constexpr (Fold::locates) position_mover = mover_of<i64>;
+  decltype(FoldKernel::cross) cross = nullptr;
+  if constexpr (Node::leaves == 2 && !Fold::locates) cross = &cross_panel<Fold, Node>;
+  return {&fold_panel<Fold, Node>,
+          cross,
+          &Arrays::reset,
+          &Arrays::merge,
+          &Arrays::merge_groups,
+          &node,
+          movers_of<Node>.data(),
+          position_mover,
+          fold_lanes<Fold, Node>,
+          cost_of<Node> + (Fold::locates ? 32 : 4),
+          bytes_of<element_t<Node::dtype>>};
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET::cpu
