@@ -16,7 +16,15 @@ if(NOT TARGET Catch2::Catch2WithMain)
 endif()
 include(Catch)
 
+set(TENET_ARCH -march=native CACHE STRING "The instruction set of the examples and tests")
+set(TENET_UNITY_SIZE 5 CACHE STRING "How many test files are compiled as one; 0 is all of a program's")
+
+# Most of a small file's time goes on the headers and on the kernels that all files share.
+function(tenet_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${TENET_UNITY_SIZE})
+endfunction()
+
 add_library(tenet_strict INTERFACE)
 target_link_libraries(tenet_strict INTERFACE tenet::tenet)
 target_compile_options(tenet_strict INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow;-Werror;-march=native>")
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow;-Werror;${TENET_ARCH}>")

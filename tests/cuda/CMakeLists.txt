@@ -4,6 +4,7 @@ set(kernel_tests pointwise folds composed)
 # faults on stray and misaligned accesses. Unoptimised, this builds and runs soonest.
 add_executable(test_cuda_simulated simulation/block.cpp simulation/gpu.cpp)
 target_link_libraries(test_cuda_simulated PRIVATE test_support Catch2::Catch2WithMain)
+tenet_compile_together(test_cuda_simulated)
 set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
 target_compile_options(test_cuda_simulated PRIVATE -O0 ${sanitizers})
 target_link_options(test_cuda_simulated PRIVATE ${sanitizers})

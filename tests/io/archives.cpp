@@ -73,6 +73,7 @@ std::uint32_t crc32_of(std::string const& data) {
 }
 
 /// As NumPy writes it: the local sizes are 0xFFFFFFFF, and the real ones follow in a zip64 field.
+// NOLINTBEGIN(performance-inefficient-string-concatenation): each line spells out one record
 std::string zip_bytes(std::vector<ZipMember> const& members) {
   std::string body, directory;
   for (auto const& [key, data, method, claimed] : members) {
@@ -86,6 +87,7 @@ std::string zip_bytes(std::vector<ZipMember> const& members) {
   return body + directory + "PK\5\6\0\0\0\0"s + little_endian(members.size() * 0x10001, 4) +
          little_endian(directory.size(), 4) + little_endian(body.size(), 4) + "\0\0"s;
 }
+// NOLINTEND(performance-inefficient-string-concatenation)
 
 std::int64_t resident_bytes() {
   std::int64_t all = 0, resident = 0;

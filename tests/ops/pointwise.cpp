@@ -93,3 +93,24 @@ TEST_CASE("complex arithmetic matches std::complex") {
     CHECK(std::abs(result(i) - expected) < 1e-14 * (1 + std::abs(expected)));
   }
 }
+
+TEST_CASE("a result too large for the cache is right at any alignment") {
+  constexpr int64_t count = 4'200'003;
+  Tensor<f32> const x = cycled({1, 2, 3, 4, 5, 6, 7}, count), target = zeros({count + 1});
+  for (int64_t const start : {0, 1}) {
+    target.narrow(0, start, count).copy_(x * 2);
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < count; ++i) wrong += target.data()[start + i] != 2 * x.data()[i] ? 1 : 0;
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("an update in place meets each element once") {
+  for (int64_t const width : {3, 17, 49, 67, 130}) {
+    Tensor<f32> const whole = ones({5, width + 2});
+    Tensor<f32> part = whole.narrow(1, 1, width);
+    part += part;
+    CHECK(
+        matches(whole, tabulate({5, width + 2}, [&](Integers const& at) { return at[1] % (width + 1) == 0 ? 1 : 2; })));
+  }
+}

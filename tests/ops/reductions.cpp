@@ -139,3 +139,29 @@ TEST_CASE("softmax, its logarithm and logsumexp match a loop") {
                   1e-6));
   });
 }
+
+TEST_CASE("each row of one operand meets each row of another") {
+  RandomSource random{19};
+  for (Integers const& counts :
+       {Integers{8, 8, 1}, {131, 16, 64}, {130, 21, 5}, {33, 70, 67}, {515, 10, 130}, {9, 3, 20}}) {
+    Tensor<f32> const a = wholes<f32>(random, {counts[0], 1, counts[2]});
+    Tensor<i8> const b = wholes<i8>(random, {counts[1], counts[2]});
+    CAPTURE(counts, a.strides(), b.strides());
+    Array const squares = transform(array_of(a), array_of(b), [](double x, double y) { return (x - y) * (x - y); });
+    CHECK(matches(sum(square(a - b), -1), fold(squares, {2}, total)));
+    CHECK(matches(amin(square(b - a), -1), fold(squares, {2}, least)));
+  }
+}
+
+TEST_CASE("small matrices are reduced in stacks") {
+  RandomSource random{20};
+  for (Integers const& sizes : {Integers{70, 5, 28}, {300, 3, 16}, {41, 28, 67}, {3, 7, 1100}}) {
+    Tensor<f32> const x =
+        wholes<f32>(random, replaced(sizes, 1, sizes[1] + 1), -99, 99).contiguous().narrow(1, 1, sizes[1]);
+    for (int64_t const dim : {1, 2}) {
+      CAPTURE(sizes, dim);
+      CHECK(matches(sum(x, dim), fold(array_of(x), {dim}, total)));
+      CHECK(matches(max(x, dim).indices, fold(array_of(x), {dim}, first_greatest)));
+    }
+  }
+}

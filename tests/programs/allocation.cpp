@@ -5,13 +5,13 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 #include <new>
-#include <tenet/tenet.hpp>
+#include <tenet/autograd.hpp>
 
 using namespace tenet;
 
 namespace {
 
-std::atomic<int> allocations{0};
+std::atomic<int> allocations{0}, releases{0};
 
 int allocations_in(auto const& work) {
   int const before = allocations;
@@ -40,8 +40,11 @@ std::int64_t peak_resident_bytes() {
   if (void* const memory = operator new(bytes, std::nothrow)) return memory;
   throw std::bad_alloc{};
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  ++releases;
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
 
 TEST_CASE("a fused expression allocates its result and nothing else") {
   for (std::int64_t const rows : {1, 67, 4096}) {
@@ -78,4 +81,23 @@ TEST_CASE("pairwise distances never hold the differences") {
   CHECK(peak_resident_bytes() - before < difference_bytes / 4);
   CHECK(distances.sizes() == Sizes{20000, 16});
   CHECK(distances(19999, 15) == 256);
+}
+
+TEST_CASE("memory stays flat over 10,000 training steps") {
+  Parameter const hidden{randn({128, 64}) / 8}, out{randn({10, 128}) / 8};
+  Tensor<f32> const x = randn({64, 64});
+  IndexTensor const labels = randint(0, 10, {64});
+  Sgd optimizer{{hidden, out}, {.lr = 0.01, .momentum = 0.9}};
+  auto const train = [&](int steps) {
+    for (; steps > 0; --steps) {
+      optimizer.zero_grad();
+      cross_entropy(linear(relu(linear(x, hidden)), out), labels).backward();
+      optimizer.step();
+    }
+  };
+  train(100);
+  int const held = allocations - releases;
+  train(10'000);
+  int const held_after = allocations - releases;
+  CHECK(held_after == held);
 }

@@ -17,11 +17,13 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} ${flags} -DCASE=0 ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS rejected.cpp)
-file(STRINGS rejected.cpp cases REGEX "^#(el)?if CASE == ")
-list(TRANSFORM cases REPLACE ".* " "")
-foreach(case IN LISTS cases)
-  tenet_refusal(${case} rejected.cpp OPTIONS -DCASE=${case})
+foreach(name rejected rejected_layers)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
+  file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
+  list(TRANSFORM cases REPLACE ".* " "")
+  foreach(case IN LISTS cases)
+    tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
+  endforeach()
 endforeach()
 
 tenet_refusal(fast_math fast_math.cpp FLAGS -ffast-math)

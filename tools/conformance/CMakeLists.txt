@@ -6,6 +6,7 @@ endif()
 
 # Reading and comparing never touch tenet, so a fault in the library cannot hide itself.
 add_library(tenet_corpus STATIC EXCLUDE_FROM_ALL corpus/json.cpp corpus/raw_tensor.cpp corpus/compare.cpp)
+tenet_compile_together(tenet_corpus)
 target_compile_features(tenet_corpus PUBLIC cxx_std_20)
 target_link_libraries(tenet_corpus PUBLIC nlohmann_json::nlohmann_json)
 
@@ -14,6 +15,7 @@ set(TENET_CONFORMANCE_OPTIMIZATION -O0 CACHE STRING "The optimisation flag for t
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ops/*.cpp)
 
 add_executable(tenet_conformance EXCLUDE_FROM_ALL ${sources})
+tenet_compile_together(tenet_conformance)
 target_link_libraries(tenet_conformance PRIVATE tenet_corpus tenet::tenet)
 target_compile_options(tenet_conformance PRIVATE ${TENET_CONFORMANCE_OPTIMIZATION} -g0)
 

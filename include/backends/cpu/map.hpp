@@ -32,12 +32,12 @@ struct MapKernel {
 };
 
 /// Roughly what a node costs for each element, as the bytes that could be moved in that time.
-template <class Node> inline constexpr int64_t cost_of = Node::leaves * Node::widest;
+template <class Node> inline constexpr int64_t cost_of = int64_t{Node::leaves} * Node::widest;
 template <ScalarType S, class Child>
 inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Child>;
 template <class Op, ScalarType S, class... Children>
 inline constexpr int64_t cost_of<Apply<Op, S, Children...>> =
-    (sizeof...(Children) == 1 ? 4 : 1) * Load<S>::widest + (cost_of<Children> + ...);
+    (sizeof...(Children) == 1 ? 4 : 1) * int64_t{Load<S>::widest} + (cost_of<Children> + ...);
 
 /// The dim other than 0 along which some operand is dense while it is not along dim 0, or 0.
 inline int64_t transposed_dim(LoopNest const& nest) {

@@ -93,6 +93,7 @@ class BackwardPass {
         std::lock_guard const lock{node->mutex};
         if (node->grad) std::swap(node->grad, grad);
         node->grad = node->accumulate(std::move(grad), node->grad);
+        continue;
       }
       for (std::unique_ptr<Flow> const& flow : node->flows) {
         flow->run(grad, *this);

@@ -34,7 +34,7 @@ template <ScalarType S, Backend B> Handle summed_to(Handle const& grad, Sizes co
 }
 
 template <ScalarType S, Backend B> Handle accumulate_gradient(Handle total, Handle const& more) {
-  if (!more) return total.is_sole_owner() ? total : clone<B>(total);
+  if (!more) return total.is_sole_owner() ? std::move(total) : clone<B>(total);
   Handle result = total.is_sole_owner() ? total : Kernels<B>::allocate(S, total->sizes, total->device);
   store<B>(load<S>(total) + load<S>(more), result);
   return result;

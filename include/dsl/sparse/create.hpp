@@ -40,7 +40,7 @@ auto checked_entries(Indices const& given, Values const& values, std::optional<S
   if (sizes.ssize() > max_rank || std::any_of(sizes.begin(), sizes.end(), [](int64_t size) { return size < 0; }))
     fail<ShapeError>(name, {"the size ", sizes, " has a negative number or more than 64 dims"});
 
-  Entries<Values> const entries{indices, list, sizes, indices.size(1) < 2};
+  Entries<Values> entries{indices, list, sizes, indices.size(1) < 2};
   check_positions(name, entries);
   return entries;
 }

@@ -46,9 +46,8 @@ class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
   void operator=(X&& /*values*/) const& {  // NOLINT(misc-unconventional-assign-operator)
     refuse<Fault::read_only, X>();
   }
-  template <std::same_as<Expr> X> void operator=(X const& /*values*/) && {
-    refuse<Fault::read_only, X>();
-  }  // NOLINT(misc-unconventional-assign-operator)
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  template <std::same_as<Expr> X> void operator=(X const& /*values*/) && { refuse<Fault::read_only, X>(); }
   TENET_COMPOUND_ASSIGNMENTS(TENET_REFUSE_UPDATE)
 
  private:

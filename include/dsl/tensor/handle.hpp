@@ -34,7 +34,7 @@ struct Layout {
   Sizes sizes, strides;  // strides count elements
 
   [[nodiscard]] int64_t rank() const { return sizes.ssize(); }
-  template <class T> [[nodiscard]] T* as() const { return static_cast<T*>(static_cast<void*>(data)); }
+  template <class T> [[nodiscard]] T* as() const { return reinterpret_cast<T*>(data); }
 };
 
 inline bool is_row_major(Sizes const& sizes, Sizes const& strides) {

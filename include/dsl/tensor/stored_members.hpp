@@ -2,9 +2,7 @@
 #pragma once
 #include "members.hpp"
 
-namespace tenet::detail {
-
-namespace base {
+namespace tenet::detail::base {
 
 // Calls ONE with each compound assignment and its op.
 #define TENET_COMPOUND_ASSIGNMENTS(ONE) \
@@ -104,5 +102,4 @@ template <class Self> struct StoredMembers {
 
 #undef TENET_UPDATE_IN_PLACE
 
-}  // namespace base
-}  // namespace tenet::detail
+}  // namespace tenet::detail::base

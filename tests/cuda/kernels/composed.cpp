@@ -42,7 +42,7 @@ TEST_CASE("subscripts read and write, and count negative indices from the end") 
   Tensor<f32> const x = dense<f32>(random, {9, 12});
   Tensor<i64> const rows = cycled<i64>({-1, 3, -9}, 3);
   CHECK(agree([](auto const& t, auto const& i) { return t[i]; }, x, rows));
-  CHECK(agree([](auto t, auto const& i, auto const& from) { return t[i] = from, t; }, x, rows,
+  CHECK(agree([](auto const& t, auto const& i, auto const& from) { return t[i] = from, t; }, x, rows,
               reals<f32>(random, {3, 12})));
   for (int64_t const most : {0, 1}) {
     Tensor<boolean> const mask = wholes<boolean>(random, {9, 12}, 0, most);

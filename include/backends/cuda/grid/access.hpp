@@ -119,7 +119,7 @@ template <ScalarType S, int Width> struct Pack {
   // Device code cannot construct a std::complex, and a stored boolean may be any byte.
   using Part = std::conditional_t<Value::is_complex, real_t<S>,
                                   std::conditional_t<S == ScalarType::boolean, std::uint8_t, element_t<S>>>;
-  Part parts[std::size_t{Width * parts_each}];
+  Part parts[std::size_t{Width} * parts_each];
 
   TENET_LANE static Pack read(Address address) { return bit_cast<Pack>(gpu::read<Bytes>(address)); }
   TENET_LANE void write(Address address) const { gpu::write(address, bit_cast<Bytes>(*this)); }

@@ -55,7 +55,7 @@ template <class Gpu> void multiply(Handle const& to, Handle const& a, Handle con
   // One call covers the longest batch axis, and the host steps through any others.
   Loops outer = Loops::of(nest);
   auto const longest = std::ranges::max_element(outer.axes, {}, &Axis::size);
-  Axis const batch = *longest;
+  Axis const batch = std::move(*longest);
   outer.axes.erase(longest);
 
   for (int64_t call = 0; call < outer.count(); ++call) {

@@ -24,8 +24,8 @@ struct FoldPlan {
   /// Whether neighbours in memory belong to different results, and so to different teams.
   [[nodiscard]] bool runs_across() const { return element.strides[0] != 0; }
 
-  TENET_NOINLINE FoldPlan(Axis const& innermost, Loops const& loops, int block_threads, int warp_threads)
-      : element{innermost}, kept{loops.starts, {}} {
+  TENET_NOINLINE FoldPlan(Axis innermost, Loops const& loops, int block_threads, int warp_threads)
+      : element{std::move(innermost)}, kept{loops.starts, {}} {
     constexpr int64_t fewest_steps = 16, most_steps = 128, blocks_to_fill_a_gpu = 4096;
     for (Axis const& axis : loops.axes) (axis.strides[0] != 0 ? kept : reduced).axes.push_back(axis);
     int64_t const count = reduced.count();
@@ -80,7 +80,7 @@ template <class Fold, class Node, int Width> struct FoldStretch {
     for (int i = 0; i < Width; ++i) parts[i] = Part::identity();
     int64_t const end = is_active ? smaller((number + 1) * stretch, reduced.count) : 0;
     TENET_GPU_ROLLED
-    for (int64_t next = number * stretch + teams.member(thread); next < end; next += depth * teams.size())
+    for (int64_t next = number * stretch + teams.member(thread); next < end; next += int64_t{depth} * teams.size())
       take(parts, base, next, end);
 
     if (result_step == 0) {
@@ -102,14 +102,14 @@ template <class Fold, class Node, int Width> struct FoldStretch {
     Reader<Node, Width> readers[std::size_t{depth}] = {};
     int64_t positions[std::size_t{depth}] = {};
     TENET_UNROLL
-    for (int d = 0; d < depth; ++d) {
+    for (int64_t d = 0; d < depth; ++d) {
       if (first + d * teams.size() >= end) break;
       Offsets<operands> const at = reduced.advanced(base, first + d * teams.size());
       readers[d].read(at, repeats);
       positions[d] = at[position];
     }
     TENET_UNROLL
-    for (int d = 0; d < depth; ++d) {
+    for (int64_t d = 0; d < depth; ++d) {
       if (first + d * teams.size() >= end) break;
       TENET_UNROLL
       for (int i = 0; i < Width; ++i)

@@ -105,14 +105,14 @@ void derive_from_probabilities(Record& tape, auto const& x, auto const& target, 
 
 template <class Record>
 void derive_from_classes(Record& tape, auto const& x, auto const& target, auto const& weight, ClassShares const& by) {
-  constexpr Backend B = Record::backend;
+  using Indices = Tensor<i64, Record::backend>;
   tape.flow(
       x,
-      [by](auto const& grad, auto const& logits, Tensor<i64, B> const& given, auto const& weights) {
+      [by](auto const& grad, auto const& logits, Indices const& given, auto const& weights) {
         auto const labels = given.reshape(by.per_sample);
         auto const counts = (labels != by.options.ignore_index).eval();
         auto const classes =
-            Access::adopt<Tensor<i64, B>>(counting<B>(by.classes, given.device())).reshape(by.per_class);
+            Access::adopt<Indices>(counting<Record::backend>(by.classes, given.device())).reshape(by.per_class);
         auto const hot = ((labels == classes) & counts).template to<compute_dtype(Record::dtype)>().eval();
         auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
         return where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0);

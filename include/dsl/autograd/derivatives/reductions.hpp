@@ -9,7 +9,7 @@ struct Reduced {
   Sizes dims, kept;
   int64_t count = 1;
 
-  Reduced(auto const& x, Sizes const& given) : dims{given}, kept{x.sizes()} {
+  Reduced(auto const& x, Sizes given) : dims{std::move(given)}, kept{x.sizes()} {
     DimSet const set = dims.empty() ? DimSet::all() : DimSet::of("backward", dims, kept.ssize());
     for (int64_t d = 0; d < kept.ssize(); ++d)
       if (set.has(d)) count *= std::exchange(kept[d], 1);

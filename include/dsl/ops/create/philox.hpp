@@ -12,7 +12,7 @@ namespace detail {
 struct RandomBlock {
   std::uint32_t words[4];
 
-  [[nodiscard]] TENET_LANE std::uint64_t wide(int half) const {
+  [[nodiscard]] TENET_LANE std::uint64_t wide(int64_t half) const {
     return std::uint64_t{words[2 * half]} << 32U | words[2 * half + 1];
   }
 };

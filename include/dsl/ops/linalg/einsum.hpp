@@ -107,8 +107,8 @@ class Network {
 
 /// A string as a template argument.
 template <std::size_t Length> struct StaticText {
-  char letters[Length];
-  constexpr StaticText(char const (&text)[Length]) : letters{} {
+  char letters[Length]{};
+  constexpr StaticText(char const (&text)[Length]) {
     for (std::size_t i = 0; i < Length; ++i) letters[i] = text[i];
   }
 };

@@ -1,0 +1,21 @@
+// Mistakes with gradients and sparse tensors that must not compile, in the manner of rejected.cpp.
+#include <tenet/autograd.hpp>
+#include <tenet/sparse.hpp>
+
+using namespace tenet;
+
+void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>> w, SparseTensor<f32> s) {
+#if CASE == 1
+  w = w - w.grad();  // refused: tenet: assigning to a Parameter .* -=
+#elif CASE == 2
+  f += w;  // refused: tenet: writing a Variable into a plain tensor
+#elif CASE == 3
+  count.requires_grad_();  // refused: tenet: only a tensor of a real floating dtype can require a gradient
+#elif CASE == 4
+  auto r = fused([](auto x) { return sum(x); }, w);  // refused: tenet: a function fused over Variables must be
+#elif CASE == 5
+  auto r = exp(s);  // refused: tenet: this operation has no sparse form.*to_dense
+#elif CASE == 6
+  auto r = s + 1;  // refused: tenet: this operation has no sparse form.*to_dense
+#endif
+}
