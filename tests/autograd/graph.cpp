@@ -9,13 +9,13 @@
 using namespace tenet;
 using namespace test;
 
-using Var = Variable<Tensor<f32>>;
+using Float = Variable<Tensor<f32>>;
 
 TEST_CASE("gradients add up, and copies of a variable share them") {
   Parameter const x{tensor<f32>({1, 2})};
-  Var const copy = x;
+  Float const copy = x;
   CHECK(holds(x.grad(), {0, 0}));
-  Var const y = x * x;
+  Float const y = x * x;
   sum(y + y * 2).backward({.retain_graph = true});
   sum(y).backward();
   CHECK(holds(copy.grad(), {8, 16}));
@@ -31,7 +31,7 @@ TEST_CASE("gradients add up, and copies of a variable share them") {
 TEST_CASE("leaves never share a gradient with each other or with the caller") {
   Parameter const a{zeros({2})}, b{zeros({2})};
   Tensor<f32> const seed = ones({2});
-  Var const total = a + b;
+  Float const total = a + b;
   total.backward(seed);
   a.grad() *= 5;
   total.backward(seed);
@@ -44,7 +44,7 @@ TEST_CASE("a misuse of backward is named") {
   Parameter const x{ones({2})};
   CHECK(throws<GradError>([&] { (x * 2).backward(); }, {"[2]"}));
   CHECK(throws<ShapeError>([&] { (x * 2).backward(ones({3})); }, {"[2]", "[3]"}));
-  CHECK(throws<GradError>([] { sum(Var{ones({2})}).backward(); }, {"requires_grad_"}));
+  CHECK(throws<GradError>([] { sum(Float{ones({2})}).backward(); }, {"requires_grad_"}));
   CHECK(throws<GradError>([&] { return (x * 2).grad(); }, {"leaf"}));
   CHECK(throws<GradError>([&] { return (x * 2).requires_grad_(false); }, {"detach"}));
   CHECK(throws<GradError>([&] { return x.to<c64>(); }, {"complex64"}));
@@ -55,16 +55,16 @@ TEST_CASE("a misuse of backward is named") {
 TEST_CASE("a write to a saved tensor makes backward throw, and leaves the gradients alone") {
   Parameter const x{tensor<f32>({1, 2})};
   auto const after = [&](auto const& change) {
-    Var w{tensor<f32>({3, 4})};
-    Var const loss = sum(x * w) + sum(x);
+    Float w{tensor<f32>({3, 4})};
+    Float const loss = sum(x * w) + sum(x);
     change(w);
     return throws<GradError>([&] { loss.backward(); }, {"mul", "written to"});
   };
-  CHECK(after([](Var& w) { w += 1; }));
-  CHECK(after([](Var& w) { w[Slice{1}] = 9; }));
-  CHECK(after([](Var& w) { w.detach().zero_(); }));
+  CHECK(after([](Float& w) { w += 1; }));
+  CHECK(after([](Float& w) { w[Slice{1}] = 9; }));
+  CHECK(after([](Float& w) { w.detach().zero_(); }));
 
-  Var y = exp(x);
+  Float y = exp(x);
   y += 1;
   CHECK(throws<GradError>([&] { sum(y).backward(); }, {"exp"}));
   CHECK(holds(x.grad(), {0, 0}));
@@ -85,9 +85,9 @@ TEST_CASE("only what backward needs is saved, and only until it has passed") {
     });
   };
   Parameter const x{ones({2})};
-  Var const added = x + watched();
+  Float const added = x + watched();
   CHECK(alive == 0);
-  Var const loss = sum(x * watched());
+  Float const loss = sum(x * watched());
   CHECK(alive == 1);
   loss.backward();
   CHECK(alive == 0);
@@ -96,7 +96,7 @@ TEST_CASE("only what backward needs is saved, and only until it has passed") {
 TEST_CASE("a deep graph is walked and freed on a default stack") {
   for (bool const runs_backward : {true, false}) {
     Parameter const x{ones({1})};
-    Var y = x;
+    Float y = x;
     for (int i = 0; i < 500'000; ++i) y = y + x;
     if (runs_backward) y.backward();
     CHECK(holds(x.grad(), {runs_backward ? 500'001.0 : 0.0}));
@@ -116,7 +116,7 @@ TEST_CASE("guards belong to their thread, and threads may run backward into one 
     tbb::parallel_for(std::size_t{0}, recorded.size(), [&](std::size_t task) {
       std::optional<NoGradGuard> off;
       if (task % 2 == 1) off.emplace();
-      Var const total = sum(x);
+      Float const total = sum(x);
       recorded[task] = total.requires_grad() ? 1 : 0;
       if (total.requires_grad()) total.backward();
     });

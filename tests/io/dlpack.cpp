@@ -3,13 +3,13 @@
 #include <tenet/dlpack.hpp>
 
 using namespace tenet;
-using Values = std::vector<float>;
+using Floats = std::vector<float>;
 
 namespace {
 
 /// Another library's tensor over the floats 0 to 9, which counts the calls of its deleter.
 template <class Managed = DLManagedTensorVersioned> struct Foreign {
-  Values buffer = Values(10);
+  Floats buffer = Floats(10);
   std::vector<std::int64_t> shape, strides;
   Managed managed{};
   int deletions = 0;
@@ -36,7 +36,7 @@ template <class Managed> void check_deleter_runs_after_last_view() {
   Foreign<Managed> foreign{{2, 3}, {}, 12};
   {
     Tensor<f32> const row = foreign.borrowed().select(0, 1);
-    CHECK(row.to_vector() == Values{6, 7, 8});
+    CHECK(row.to_vector() == Floats{6, 7, 8});
     CHECK(row.data() == &foreign.buffer[6]);
     CHECK(foreign.deletions == 0);
   }
@@ -44,7 +44,7 @@ template <class Managed> void check_deleter_runs_after_last_view() {
 }
 
 template <class Managed> void check_lending_keeps_memory_alive() {
-  Values memory{1, 2, 3, 4, 5, 6};
+  Floats memory{1, 2, 3, 4, 5, 6};
   bool freed = false;
   Managed* const lent = to_dlpack<Managed>(
       from_blob(memory.data(), {2, 3}, [&](float*) { freed = true; }).transpose(0, 1).narrow(0, 1, 2));
@@ -81,9 +81,9 @@ TEST_CASE("to_dlpack describes a view and keeps it alive", "[dlpack]") {
 TEST_CASE("negative strides are read and written in place", "[dlpack]") {
   Foreign foreign{{4}, {-1}, 12};
   Tensor<f32> backwards = foreign.borrowed();
-  CHECK(backwards.to_vector() == Values{3, 2, 1, 0});
+  CHECK(backwards.to_vector() == Floats{3, 2, 1, 0});
   backwards += tensor<f32>({10, 20, 30, 40});
-  CHECK(foreign.buffer == Values{40, 31, 22, 13, 4, 5, 6, 7, 8, 9});
+  CHECK(foreign.buffer == Floats{40, 31, 22, 13, 4, 5, 6, 7, 8, 9});
 }
 
 TEST_CASE("0-d and empty tensors may have null pointers, and any tensor a null deleter", "[dlpack]") {
@@ -120,8 +120,8 @@ TEST_CASE("read-only memory is shared, refuses writes through any view, and is l
   CHECK_THROWS_AS(shared[tensor({0})] = 7, ValueError);
   CHECK_THROWS_AS(to_dlpack<DLManagedTensor>(shared), ValueError);
   CHECK_THROWS_AS(from_dlpack(to_dlpack(shared)).fill_(7), ValueError);
-  CHECK(shared.clone().fill_(7).to_vector() == Values{7, 7, 7, 7});
-  CHECK(shared.to_vector() == Values{0, 1, 2, 3});
+  CHECK(shared.clone().fill_(7).to_vector() == Floats{7, 7, 7, 7});
+  CHECK(shared.to_vector() == Floats{0, 1, 2, 3});
 }
 
 TEST_CASE("a CUDA tensor keeps its device and address both ways", "[dlpack]") {

@@ -1,4 +1,4 @@
-// Sorting against std::stable_sort.
+// Sorting against std::sort.
 #include <algorithm>
 
 #include "support/tensors.hpp"
@@ -12,10 +12,11 @@ namespace {
 Values stable_order(Values const& line, bool descending, int64_t count) {
   Values order(line.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](double i, double j) {
+  std::ranges::sort(order, [&](double i, double j) {
     double const a = line[static_cast<std::size_t>(descending ? j : i)],
                  b = line[static_cast<std::size_t>(descending ? i : j)];
-    return a < b || (std::isnan(b) && !std::isnan(a));
+    if (a == b || (std::isnan(a) && std::isnan(b))) return i < j;
+    return a < b || std::isnan(b);
   });
   order.resize(static_cast<std::size_t>(count));
   return order;

@@ -78,7 +78,9 @@ struct VectorNorm : Reducer<VectorNorm> {
     if (ord == 2) return finish<R, B>(lazily(Sqrt{}, folded<SumFold, B>(lazily(SquaredMagnitude{}, values), shape)));
     auto const lengths = lazily(Abs{}, values);
     if (ord == 1) return finish<R, B>(folded<SumFold, B>(lengths, shape));
-    if (ord == 0) return finish<R, B>(folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Lazy{lengths})), shape));
+    if (ord == 0)
+      return finish<R, B>(
+          folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Bare<decltype(lengths)>{lengths})), shape));
     if (ord < 0 || std::isinf(ord)) check_not_empty(name, shape);
     if (std::isinf(ord))
       return finish<R, B>(ord > 0 ? folded<MaxFold, B>(lengths, shape) : folded<MinFold, B>(lengths, shape));

@@ -105,7 +105,8 @@ template <class Key> void Gpu::sort_pairs(gpu::Pairs const& to, gpu::Pairs const
   auto const* const keys = from.keys->as<Key>();
   std::vector<std::size_t> order(to_size(from.keys->numel));
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return keys[i] << (8 * sizeof(Key) - to_size(bits)); });
+  std::ranges::sort(order, {},
+                    [&](std::size_t i) { return std::pair{keys[i] << (8 * sizeof(Key) - to_size(bits)), i}; });
   for (std::size_t i = 0; i < order.size(); ++i) {
     to.keys->as<Key>()[i] = keys[order[i]];
     to.values->as<int64_t>()[i] = from.values->as<int64_t>()[order[i]];

@@ -21,7 +21,7 @@ Value call_isclose(Arguments const& a) {
                         {.rtol = a.real("rtol"), .atol = a.real("atol"), .equal_nan = a.flag("equal_nan")});
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_activations = Op::add({
     UNARY_OP(relu),
     UNARY_OP(sigmoid),
     UNARY_OP(silu),

@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_arithmetic = Op::add({
     OPERAND_PAIR_OP(add),
     OPERAND_PAIR_OP(sub),
     OPERAND_PAIR_OP(mul),

@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_bits = Op::add({
     OPERAND_PAIR_OP(bitwise_and),
     OPERAND_PAIR_OP(bitwise_or),
     OPERAND_PAIR_OP(bitwise_xor),

@@ -19,7 +19,7 @@ Value call_lerp(Arguments const& a) {
   return a.with_operand("weight", [&](auto const& weight) { return tenet::lerp(a.input(), a.tensor("end"), weight); });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_bounds = Op::add({
     TENSOR_PAIR_OP(maximum),
     TENSOR_PAIR_OP(minimum),
     TENSOR_PAIR_OP(fmax),

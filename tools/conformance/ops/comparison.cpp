@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_comparison = Op::add({
     OPERAND_PAIR_OP(eq),
     OPERAND_PAIR_OP(ne),
     OPERAND_PAIR_OP(lt),

@@ -12,7 +12,7 @@ Value call_div(Arguments const& a) {
   throw Unspellable{"div has no rounding mode " + mode};
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_division = Op::add({
     {"div", call_div},
     OPERAND_PAIR_OP(floor_divide),
     OPERAND_PAIR_OP(remainder),

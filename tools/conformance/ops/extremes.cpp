@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_extremes = Op::add({
     REDUCTION_OP(amax),
     REDUCTION_OP(amin),
     REDUCTION_OP(any),

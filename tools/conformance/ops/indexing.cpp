@@ -24,7 +24,7 @@ Value call_take_along_dim(Arguments const& a) {
   return tenet::take_along_dim(a.input(), a.tensor("indices"));
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_indexing = Op::add({
     {"getitem", call_getitem},
     {"index_put", call_index_put},
     {"index_select",

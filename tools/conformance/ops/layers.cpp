@@ -42,7 +42,7 @@ Value call_attention(Arguments const& a) {
   });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_layers = Op::add({
     {"conv2d", call_conv2d},
     {"max_pool2d", call_max_pool2d},
     {"avg_pool2d", call_avg_pool2d},

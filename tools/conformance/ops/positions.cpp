@@ -14,7 +14,7 @@ Outputs call_min(Arguments const& a) {
   return {found.values, found.indices};
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_positions = Op::add({
     REDUCTION_OP(argmax),
     REDUCTION_OP(argmin),
     {"max", call_max},

@@ -13,7 +13,7 @@ Value call_linear(Arguments const& a) {
   return a.with_optional("bias", [&](auto const& bias) { return tenet::linear(a.input(), a.tensor("weight"), bias); });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_products = Op::add({
     TENSOR_PAIR_OP(matmul),
     TENSOR_PAIR_OP(outer),
     {"addmm", call_addmm},

@@ -37,7 +37,7 @@ Value call_cross_entropy(Arguments const& a) {
   });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_rows = Op::add({
     {"softmax", [](Arguments const& a) { return tenet::softmax(a.input(), a.integer("dim")); }},
     {"log_softmax", [](Arguments const& a) { return tenet::log_softmax(a.input(), a.integer("dim")); }},
     {"layer_norm", call_layer_norm},

@@ -16,7 +16,7 @@ Value call_masked_fill(Arguments const& a) {
                         [&](auto const& value) { return tenet::masked_fill(a.input(), a.tensor("mask"), value); });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_selection = Op::add({
     {"where", call_where},
     {"masked_fill", call_masked_fill},
     OPERAND_PAIR_OP(copysign),

@@ -23,7 +23,7 @@ Value call_roll(Arguments const& a) {
                          : tenet::roll(a.input(), a.sizes("shifts"));
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_shapes = Op::add({
     {"reshape", [](Arguments const& a) { return tenet::reshape(a.input(), a.sizes("shape")); }},
     {"permute", [](Arguments const& a) { return tenet::permute(a.input(), a.sizes("dims")); }},
     {"transpose", [](Arguments const& a) { return tenet::transpose(a.input(), a.integer("dim0"), a.integer("dim1")); }},

@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_signs = Op::add({
     UNARY_OP(abs),
     UNARY_OP(neg),
     UNARY_OP(sign),

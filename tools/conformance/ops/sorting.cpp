@@ -25,7 +25,7 @@ Outputs call_unique(Arguments const& a) {
   return {distinct.values, distinct.inverse, distinct.counts};
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_sorting = Op::add({
     {"sort", call_sort},
     {"argsort",
      [](Arguments const& a) {

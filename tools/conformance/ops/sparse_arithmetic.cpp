@@ -24,7 +24,7 @@ Outputs call_matmul(Arguments const& a) {
                      [&](auto const& x) -> Outputs { return {tenet::matmul(x, dense_like(x, a.tensor("other")))}; });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_sparse_arithmetic = Op::add({
     {"sparse_add", call_add},
     {"sparse_mul", call_mul},
     {"sparse_mm", call_matmul},

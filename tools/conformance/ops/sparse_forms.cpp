@@ -36,7 +36,7 @@ Outputs call_sum(Arguments const& a) {
   });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_sparse_forms = Op::add({
     {"sparse_coo_tensor", call_sparse_coo_tensor},
     {"coalesce", call_coalesce},
     {"to_sparse", call_to_sparse},

@@ -6,7 +6,7 @@ namespace {
 
 tenet::VarianceOptions correction_of(Arguments const& a) { return {.correction = a.real("correction")}; }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_statistics = Op::add({
     {"var", [](Arguments const& a) { return reduced(a.input(), a, OVERLOADS_OF(var), correction_of(a)); }},
     {"std", [](Arguments const& a) { return reduced(a.input(), a, OVERLOADS_OF(stddev), correction_of(a)); }},
     {"vector_norm",

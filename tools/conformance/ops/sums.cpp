@@ -16,7 +16,7 @@ Value call_cumprod(Arguments const& a) {
   return in_dtype(a, [&](Value const& x) { return tenet::cumprod(x, a.integer("dim")); });
 }
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_sums = Op::add({
     TOTAL_OP(sum),
     TOTAL_OP(nansum),
     TOTAL_OP(prod),

@@ -4,7 +4,7 @@
 namespace conformance {
 namespace {
 
-[[maybe_unused]] bool const added = Op::add({
+[[maybe_unused]] bool const has_transcendental = Op::add({
     UNARY_OP(sqrt),        UNARY_OP(rsqrt),       UNARY_OP(exp),
     UNARY_OP(exp2),        UNARY_OP(expm1),       UNARY_OP(log),
     UNARY_OP(log2),        UNARY_OP(log10),       UNARY_OP(log1p),
