@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(tenet VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fused, checked tensors for C++20")
+file(STRINGS include/tenet/version.hpp version REGEX "^#define TENET_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(tenet VERSION ${version} LANGUAGES CXX DESCRIPTION "Fused, checked tensors for C++20")
 
 option(TENET_DEVELOP "Build tenet's examples and tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENET_INSTALL "Add tenet's install rules" ${PROJECT_IS_TOP_LEVEL})

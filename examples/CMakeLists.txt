@@ -25,6 +25,9 @@ tenet_example_test(kmeans.not_a_matrix "must hold a real matrix" example_kmeans 
 tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans ${data}/README.md 2)
 
 tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[0-9]%" example_train_digits)
+# The references are the closed forms: 100 erf(32 / 40)^2 for the heat, and the formulas for delta and vega.
+tenet_example_test(heat "centre 55\\.0[0-9]* degrees" example_heat)
+tenet_example_test(black_scholes "price 10\\.4506, delta 0\\.636831, vega 37\\.524\n" example_black_scholes)
 tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
 tenet_example_test(pagerank "top pages: +tensor\\(\\[0, 1, 2, .*total rank: 1\n" example_pagerank)
 

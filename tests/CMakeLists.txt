@@ -45,6 +45,11 @@ add_test(NAME api/files COMMAND test_api_files)
 set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 
+# debugger/run looks at this.
+add_executable(debugger_tensors EXCLUDE_FROM_ALL debugger/tensors.cpp)
+target_link_libraries(debugger_tensors PRIVATE tenet_strict)
+target_compile_options(debugger_tensors PRIVATE -O0 -g)
+
 add_subdirectory(refusals)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(mixed_targets)

@@ -1,5 +1,6 @@
 // Typed tensors, their expressions and their operations.
 #pragma once
+#include "version.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
 #include "../dsl/support/faults.hpp"  // first, so that a refusal is reported one include deep
