@@ -29,7 +29,7 @@ tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[
 tenet_example_test(heat "centre 55\\.0[0-9]* degrees" example_heat)
 tenet_example_test(black_scholes "price 10\\.4506, delta 0\\.636831, vega 37\\.524\n" example_black_scholes)
 tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
-tenet_example_test(pagerank "top pages: +tensor\\(\\[0, 1, 2, .*total rank: 1\n" example_pagerank)
+tenet_example_test(pagerank "top pages: +tensor\\(\\[ 0,  1,  2, .*total rank: 1\n" example_pagerank)
 
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
 tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)

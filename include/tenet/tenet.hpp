@@ -4,6 +4,7 @@
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
 #include "../dsl/support/faults.hpp"  // first, so that a refusal is reported one include deep
+#include "../dsl/expr/kernels.hpp"
 #include "../dsl/tensor/expressions.hpp"
 #include "../dsl/ops/create/random.hpp"
 #include "../dsl/ops/linalg/einsum.hpp"

@@ -18,12 +18,15 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals)
 
 foreach(name rejected rejected_layers)
+
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
   foreach(case IN LISTS cases)
     tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
   endforeach()
+  # The trace through a user's fused function takes two more lines.
+  string(REPLACE 15 17 brevity "${brevity}")
 endforeach()
 
 tenet_refusal(fast_math fast_math.cpp FLAGS -ffast-math)

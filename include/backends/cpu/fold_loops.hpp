@@ -59,7 +59,8 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
 
   for (int64_t sheet = 0; sheet < panel.sheets; ++sheet, sheet_start = sheet_start.moved(on, 1)) {
     for (int64_t next = 0; next < panel.lines; next += together) {
-      int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
+      // The last lines overlap the ones before.
+ int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
       int64_t position = panel.position + line * panel.line_step;
       Reader reader = sheet_start.moved(down, line);
       Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
@@ -73,7 +74,7 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
         finish(totals[0].merged(totals[1]).merged(totals[2].merged(totals[3])), at);
       } else {
         TENET_UNROLL
-        for (int i = 0; i < chains; ++i) finish(totals[i], at + int64_t{i} * n);
+        for (int i = 0; i < chains; ++i) if (line + i >= next) finish(totals[i], at + int64_t{i} * n);
       }
     }
   }

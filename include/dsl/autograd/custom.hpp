@@ -24,30 +24,39 @@ auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& 
   }
 }
 
+template <class Result, class Record, class Backward, class... X> struct CustomGradients {
+  static constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
+  Backward backward;
+
+  auto operator()(auto const& grad, [[maybe_unused]] auto const& result, auto const&... saved) const {
+    if constexpr (takes_result) return checked(backward(Result{grad}, saved..., result), std::tie(saved...));
+    else return checked(backward(Result{grad}, saved...), std::tie(saved...));
+  }
+
+ private:
+  template <class Given> static auto checked(Given const& given, auto const& inputs) {
+    if constexpr (TensorKind<Given>) return each_checked(std::tie(given), inputs, std::index_sequence<0>{});
+    else return each_checked(given, inputs, std::make_index_sequence<std::tuple_size_v<Given>>{});
+  }
+
+  template <class Given, std::size_t... At>
+  static auto each_checked(Given const& given, auto const& inputs, std::index_sequence<At...> /*places*/) {
+    static_assert(
+        sizeof...(At) == sizeof...(X) && ((TensorKind<std::tuple_element_t<At, Given>> || !Differentiable<X>) && ...),
+        "tenet: backward must give a gradient for each input, as a tuple if there are several; "
+        "std::nullopt will do for one that is no floating Variable");
+    return std::tuple{checked_gradient<Record>(std::get<At>(given), std::get<At>(inputs))...};
+  }
+};
+
 template <class Result, class Record, class Backward, class... X>
 void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
-  constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
-  auto const gradients = [backward](auto const& grad, [[maybe_unused]] auto const& result,
-                                    Evaluated<X> const&... saved) {
-    auto const given = [&] {
-      if constexpr (takes_result) return backward(Result{grad}, saved..., result);
-      else return backward(Result{grad}, saved...);
-    }();
-    // g++ 12 fails to capture a pack in a generic lambda.
-    auto const each = [](Evaluated<X> const&... input, auto const&... one) {
-      static_assert(sizeof...(one) == sizeof...(X) && ((TensorKind<decltype(one)> || !Differentiable<X>) && ...),
-                    "tenet: backward must give a gradient for each input, as a tuple if there are several; "
-                    "std::nullopt will do for one that is no floating Variable");
-      return std::tuple{checked_gradient<Record>(one, input)...};
-    };
-    if constexpr (TensorKind<decltype(given)>) return each(saved..., given);
-    else return std::apply(each, std::tuple_cat(std::tie(saved...), given));
-  };
+  using Gradients = CustomGradients<Result, Record, Backward, X...>;
   auto const result = [&] {
-    if constexpr (takes_result) return SavedAsIs<Result>{tape.result};
+    if constexpr (Gradients::takes_result) return SavedAsIs<Result>{tape.result};
     else return std::nullopt;
   }();
-  tape.flow_jointly(std::tie(inputs...), gradients, result, SavedAsIs<Evaluated<X>>{plain(inputs)}...);
+  tape.flow_jointly(std::tie(inputs...), Gradients{backward}, result, SavedAsIs<Evaluated<X>>{plain(inputs)}...);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET
