@@ -22,6 +22,9 @@ template <> struct Kernels<CPU> {
   template <class Later = void> static void fill(Handle const& to, ElementBytes element) {
     cpu::copy<Later>(*to, element.bytes, {}, {});
   }
+  template <class Later = void> static void fill_contiguous(Handle const& to, ElementBytes const& element) {
+    cpu::fill_contiguous<Later>(*to, element);
+  }
   template <class Later = void> static void copy(Handle const& to, Handle const& from) {
     cpu::copy<Later>(*to, from->data, from->sizes, from->strides);
   }

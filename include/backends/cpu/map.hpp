@@ -135,6 +135,18 @@ template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, L
   std::memcpy(end, padded[0].data(), to_size(leftover * itemsize(to.dtype)));
 }
 
+template <class = void> TENET_NOINLINE void fill_contiguous(Layout const& to, ElementBytes const& element) {
+  constexpr int64_t line = 64;
+  int64_t const size = itemsize(to.dtype), bytes = to.numel * size;
+  std::array<std::byte, line> pattern;
+  for (int64_t i = 0; i < line; ++i) pattern[to_size(i)] = element.bytes[i & (size - 1)];
+  parallel_ranges(bytes / line, bytes, [pattern, start = to.data](int64_t first, int64_t last) {
+    auto const local = pattern;
+    for (std::byte* at = start + first * line; first < last; ++first, at += line) std::memcpy(at, local.data(), line);
+  });
+  if (bytes % line != 0) std::memcpy(to.data + bytes / line * line, pattern.data(), to_size(bytes % line));
+}
+
 /// Copies between two layouts of one item size.
 template <class Dummy = void>
 TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {

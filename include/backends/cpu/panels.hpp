@@ -252,8 +252,8 @@ class Stage {
   }
 
   /// Copies the dims up to `dim`, of which the last has `count` elements, between an operand and its buffer.
-  void exchange(int64_t k, std::byte* buffer, std::byte* tensor, int64_t pitch, int64_t count, int64_t rows,
-                int64_t dim) const {
+  TENET_NOINLINE void exchange(int64_t k, std::byte* buffer, std::byte* tensor, int64_t pitch, int64_t count,
+                               int64_t rows, int64_t dim) const {
     int64_t const size = nest_.itemsizes[k], inner = product(nest_.sizes, 0, dim) * size;
     if (dim > 1) {
       for (int64_t i = 0; i < count; ++i)

@@ -29,8 +29,8 @@ struct VectorMoves<Bytes> {
   static int64_t transpose(Plane to, Plane from, int64_t columns, int64_t rows) {
     if (columns < side || rows < side) return 0;
     // More than eight lines a power of two apart would not fit in one cache set.
-    constexpr int wide = n < 2 * side ? n : 2 * side;
-    if (columns >= wide) transpose_by<wide>(to, from, columns, rows);
+    constexpr int wide = n < 2 * side || side >= 8 ? side : 2 * side;
+    if (wide > side && columns >= wide) transpose_by<wide>(to, from, columns, rows);
     else transpose_by<side>(to, from, columns, rows);
     return rows;
   }
@@ -112,7 +112,6 @@ struct VectorMoves<Bytes> {
             __builtin_prefetch(from.start + (column + 2 * N + i) * from.column_stride + row * Bytes, 0, 2);
         }
         // Interleaving the two halves log2(side) times transposes each square.
-        TENET_UNROLL
         for (int round = 1; round < side; round *= 2) {
           TENET_UNROLL
           for (int64_t i = 0; i < side / 2; ++i) {

@@ -20,6 +20,7 @@ template <class Gpu> struct GridKernels {
   static void transfer(Handle const& to, Handle const& from, bool blocking) { Gpu::transfer(to, from, blocking); }
 
   static void fill(Handle const& to, ElementBytes const& element) { gpu::fill<Gpu>(to, element); }
+  static void fill_contiguous(Handle const& to, ElementBytes const& element) { fill(to, element); }
   static void copy(Handle const& to, Handle const& from) { gpu::copy<Gpu>(to, from); }
   static void convert(Handle const& to, Handle const& from) { convert_elements<Gpu>(to, from); }
 

@@ -90,6 +90,7 @@ inline namespace TENET_TARGET {
 ///   current_device()
 ///   allocate(dtype, sizes, device)            a new row-major tensor
 ///   fill(to, element), copy(to, from)         moves of one dtype; `from` broadcasts
+///   fill_contiguous(to, element)              the usual case, which compiles much sooner
 ///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
 ///   map(node, leaves, to)                     stores an expression
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`

@@ -112,7 +112,7 @@ template <Backend B, class Node> void assign(std::string_view operation, Handle 
 /// A new tensor that holds `value`, which must fit in the dtype, everywhere.
 template <Backend B> Handle filled(ScalarType dtype, Sizes const& sizes, Device device, Scalar const& value) {
   Handle result = Kernels<B>::allocate(dtype, sizes, device);
-  Kernels<B>::fill(result, ElementBytes::of(dtype, value));
+  Kernels<B>::fill_contiguous(result, ElementBytes::of(dtype, value));
   return result;
 }
 

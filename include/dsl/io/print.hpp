@@ -26,7 +26,7 @@ class NumberFormat {
   }
   void measure(std::string const& spelled) { width = spelled.size() > width ? spelled.size() : width; }
 
-  [[nodiscard]] std::string spell(double value) const {
+  [[nodiscard, gnu::cold]] std::string spell(double value) const {
     if (!std::isfinite(value)) return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
     bool const scientific = greatest_ / least_ > 1000 || greatest_ > 1e8 || least_ < 1e-4;
     char digits[32];
@@ -54,7 +54,7 @@ class Printer {
     survey(x.data, 0, true);
   }
 
-  [[nodiscard]] std::string block(std::byte const* start, int64_t dim) const {
+  [[nodiscard, gnu::cold]] std::string block(std::byte const* start, int64_t dim) const {
     if (dim == x_.rank()) return spell(scalar_at(start, x_.dtype));
     std::size_t const margin = indent + to_size(dim), below = to_size(x_.rank() - dim - 1);
     std::size_t const cell = real_.width + 2 + (is_complex(x_.dtype) ? imag_.width + 1 : 0);
@@ -82,7 +82,7 @@ class Printer {
     return start + i * x_.strides[dim] * itemsize(x_.dtype);
   }
 
-  void survey(std::byte const* start, int64_t dim, bool measures) {
+  [[gnu::cold]] void survey(std::byte const* start, int64_t dim, bool measures) {
     if (dim < x_.rank()) {
       for (int64_t i = 0; i < x_.sizes[dim]; i = next(dim, i))
         if (!is_gap(dim, i)) survey(at(start, dim, i), dim + 1, measures);
@@ -102,7 +102,7 @@ class Printer {
     return text({value});
   }
 
-  [[nodiscard]] std::string spell(Scalar const& value) const {
+  [[nodiscard, gnu::cold]] std::string spell(Scalar const& value) const {
     if (category(value) < Category::floating) return real_.padded(spell_whole(value));
     std::string real = real_.padded(real_.spell(value.to<double>()));
     if (category(value) == Category::floating) return real;
@@ -115,7 +115,7 @@ class Printer {
 };
 
 /// The text of a host tensor that stands for one on `device`.
-TENET_NOINLINE inline std::string printed(Layout const& x, Device device, bool requires_grad = false) {
+[[gnu::cold]] TENET_NOINLINE inline std::string printed(Layout const& x, Device device, bool requires_grad = false) {
   std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x}.block(x.data, 0));
   auto const add = [&out](std::string const& suffix) {
     std::size_t const last_line = out.size() - (out.rfind('\n') + 1);

@@ -75,7 +75,7 @@ Handle fold(Lazy<Node> const& x, Reduction const& shape, Handle const& positions
   if (shape.count == 0) {
     ElementBytes identity{};
     Fold::template identity<Lanes<S, 1>>().store(reinterpret_cast<element_t<S>*>(identity.bytes));
-    Kernels<B>::fill(result, identity);
+    Kernels<B>::fill_contiguous(result, identity);
   } else if (result->numel > 0) {
     Kernels<B>::template reduce<Fold>(x.node, x.leaves, shape, result, positions);
   }

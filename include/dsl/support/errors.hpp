@@ -67,7 +67,7 @@ class Piece {
   void append_to(std::string& out) const { append_(out, value_); }
 
  private:
-  template <class T> static void append(std::string& out, void const* erased) {
+  template <class T> [[gnu::cold]] static void append(std::string& out, void const* erased) {
     T const& value = *static_cast<T const*>(erased);
     if constexpr (std::same_as<T, char> || std::convertible_to<T, std::string_view>) {
       out += value;
@@ -83,7 +83,7 @@ class Piece {
   void (*append_)(std::string&, void const*);
 };
 
-inline std::string text(std::initializer_list<Piece> pieces) {
+TENET_NOINLINE inline std::string text(std::initializer_list<Piece> pieces) {
   std::string out;
   for (Piece const& piece : pieces) piece.append_to(out);
   return out;

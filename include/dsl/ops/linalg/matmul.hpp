@@ -49,7 +49,7 @@ Handle multiplied(std::string_view operation, Handle const& a, Handle const& b) 
   constexpr ScalarType W = Kernels<B>::matmul_dtype(S), Stored = W == S ? R : W;
   MatrixStacks const stacks{operation, converted<W, S, B>(a), converted<W, S, B>(b)};
   Handle const result = Kernels<B>::allocate(Stored, stacks.result, a->device);
-  if (a->sizes.back() == 0) Kernels<B>::fill(result, ElementBytes{});
+  if (a->sizes.back() == 0) Kernels<B>::fill_contiguous(result, ElementBytes{});
   else if (result->numel > 0)
     Kernels<B>::template matmul<W>(
         stacks.stacked == stacks.result ? result : restride::try_reshape(result, stacks.stacked), stacks.left,

@@ -67,7 +67,7 @@ struct ScaledDotProductAttention : Operation<ScaledDotProductAttention> {
     };
     double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(query->sizes.back(), 1))));
     Handle const result = Kernels<B>::allocate(C, joined(batch, {rows_of(query), value->sizes.back()}), query->device);
-    if (rows_of(key) == 0) Kernels<B>::fill(result, ElementBytes{});
+    if (rows_of(key) == 0) Kernels<B>::fill_contiguous(result, ElementBytes{});
     else if (result->numel > 0)
       Kernels<B>::template attention<C>(
           result, Attention{prepared(query), prepared(key), prepared(value), mask, scale, options.is_causal,
