@@ -62,6 +62,19 @@ class LoopNest {
     }
   }
 
+  /// Makes each `count` steps along dim 1 into one longer run of dim 0, and returns the loops over the steps left over.
+  LoopNest string_rows(int64_t count) {
+    LoopNest rest = *this;
+    rest.sizes[1] %= count;
+    sizes[0] *= count;
+    sizes[1] /= count;
+    for (int64_t k = 0; k < operands_; ++k) {
+      strides_[operands_ + k] *= count;
+      rest.data[k] += sizes[1] * stride(1, k);
+    }
+    return rest;
+  }
+
   void insert_unit(int64_t dim) {
     sizes.insert(dim, 1);
     for (int64_t k = 0; k < operands_; ++k) strides_.insert(dim * operands_, 0);

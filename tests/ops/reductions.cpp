@@ -153,6 +153,15 @@ TEST_CASE("each row of one operand meets each row of another") {
   }
 }
 
+TEST_CASE("many short rows are folded down their columns") {
+  RandomSource random{21};
+  for (int64_t const width : {2, 3, 8, 17, 31}) {
+    Tensor<u8> const x = wholes<u8>(random, {1024 + width % 8 * 9, width}, 1, 255).contiguous();
+    CHECK(matches(sum(x, 0), fold(array_of(x), {0}, total)));
+    CHECK(matches(amin(x * 2.0, 0), fold(array_of(x * 2.0), {0}, least)));
+  }
+}
+
 TEST_CASE("small matrices are reduced in stacks") {
   RandomSource random{20};
   for (Integers const& sizes : {Integers{70, 5, 28}, {300, 3, 16}, {41, 28, 67}, {3, 7, 1100}}) {

@@ -43,15 +43,12 @@ template <ScalarType S> class Convolution {
   void run(Layout const& to, Layout const& weight, Layout const& bias, int64_t groups) const {
     int64_t const height = window_.output[0], width = window_.output[1], bands = ceil_div(height, band_rows_);
     int64_t const depth = offsets_.ssize(), pitch = round_up(band_rows_ * across_.extent, Gemm<S>::lanes);
-    // So few filters, as in a depthwise layer, would not repay packing.
-    bool const is_direct = filters_ < 4 && depth <= Gemm<S>::block_depth;
     bool const has_gaps = across_.extent > width, is_pointwise = depth == channels_ &&
                                                                  window_.stride[0] * window_.stride[1] == 1 &&
                                                                  window_.padding[0] + window_.padding[1] == 0;
     parallel_ranges(x_.sizes[0] * groups * bands, to.numel * (depth + 8), [&](int64_t first, int64_t last) {
       Gemm<S> const gemm{depth, pitch};
-      int64_t const held =
-          is_pointwise ? 0 : channels_ * down_.phases * across_.phases * plane_ + 2 * Gemm<S>::tile_columns;
+      int64_t const held = is_pointwise ? 0 : channels_ * down_.phases * across_.phases * plane_ + 2 * Gemm<S>::lanes;
       Scratch<T> const planes{held}, sums{has_gaps ? filters_ * pitch : 0};
       std::memset(planes.data(), 0, to_size(held) * sizeof(T));
       for (int64_t task = first; task < last; ++task) {
@@ -68,10 +65,7 @@ template <ScalarType S> class Convolution {
                true);
         } else {
           copy_band(planes.data(), stack, top);
-          if (is_direct)
-            for (int64_t f = 0; f < filters_; ++f)
-              add_directly(wide.from(f, 0).start, kernels.from(f, 0).start, planes.data(), columns);
-          else gemm(wide, kernels, {planes.data(), 0, 1}, filters_, depth, columns, true, offsets_.data());
+          gemm(wide, kernels, {planes.data(), 0, 1}, filters_, depth, columns, true, offsets_.data());
         }
         for (int64_t f = 0; has_gaps && f < filters_; ++f)
           mover_of<S>(Matrix<T>{out.from(f, 0).start, width, 1}.plane(),
@@ -90,26 +84,6 @@ template <ScalarType S> class Convolution {
                   most = larger(
                       larger(2 * Gemm<S>::block_columns / across_.extent, smaller(that_fit, 4 * window_.size[0])), 1);
     return ceil_div(height, larger(ceil_div(height, most), ceil_div(thread_count(), stacks)));
-  }
-
-  void add_directly(T* sums, T const* kernel, T const* planes, int64_t columns) const {
-    using V = Full<S>;
-    constexpr int64_t n = V::lanes, chains = Gemm<S>::tile_vectors;
-    for (int64_t column = 0; column < columns; column += chains * n) {
-      V totals[std::size_t{chains}]{};
-      for (int64_t k = 0; k < offsets_.ssize(); ++k) {
-        TENET_UNROLL
-        for (int64_t j = 0; j < chains; ++j)
-          totals[j] = multiply_add(V{kernel[k]}, V::load(planes + offsets_[k] + column + j * n), totals[j]);
-      }
-      TENET_UNROLL
-      for (int64_t j = 0; j < chains; ++j) {
-        int64_t const at = column + j * n;
-        if (at + n <= columns) (V::load(sums + at) + totals[j]).store(sums + at);
-        else
-          for (int i = 0; at + i < columns; ++i) sums[at + i] += totals[j][i];
-      }
-    }
   }
 
   struct Span {

@@ -60,7 +60,7 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
   for (int64_t sheet = 0; sheet < panel.sheets; ++sheet, sheet_start = sheet_start.moved(on, 1)) {
     for (int64_t next = 0; next < panel.lines; next += together) {
       // The last lines overlap the ones before.
- int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
+      int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
       int64_t position = panel.position + line * panel.line_step;
       Reader reader = sheet_start.moved(down, line);
       Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
@@ -74,7 +74,8 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
         finish(totals[0].merged(totals[1]).merged(totals[2].merged(totals[3])), at);
       } else {
         TENET_UNROLL
-        for (int i = 0; i < chains; ++i) if (line + i >= next) finish(totals[i], at + int64_t{i} * n);
+        for (int i = 0; i < chains; ++i)
+          if (line + i >= next) finish(totals[i], at + int64_t{i} * n);
       }
     }
   }
@@ -83,6 +84,8 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
 /// Every line of one leaf against the same vectors of another, as in distances between two sets of points. The lanes
 /// hold different results, so nothing is merged across them.
 struct CrossPanel {
+  static constexpr int chains = 8;
+
   Stream elements, vectors;  // a step goes along the reduced dim
   int64_t lines, length;     // there are at least as many lines as chains
   std::byte* totals;
@@ -98,7 +101,7 @@ template <int N> struct CrossReader : PanelReader<2, N> {
 };
 
 template <class Fold, class Node> void cross_panel(void const* erased, CrossPanel const& panel) {
-  constexpr int n = fold_lanes<Fold, Node>, chains = FoldPanel::chains;
+  constexpr int n = fold_lanes<Fold, Node>, chains = CrossPanel::chains;
   using Wide = Partial<Fold, Node::dtype, n>;
   Node const node = *static_cast<Node const*>(erased);
   Stream const streams[]{panel.elements, {panel.vectors.start, panel.vectors.step, 0}};
@@ -106,12 +109,19 @@ template <class Fold, class Node> void cross_panel(void const* erased, CrossPane
   for (int64_t next = 0; next < panel.lines; next += chains) {
     int64_t const line = smaller(next, panel.lines - chains);
     PanelReader<2, n> reader{streams, line};
-    Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
+    Wide totals[chains];
+    TENET_UNROLL
+    for (Wide& total : totals) total = Wide::identity();
     for (int64_t left = panel.length; left > 0; --left, reader.advance()) {
       TENET_UNROLL
       for (int i = 0; i < chains; ++i) {
         CrossReader<n> own{reader.moved(apart, i)};
-        totals[i] = totals[i].merged({node.template eval<0>(own), {}});
+        auto const value = node.template eval<0>(own);
+        // Adding as x * 1 + total gives the same bits, and shares the work between the adders and the multipliers.
+        if constexpr (std::is_same_v<Fold, SumFold> && is_floating_point(Node::dtype) && lane::has_fma)
+          totals[i].value = i % 2 == 0 ? totals[i].value + value
+                                       : multiply_add(value, {lane::rounded(decltype(value){1}.raw)}, totals[i].value);
+        else totals[i] = totals[i].merged({value, {}});
       }
     }
     TENET_UNROLL

@@ -46,16 +46,15 @@ template <ScalarType S> class Gemm {
   Gemm(int64_t depth, int64_t columns)
       : packed_{smaller(depth, block_depth) * smaller(round_up(columns, tile_columns), block_columns)} {}
 
-  /// c = a @ b, or c += a @ b. The columns of c are dense. If there are `offsets`, row k of b starts `offsets[k]`
-  /// elements on, is dense, and can be read to the end of a tile.
+  /// c = a @ b, or c += a @ b. The columns of c are dense. If there are `offsets`, b's row stride is 0, and its row k
+  /// starts `offsets[k]` elements on, is dense, and can be read to the end of a vector.
   TENET_NOINLINE void operator()(Matrix<T> c, Matrix<T> a, Matrix<T> b, int64_t rows, int64_t depth, int64_t columns,
                                  bool adds = false, int64_t const* offsets = nullptr) const {
     int64_t const slab = ceil_div(depth, larger(ceil_div(depth, block_depth), 1));
     for (int64_t column = 0; column < columns; column += block_columns)
       for (int64_t k = 0; k < depth; k += slab)
         block({c.from(0, column), a.from(0, k), b.from(k, column), smaller(slab, depth - k), rows,
-               smaller(block_columns, columns - column), adds || k > 0},
-              offsets == nullptr ? nullptr : offsets + k);
+               smaller(block_columns, columns - column), adds || k > 0, offsets == nullptr ? nullptr : offsets + k});
   }
 
  private:
@@ -63,16 +62,17 @@ template <ScalarType S> class Gemm {
     Matrix<T> c, a, b;
     int64_t depth, rows, columns;
     bool adds;
+    int64_t const* offsets;
   };
 
-  void block(Task const& all, int64_t const* offsets) const {
+  void block(Task const& all) const {
     // Packing pays only if the block is used again, and does not already lie close together.
-    bool const is_fit = offsets == nullptr && all.b.column_stride == 1 &&
-                        (all.rows <= 2 * tile_rows || all.b.row_stride <= tile_columns);
-    int64_t const in_place = !is_fit                    ? 0
-                             : all.columns % lanes == 0 ? all.columns
-                                                        : all.columns / tile_columns * tile_columns;
-    pack(all, in_place, offsets);
+    bool const is_fit = all.b.column_stride == 1 && (all.rows <= 2 * tile_rows || all.b.row_stride <= tile_columns);
+    int64_t const in_place = !is_fit ? 0
+                             : all.columns % lanes == 0 || all.offsets != nullptr
+                                 ? all.columns
+                                 : all.columns / tile_columns * tile_columns;
+    pack(all, in_place);
 
     constexpr int64_t band_rows = int64_t{4} * tile_rows, pitch = block_depth + 64 / bytes_of<T>;
     alignas(64) std::byte band[std::size_t{band_rows * pitch} * sizeof(T)];
@@ -97,22 +97,22 @@ template <ScalarType S> class Gemm {
                         all.depth,
                         smaller(tile_rows, all.rows - row),
                         smaller(width, all.columns - column),
-                        all.adds};
+                        all.adds,
+                        all.offsets};
         if (task.rows > tile_rows / 2) tile_of_width<tile_rows>(task);
-        else tile_of_width<tile_rows / 2>(task);
+        else if (task.rows > 1) tile_of_width<tile_rows / 2>(task);
+        else tile_of_width<1>(task);
         column += width;
       }
     }
   }
 
   /// Packs columns from `first` on as panels one tile wide, padded with zeros.
-  void pack(Task const& all, int64_t first, int64_t const* offsets) const {
+  void pack(Task const& all, int64_t first) const {
     Matrix<T> const b = all.b;
-    int64_t const whole = offsets != nullptr     ? round_up(all.columns, tile_columns)
-                          : b.column_stride == 1 ? larger(all.columns / tile_columns * tile_columns, first)
-                                                 : first;
+    int64_t const whole = b.column_stride == 1 ? larger(all.columns / tile_columns * tile_columns, first) : first;
     for (int64_t k = 0; k < all.depth && first < whole; ++k) {
-      T const* const row = b.start + (offsets != nullptr ? offsets[k] : k * b.row_stride);
+      T const* const row = b.start + k * b.row_stride;
       for (int64_t column = first; column < whole; column += tile_columns) {
         TENET_UNROLL
         for (int64_t j = 0; j < tile_columns; j += lanes)
@@ -148,9 +148,11 @@ template <ScalarType S> class Gemm {
         sums[i][j] = 0;
       }
     }
-    T const* right = task.b.start;
+    T const* const first = task.b.start;
+    int64_t const* const offsets = task.offsets;
     int64_t const depth = task.depth, step = task.b.row_stride;
-    for (int64_t k = 0; k < depth; ++k, right += step) {
+    for (int64_t k = 0; k < depth; ++k) {
+      T const* const right = first + (offsets != nullptr ? offsets[k] : k * step);
       V row[std::size_t{Vectors}];
       TENET_UNROLL
       for (int j = 0; j < Vectors; ++j) row[j] = V::load(right + j * lanes);
@@ -199,7 +201,7 @@ template <ScalarType S> void multiply_stacks(Layout const& to, Layout const& a, 
   using T = element_t<S>;
   int64_t const rows = a.sizes[a.rank() - 2], depth = a.sizes.back(), columns = b.sizes.back(),
                 batch = to.numel / (rows * columns);
-  int64_t const work = to.numel * (depth + 8) * bytes_of<T> / 4 + (a.numel + b.numel) * bytes_of<T>;
+  int64_t const work = to.numel * (depth + 8) * bytes_of<T> / 8 + (a.numel + b.numel) * bytes_of<T>;
   int64_t const threads = work < 2 * work_per_thread ? 1 : thread_count(),
                 wanted = batch >= 4 * threads ? 1 : threads / std::gcd(batch, threads);
   // Cutting between columns packs nothing twice, so it comes first.

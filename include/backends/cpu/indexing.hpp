@@ -24,6 +24,13 @@ template <bool Gathers, int Bytes> void move_line(PickedLine line) {
     std::memcpy(Gathers ? dense : picked, Gathers ? picked : dense, to_size(bytes));
   };
   if (line.is_slice(Bytes)) return move(line.dense, line.picked(0), line.count * Bytes);
+  if (line.dense_stride == Bytes && line.base_stride == 0 && line.index_stride == 8 && line.scale == Bytes) {
+    // The same loop, but with strides that the compiler knows.
+    PickedLine const known{line.dense, line.base, line.index, Bytes, 0, 8, line.count, Bytes, line.wrap};
+    TENET_UNROLL_BY_4
+    for (int64_t i = 0; i < known.count; ++i) move(known.dense + i * Bytes, known.picked(i), Bytes);
+    return;
+  }
   for (int64_t i = 0; i < line.count; ++i) move(line.dense + i * line.dense_stride, line.picked(i), Bytes);
 }
 

@@ -49,14 +49,14 @@ inline int64_t transposed_dim(LoopNest const& nest) {
 
 /// Chooses tiles for a pointwise kernel, and puts the dim of their rows in place.
 inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
-  constexpr int64_t long_row = 48, flat_tile = 2048, tile_elements = 16384;
+  constexpr int64_t long_row = 48, flat_tile = 4096, tile_elements = 16384;
   Tiling tiling;
   int64_t const across = transposed_dim(nest);
   // Short rows, such as the channels of a pixel, are strung together into long ones.
   bool const short_rows = nest.sizes[0] < long_row &&
                           (nest.sizes[0] % lanes != 0 || nest.sizes[0] <= 16 || (nest.rank() > 2 && nest.sizes[1] < 8));
   if (short_rows)
-    while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 8)
+    while (tiling.column + 1 < nest.rank() && tiling.inner * nest.sizes[tiling.column] < flat_tile / 16)
       tiling.inner *= nest.sizes[tiling.column++];
   if (tiling.column > 0 || nest.rank() == 1) nest.insert_unit(tiling.column + 1);
   else if (across > 1) nest.move(across, 1);

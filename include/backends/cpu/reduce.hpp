@@ -9,8 +9,8 @@ namespace tenet::detail::inline TENET_TARGET::cpu {
 /// A tile's results are a strip of outputs; the tiles that make one strip are its steps.
 class FoldDriver {
  public:
-  FoldDriver(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values, std::byte* positions)
-      : kernel_{kernel}, nest_{plan_fold(shape, leaves, positions != nullptr)}, values_{values}, positions_{positions} {
+  TENET_NOINLINE FoldDriver(FoldKernel const& kernel, LoopNest const& nest, std::byte* values, std::byte* positions)
+      : kernel_{kernel}, nest_{nest}, values_{values}, positions_{positions} {
     crosses_ = kernel.cross != nullptr && try_crossing();
     if (!crosses_) {
       choose_dims();
@@ -20,7 +20,7 @@ class FoldDriver {
     for (int64_t d = 0; d < nest_.rank(); ++d) (reduced(d) ? steps_ : strips_) *= tiling_.count(nest_, d);
   }
 
-  template <class = void> void run() const {
+  template <class = void> TENET_NOINLINE void run() const {
     int64_t const work = product(nest_.sizes) * kernel_.cost;
     // Too few strips to share out are each split along their steps.
     int64_t const splits = clamped(smaller(wanted_tasks / strips_, work / strips_ / work_per_thread), 1, steps_);
@@ -125,7 +125,7 @@ class FoldDriver {
     };
     auto const inner = [&] { return longest([&](int64_t d) { return reduced(d); }); };
     if (lacking(1) < 0 || lacking(2) < 0 || inner() < 0 || 2 * nest_.sizes[lacking(1)] < kernel_.lanes ||
-        nest_.sizes[lacking(2)] < 8)
+        nest_.sizes[lacking(2)] < CrossPanel::chains)
       return false;
     nest_.move(lacking(1), 0);
     nest_.move(inner(), 1);
@@ -221,13 +221,13 @@ class FoldDriver {
 
   void cross(Stage& stage, Tile const& tile, Partials totals) const {
     // Too few lines for the chains are done one by one, each chain on the same.
-    bool const singly = tile.sheets < FoldPanel::chains;
+    bool const singly = tile.sheets < CrossPanel::chains;
     auto const run = [&](Stream const& vectors, int64_t vector, int64_t first_column) {
       for (int64_t line = 0; line < (singly ? tile.sheets : 1); ++line)
         kernel_.cross(kernel_.node, {{nest_.data[1] + tile.offsets[1] + line * nest_.stride(2, 1), nest_.stride(1, 1),
                                       singly ? 0 : nest_.stride(2, 1)},
                                      {vectors.start + vector * vectors.step, vectors.row_stride, 0},
-                                     singly ? FoldPanel::chains : tile.sheets,
+                                     singly ? CrossPanel::chains : tile.sheets,
                                      tile.rows,
                                      after(totals, line * tile.columns + first_column).values,
                                      singly ? 0 : tile.columns});
@@ -257,10 +257,36 @@ class FoldDriver {
   int64_t strips_ = 1, steps_ = 1;
 };
 
+/// Folds down many short rows that follow each other, such as pixels, by stringing them together into longer ones.
+template <class Dummy> bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std::byte* values) {
+  constexpr int64_t strung = 32, widest = 31;
+  int64_t const width = nest.sizes[0];
+  if (nest.rank() != 2 || width > widest || nest.sizes[1] < 32 * strung || nest.stride(0, 0) != 1 ||
+      nest.stride(1, 0) != 0)
+    return false;
+  for (int64_t k = 1; k < nest.operands() - 1; ++k)
+    if (reach_of(nest, 1, k) != Reach::dense) return false;
+
+  alignas(64) std::byte many[(strung * widest + 64) * 16], few[(widest + 64) * 16];
+  LoopNest whole = nest;
+  LoopNest const rest = whole.string_rows(strung);
+  FoldDriver{kernel, whole, many, nullptr}.run<Dummy>();
+  for (int64_t half = strung * width / 2; half >= width; half /= 2)
+    kernel.merge({many, nullptr}, {many + half * kernel.item_bytes, nullptr}, half);
+  if (rest.sizes[1] > 0) {
+    FoldDriver{kernel, rest, few, nullptr}.run<Dummy>();
+    kernel.merge({many, nullptr}, {few, nullptr}, width);
+  }
+  std::memcpy(values, many, to_size(width * kernel.item_bytes));
+  return true;
+}
+
 template <class Dummy = void>
 TENET_NOINLINE void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
                            std::byte* positions) {
-  FoldDriver{kernel, leaves, shape, values, positions}.run<Dummy>();
+  LoopNest const nest = plan_fold(shape, leaves, positions != nullptr);
+  if (positions != nullptr || !try_fold_strung<Dummy>(kernel, nest, values))
+    FoldDriver{kernel, nest, values, positions}.run<Dummy>();
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

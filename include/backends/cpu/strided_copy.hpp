@@ -99,32 +99,40 @@ struct VectorMoves<Bytes> {
 
   /// Goes by blocks of N columns. The last block in each direction overlaps the one before.
   template <int N> TENET_INLINE static void transpose_by(Plane to, Plane from, int64_t columns, int64_t rows) {
-    for (int64_t next_column = 0; next_column < columns; next_column += N) {
-      for (int64_t next_row = 0; next_row < rows; next_row += side) {
-        int64_t const column = smaller(next_column, columns - N), row = smaller(next_row, rows - side);
-        lane::Raw<Item, N> lines[std::size_t{side}], next[std::size_t{side}];
+    for (int64_t next = 0; next < columns; next += N) {
+      int64_t const column = smaller(next, columns - N);
+      std::byte const* const source = from.start + column * from.column_stride;
+      std::byte* const target = to.start + column * Bytes;
+      for (int64_t at = 0; std::abs(from.column_stride) >= 1024 && at < rows * Bytes; at += 64) {
         TENET_UNROLL
-        for (int i = 0; i < side; ++i)
-          lines[i] = joined<N>(from.start + (column + i) * from.column_stride + row * Bytes, from.column_stride);
-        if (row * Bytes % 64 == 0 && std::abs(from.column_stride) >= 1024) {
-          TENET_UNROLL
-          for (int i = 0; i < N; ++i)
-            __builtin_prefetch(from.start + (column + 2 * N + i) * from.column_stride + row * Bytes, 0, 2);
-        }
-        // Interleaving the two halves log2(side) times transposes each square.
-        for (int round = 1; round < side; round *= 2) {
-          TENET_UNROLL
-          for (int64_t i = 0; i < side / 2; ++i) {
-            next[2 * i] = zipped<0>(lines[i], lines[i + side / 2], lane::Each<N>{});
-            next[2 * i + 1] = zipped<side / 2>(lines[i], lines[i + side / 2], lane::Each<N>{});
-          }
-          TENET_UNROLL
-          for (int i = 0; i < side; ++i) lines[i] = next[i];
-        }
-        TENET_UNROLL
-        for (int i = 0; i < side; ++i) write(to.start + (row + i) * to.row_stride + column * Bytes, lines[i]);
+        for (int i = 2 * N; i < 3 * N; ++i) __builtin_prefetch(source + i * from.column_stride + at, 0, 2);
+      }
+      for (int64_t row = 0;; row = smaller(row + side, rows - side)) {
+        turn_squares<N>(target + row * to.row_stride, to.row_stride, source + row * Bytes, from.column_stride);
+        if (row == rows - side) break;
       }
     }
+  }
+
+  /// Interleaving the two halves log2(side) times transposes each square.
+  template <int N>
+  TENET_INLINE static void turn_squares(std::byte* to, int64_t to_stride, std::byte const* from, int64_t from_stride) {
+    lane::Raw<Item, N> lines[std::size_t{side}], next[std::size_t{side}];
+    TENET_UNROLL
+    for (int i = 0; i < side; ++i) lines[i] = joined<N>(from + i * from_stride, from_stride);
+    constexpr int rounds = std::countr_zero(unsigned{side});
+    TENET_UNROLL_BY_4
+    for (int round = 0; round < rounds; ++round) {
+      TENET_UNROLL
+      for (int64_t i = 0; i < side / 2; ++i) {
+        next[2 * i] = zipped<0>(lines[i], lines[i + side / 2], lane::Each<N>{});
+        next[2 * i + 1] = zipped<side / 2>(lines[i], lines[i + side / 2], lane::Each<N>{});
+      }
+      TENET_UNROLL
+      for (int i = 0; i < side; ++i) lines[i] = next[i];
+    }
+    TENET_UNROLL
+    for (int i = 0; i < side; ++i) write(to + i * to_stride, lines[i]);
   }
 };
 #endif

@@ -6,12 +6,6 @@
 
 namespace tenet::detail::inline TENET_TARGET::lane {
 
-#if defined(__FMA__) || defined(__aarch64__)
-inline constexpr bool has_fma = true;
-#else
-inline constexpr bool has_fma = false;
-#endif
-
 template <class T, int N, class Exact>
 TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N> a, Vec<T, N> b, Exact exact) {
   for (int i = 0; i < N; ++i)

@@ -20,6 +20,12 @@ template <class T> inline constexpr T lowest = std::numeric_limits<T>::lowest();
 template <class T> inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T> inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
+#if defined(__FMA__) || defined(__aarch64__)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
+
 template <class V>
 concept Floating = std::is_floating_point_v<typename V::value_type> && !V::is_complex;
 template <class V>

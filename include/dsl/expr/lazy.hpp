@@ -42,13 +42,21 @@ TENET_INLINE Lazy<Node> join_leaves(Op const& op, std::index_sequence<At...> /*l
   return {{op, {{operands.node}...}}, {take_leaf<At>(operands...)...}};
 }
 
+/// Checks the operands of a new node, to each of which `Counts` of the leaves belong. The leaves' own addresses go
+/// nowhere, so the compiler can keep them in registers while an expression is built.
+template <int... Counts, std::size_t... At>
+TENET_INLINE void check_operands(std::string_view operation, auto const& leaves, std::index_sequence<At...> /*all*/) {
+  Layout const* const layouts[]{&*std::get<At>(leaves).handle...};
+  if (!are_alike(layouts, sizeof...(At))) check_unlike_operands(operation, layouts, {Counts...});
+}
+
 /// A node for `op`, with result dtype S, over operands whose shapes are checked here.
 template <ScalarType S, class Op, class... Children>
 TENET_INLINE Lazy<Apply<Op, S, Children...>> combine(Op const& op, Lazy<Children>&&... operands) {
   using Node = Apply<Op, S, Children...>;
   Lazy<Node> result = join_leaves<Node>(op, std::make_index_sequence<std::size_t{Node::leaves}>{}, operands...);
   if constexpr ((0 + ... + (Children::leaves > 0 ? 1 : 0)) > 1)
-    check_operands(Op::name, result.leaves, {Children::leaves...});
+    check_operands<Children::leaves...>(Op::name, result.leaves, std::make_index_sequence<std::size_t{Node::leaves}>{});
   return result;
 }
 

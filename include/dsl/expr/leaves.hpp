@@ -51,21 +51,24 @@ inline void check_same_device(std::string_view operation, Layout const& a, Layou
     fail<DeviceError>(operation, {"the operands are on ", a.device, " and ", b.device, "; move one with to()"});
 }
 
-/// Checks the operands of a new node. `counts` says how many of the leaves belong to each.
-TENET_NOINLINE inline void check_operands(std::string_view operation, Leaves leaves,
-                                          std::initializer_list<int> counts) {
-  Layout const& first = *leaves.front().handle;
-  bool alike = true;
-  for (Leaf const& leaf : leaves.subspan(1)) {
-    check_same_device(operation, first, *leaf.handle);
-    alike = alike && leaf.handle->sizes == first.sizes;
-  }
-  if (alike) return;
+TENET_NOINLINE inline void check_unlike_operands(std::string_view operation, Layout const* const* leaves,
+                                                 std::initializer_list<int> counts) {
+  Layout const& first = **leaves;
   Sizes sizes;
-  for (int const count : counts) {
-    sizes = broadcast(operation, sizes, sizes_of(leaves.first(to_size(count))));
-    leaves = leaves.subspan(to_size(count));
+  for (int count : counts) {
+    Sizes own;
+    for (; count > 0; --count, ++leaves) {
+      check_same_device(operation, first, **leaves);
+      broadcast_into(own, (*leaves)->sizes);
+    }
+    sizes = broadcast(operation, sizes, own);
   }
+}
+
+[[gnu::pure]] TENET_NOINLINE inline bool are_alike(Layout const* const* leaves, int count) noexcept {
+  for (int k = 1; k < count; ++k)
+    if (leaves[k]->sizes != leaves[0]->sizes || leaves[k]->device != leaves[0]->device) return false;
+  return true;
 }
 
 /// Checks that an expression may be stored in `target`. Returns whether it must first be computed elsewhere.

@@ -103,6 +103,15 @@ void derive_from_probabilities(Record& tape, auto const& x, auto const& target, 
       x, weight);
 }
 
+/// With no weights and no smoothing the gradient is the softmax less 1 at the label, and needs no other large tensor.
+auto plain_class_gradient(auto const& grad, auto const& logits, auto const& labels, auto const& counts,
+                          ClassShares const& by) {
+  auto result = softmax(wide(logits), by.class_dim);
+  if (by.classes > 0) result.scatter_add_(by.class_dim, labels * counts, result.new_full(by.per_sample, -1));
+  result.copy_(where(counts, result * by.of_samples(grad, [&] { return sum(counts); }), 0));
+  return result;
+}
+
 template <class Record>
 void derive_from_classes(Record& tape, auto const& x, auto const& target, auto const& weight, ClassShares const& by) {
   using Indices = Tensor<i64, Record::backend>;
@@ -111,11 +120,14 @@ void derive_from_classes(Record& tape, auto const& x, auto const& target, auto c
       [by](auto const& grad, auto const& logits, Indices const& given, auto const& weights) {
         auto const labels = given.reshape(by.per_sample);
         auto const counts = (labels != by.options.ignore_index).eval();
+        if constexpr (!TensorKind<decltype(weights)>)
+          if (by.options.label_smoothing == 0) return plain_class_gradient(grad, logits, labels, counts, by);
         auto const classes =
             Access::adopt<Indices>(counting<Record::backend>(by.classes, given.device())).reshape(by.per_class);
         auto const hot = ((labels == classes) & counts).template to<compute_dtype(Record::dtype)>().eval();
         auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
-        return where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0);
+        return Tensor<compute_dtype(Record::dtype), Record::backend>{
+            where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0)};
       },
       x, tape.template as<i64>(target), weight);
 }
