@@ -5,6 +5,8 @@ project(tenet_bench LANGUAGES CXX)
 set(PEERS_PREFIX "" CACHE PATH "The prefix made from peers.yml")
 set(XTENSOR_PREFIX "" CACHE PATH "The prefix made from xtensor.yml")
 
+set(BENCH_ARCH native CACHE STRING "The -march of all that is compiled here")
+
 add_subdirectory(.. tenet)
 
 find_package(Threads REQUIRED)
@@ -18,7 +20,7 @@ find_path(XTENSOR_INCLUDE_DIR xtensor/containers/xtensor.hpp HINTS ${XTENSOR_PRE
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
-add_compile_options(-O3 -march=native -Wall -Wextra)
+add_compile_options(-O3 -march=${BENCH_ARCH} -Wall -Wextra)
 add_compile_definitions(NDEBUG)
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -45,6 +45,11 @@ add_test(NAME api/files COMMAND test_api_files)
 set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 
+add_executable(test_races EXCLUDE_FROM_ALL hazards/threads.cpp)
+target_link_libraries(test_races PRIVATE test_support Catch2::Catch2WithMain)
+target_compile_options(test_races PRIVATE -O0 -fsanitize=thread)
+target_link_options(test_races PRIVATE -fsanitize=thread)
+
 # debugger/run looks at this.
 add_executable(debugger_tensors EXCLUDE_FROM_ALL debugger/tensors.cpp)
 target_link_libraries(debugger_tensors PRIVATE tenet_strict)

@@ -30,6 +30,7 @@ template <class Library> class Sweep {
     products<Dtype::f32>("f32");
     products<Dtype::f64>("f64");
     layers();
+    growth();
   }
 
  private:
@@ -149,6 +150,14 @@ template <class Library> class Sweep {
       add(
           "causal_attention_" + std::to_string(tokens),
           [](auto const&... qkv) { return Library::causal_attention(qkv...); }, heads, heads, heads);
+    }
+  }
+
+  void growth() {
+    for (std::int64_t const millions : {10, 100}) {
+      Shape const flat{millions * million};
+      add("scale_" + std::to_string(millions) + "m", [](auto const& a) { return a * 3; }, flat);
+      add("amax_" + std::to_string(millions) + "m", [](auto const& a) { return a.amax(0); }, flat);
     }
   }
 

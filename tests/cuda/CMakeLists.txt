@@ -75,5 +75,12 @@ foreach(order cu_first cpp_first)
   add_cuda_test(mixed/${order} test_cuda_${order})
 endforeach()
 
+find_package(Python3 REQUIRED)
+set(page ${PROJECT_SOURCE_DIR}/docs/cuda.md)
+add_custom_command(OUTPUT docs.cu DEPENDS ${page}
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/scripts/docs_program.py cuda ${page} > docs.cu)
+add_library(test_cuda_docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs.cu)
+target_link_libraries(test_cuda_docs PRIVATE tenet::cuda)
+
 add_custom_target(cuda_tests)
-add_dependencies(cuda_tests test_cuda_device test_cuda_api test_cuda_ptx test_cuda_cu_first test_cuda_cpp_first)
+add_dependencies(cuda_tests test_cuda_device test_cuda_api test_cuda_docs test_cuda_ptx test_cuda_cu_first test_cuda_cpp_first)
