@@ -120,8 +120,9 @@ template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F&
   auto const [dtype, device] = common_ground("fused", true, plain(inputs)...);
   auto call = [&]<ScalarType S, Backend B>() -> Variable<AnyTensor> {
     using Operand = Variable<Tensor<S, B, Lenient>>;
-    auto const result = fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
-                                    Access::adopt<Operand>(Access::inside(Variable<AnyTensor>{inputs}.to(S)))...);
+    auto const result =
+        fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
+                    Access::adopt<Operand>(Access::inside(Dependent<X, Variable<AnyTensor>>{inputs}.to(S)))...);
     if constexpr (PoisonKind<decltype(result)>)
       fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
     else return result;

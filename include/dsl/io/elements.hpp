@@ -19,6 +19,9 @@ inline void normalise_booleans(std::span<std::byte> bytes) {
 
 inline namespace TENET_TARGET {
 
+/// The CPU, named so that its kernels are compiled only once a template on `Later` is used.
+template <class Later> inline constexpr Backend host = CPU;
+
 /// A row-major tensor of the next bytes of an input, which has been checked to hold them.
 template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
   Handle result = Kernels<Host>::allocate(dtype, sizes, Host);
@@ -27,7 +30,8 @@ template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtyp
 }
 
 /// The same from a file, whose position stays. One thread cannot clear and fill pages as fast as the cache gives them.
-template <Backend Host = CPU> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
+template <class Later = void> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
+  constexpr Backend Host = host<Later>;
   constexpr int64_t piece = int64_t{4} << 20;
   Handle result = Kernels<Host>::allocate(dtype, sizes, Host);
   int64_t const bytes = byte_count(*result);
@@ -39,7 +43,9 @@ template <Backend Host = CPU> Handle read_elements(InputFile& file, ScalarType d
 }
 
 /// A tensor's values as a file holds them: on the host, and row-major.
-template <Backend Host = CPU> Handle as_written(Handle const& x) { return contiguous<Host>(transferred_to(x, Host)); }
+template <class Later = void> Handle as_written(Handle const& x) {
+  return contiguous<host<Later>>(transferred_to<Later>(x, CPU));
+}
 
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail

@@ -30,13 +30,14 @@ inline void check_members(FileContext const& context, std::vector<zip::Member> c
 
 inline namespace TENET_TARGET {
 
-inline void write_members(FileContext const& context, std::filesystem::path const& draft, TensorDict const& tensors,
-                          NpzOptions options) {
+template <class Later>
+void write_members(FileContext const& context, std::filesystem::path const& draft, TensorDict const& tensors,
+                   NpzOptions options) {
   std::deque<std::pair<std::string, Handle>> kept;  // libzip reads them only at the end
   zip::Writer writer{context, draft};
   for (auto const& [key, value] : tensors) {
     auto& [header, values] = kept.emplace_back(npy::format_header(context.about(key), value.dtype(), value.sizes()),
-                                               as_written(Access::handle(value)));
+                                               as_written<Later>(Access::handle(value)));
     writer.add(text({key, suffix}), header, values->data, byte_count(*values), options.compressed);
   }
   writer.finish();
@@ -48,7 +49,7 @@ inline void write_members(FileContext const& context, std::filesystem::path cons
 namespace tenet::inline TENET_TARGET {
 
 /// The arrays in a .npz file, stored or compressed, in the file's order.
-[[nodiscard]] inline TensorDict load_npz(std::filesystem::path const& path) {
+template <class Later = void> [[nodiscard]] TensorDict load_npz(std::filesystem::path const& path) {
   detail::FileContext const context{.operation = "load_npz", .path = path};
   detail::zip::Reader const reader{context};
   detail::npz::check_members(context, reader.members());
@@ -66,13 +67,15 @@ namespace tenet::inline TENET_TARGET {
 }
 
 /// Writes named tensors for `np.load`. A file at `path` is replaced only by a complete one.
-inline void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzOptions options = {}) {
+template <class Later = void>
+void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzOptions options = {}) {
   detail::FileContext const context{.operation = "save_npz", .path = path};
   detail::OutputFile file{context};
   // libzip deletes an archive with no members instead of writing it.
   constexpr char empty_archive[22] = "PK\5\6";
   if (tensors.empty()) file.write(empty_archive, sizeof empty_archive);
-  else file.write_by_path([&](auto const& draft) { detail::npz::write_members(context, draft, tensors, options); });
+  else
+    file.write_by_path([&](auto const& draft) { detail::npz::write_members<Later>(context, draft, tensors, options); });
   file.commit();
 }
 

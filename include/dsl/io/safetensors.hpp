@@ -40,7 +40,7 @@ inline Header plan(FileContext const& context, TensorDict const& tensors, Metada
 inline namespace TENET_TARGET {
 
 /// An entry as a tensor: on the file's data, or on a copy if its elements lie misaligned there.
-template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const& data) {
+template <class Later = void> Handle tensor_of(Entry const& entry, Handle const& data) {
   int64_t const bytes = entry.end - entry.begin;
   std::byte* const first = data->data + entry.begin;
   if (entry.dtype == boolean) normalise_booleans({first, to_size(bytes)});
@@ -48,7 +48,7 @@ template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const&
   if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
     return Handle::on_memory(first, entry.dtype, Host, entry.sizes, strides, std::make_unique<Share>(data));
 
-  Handle const copy = clone<Host>(data.view({bytes}, {1}, entry.begin));
+  Handle const copy = clone<Later>(data.view({bytes}, {1}, entry.begin));
   if (data->numel >= smallest_mapped_bytes) Mapping::drop_pages(first, bytes);
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
@@ -59,12 +59,12 @@ template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const&
 namespace tenet::inline TENET_TARGET {
 
 /// The tensors in a .safetensors file. A large file is mapped, not read, and writing to a tensor never changes it.
-[[nodiscard]] inline TensorDict load_safetensors(std::filesystem::path const& path) {
+template <class Later = void> [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
   format::Header const header = format::read_header(file);
   detail::Handle const data = file.remaining() < format::smallest_mapped_bytes
-                                  ? detail::read_elements(file, u8, {file.remaining()})
+                                  ? detail::read_elements<Later>(file, u8, {file.remaining()})
                                   : detail::Mapping::rest_of(file);
   detail::DictEntries entries;
   for (format::Entry const& entry : header.entries)
@@ -79,8 +79,9 @@ namespace tenet::inline TENET_TARGET {
 }
 
 /// Writes named tensors and metadata. A file at `path` is replaced only by a complete one.
-inline void save_safetensors(std::filesystem::path const& path, TensorDict const& tensors,
-                             std::map<std::string, std::string> const& metadata = {}) {
+template <class Later = void>
+void save_safetensors(std::filesystem::path const& path, TensorDict const& tensors,
+                      std::map<std::string, std::string> const& metadata = {}) {
   namespace format = detail::safetensors;
   detail::FileContext const context{.operation = "save_safetensors", .path = path};
   format::Header const header = format::plan(context, tensors, metadata);
@@ -89,7 +90,7 @@ inline void save_safetensors(std::filesystem::path const& path, TensorDict const
   detail::OutputFile file{context};
   file.write(head.data(), std::ssize(head));
   for (format::Entry const& entry : format::widest_first(header.entries)) {
-    detail::Handle const values = detail::as_written(detail::Access::handle(tensors.at(entry.name)));
+    detail::Handle const values = detail::as_written<Later>(detail::Access::handle(tensors.at(entry.name)));
     file.write(values->data, detail::byte_count(*values));
   }
   file.commit();
