@@ -5,6 +5,8 @@ add_library(test_support STATIC support/array.cpp support/random_source.cpp supp
 tenet_compile_together(test_support)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC tenet_strict)
+# The naive references take most of a test's time, in any kind of build.
+target_compile_options(test_support PRIVATE -O2)
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
 foreach(folder autograd core hazards io ops sparse)

@@ -115,6 +115,7 @@ TEST_CASE("threads update their own rows of one tensor at the same time") {
   Tensor<f32> t = zeros({4, 3});
   {
     std::vector<std::jthread> workers;
+    workers.reserve(4);
     for (int row = 0; row < 4; ++row)
       workers.emplace_back([&t, row] {
         for (int round = 0; round < 2000; ++round) t[row] = t[row] + row;

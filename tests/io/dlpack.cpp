@@ -46,7 +46,7 @@ template <class Managed> void check_deleter_runs_after_last_view() {
 template <class Managed> void check_lending_keeps_memory_alive() {
   Floats memory{1, 2, 3, 4, 5, 6};
   bool freed = false;
-  Managed* const lent = to_dlpack<Managed>(
+  auto* const lent = to_dlpack<Managed>(
       from_blob(memory.data(), {2, 3}, [&](float*) { freed = true; }).transpose(0, 1).narrow(0, 1, 2));
   DLTensor const& described = lent->dl_tensor;
   CHECK(described.data == &memory[1]);
@@ -129,7 +129,7 @@ TEST_CASE("a CUDA tensor keeps its device and address both ways", "[dlpack]") {
   foreign.managed.dl_tensor.device = {kDLCUDA, 3};
   AnyTensor const borrowed = from_dlpack(&foreign.managed);
   CHECK(borrowed.device() == Device{CUDA, 3});
-  DLManagedTensor* const lent = to_dlpack<DLManagedTensor>(borrowed);
+  auto* const lent = to_dlpack<DLManagedTensor>(borrowed);
   CHECK(lent->dl_tensor.device.device_type == kDLCUDA);
   CHECK(lent->dl_tensor.device.device_id == 3);
   CHECK(lent->dl_tensor.data == foreign.buffer.data());

@@ -37,7 +37,7 @@ template <class T> long double ulps(T actual, long double exact) {
   using Limits = std::numeric_limits<T>;
   auto const rounded = static_cast<T>(exact);
   if (std::isnan(exact) || std::isnan(actual)) return std::isnan(exact) == std::isnan(actual) ? 0 : inf;
-  if (exact == 0 && std::signbit(actual) != std::signbit(exact)) return inf;
+  if (exact == 0 && std::signbit(actual) != std::signbit(exact)) return std::numeric_limits<long double>::infinity();
   if (std::isinf(rounded)) return actual == rounded ? 0 : inf;
   int const exponent = std::max(std::ilogb(rounded), Limits::min_exponent - 1);
   return std::abs(actual - exact) / std::ldexp(1.0L, exponent + 1 - Limits::digits);

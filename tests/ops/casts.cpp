@@ -66,6 +66,7 @@ double decoded(int64_t bits, int fraction_bits) {
 template <ScalarType S> void check_every_pattern(int fraction_bits) {
   using T = element_t<S>;
   std::vector<T> patterns;
+  patterns.reserve(0x10000);
   for (unsigned bits = 0; bits < 0x10000; ++bits) patterns.push_back(T::from_bits(bits));
   Array const exact = tabulate({0x10000}, [=](Integers const& at) { return decoded(at[0], fraction_bits); });
   Tensor<S> const narrow = as_tensor(patterns);

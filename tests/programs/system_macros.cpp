@@ -23,7 +23,7 @@ static_assert(min(1, 2) == 1 && max(1, 2) == 2);
 static_assert(std::is_same_v<Bool, int> && std::is_same_v<Status, int>);
 static_assert(True == 1 && False + None + Success + B0 == 0);
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   tenet::Tensor<tenet::f32> const t = tenet::tensor({1.0, 3.0, 2.0});
   return (tenet::max)(t).item() == 3 && tenet::amin(t).item() == 1 ? 0 : 1;
 }

@@ -30,7 +30,7 @@ std::string find_gradient_fault(Json const& test, Arguments const& arguments, Ou
     for (Value const& leaf : arguments.leaves(name)) grads.push_back(to_raw(leaf.grad()));
     std::string const fault =
         difference(grads, test["grads"][name], test["grad_rtol"].number(), test["grad_atol"].number());
-    if (!fault.empty()) return "the gradient of " + name + ": " + fault;
+    if (!fault.empty()) return ("the gradient of " + name).append(": ").append(fault);
   }
   return {};
 }

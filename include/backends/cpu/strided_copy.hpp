@@ -55,12 +55,12 @@ struct VectorMoves<Bytes> {
       return read<Wide>(from.start + done * from.column_stride + i * lane::register_bytes);
     };
     auto const even = [&](int64_t i) { return lane::picked<0, 2>(part(i), part(i + 1), all); };
-    if (from.column_stride == 2 * Bytes)
+    if (from.column_stride == int64_t{2} * Bytes)
       for (; done + n < count; done += n) write(to + done * Bytes, even(0));
-    if (from.column_stride == 4 * Bytes)
+    if (from.column_stride == int64_t{4} * Bytes)
       for (; done + n < count; done += n) write(to + done * Bytes, lane::picked<0, 2>(even(0), even(2), all));
     if constexpr (Bytes >= 4 || lane::register_bytes > 16)
-      if (from.column_stride == 3 * Bytes)
+      if (from.column_stride == int64_t{3} * Bytes)
         for (; done + n < count; done += n) write(to + done * Bytes, every_third(part(0), part(1), part(2), all));
     return done;
   }

@@ -11,7 +11,7 @@ namespace tenet::detail::inline TENET_TARGET::lane {
 inline constexpr int register_bytes = TENET_REGISTER_BYTES;
 
 template <class T, int N> struct RawOf {
-  // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias
+  // g++ drops the attribute from an alias.
   typedef T type __attribute__((vector_size(sizeof(T) * std::size_t{N})));
 };
 template <class T, int N> using Raw = typename RawOf<T, N>::type;

@@ -187,7 +187,7 @@ template <class T> TENET_LANE Vec<T, 1> lgamma(Vec<T, 1> x) {
 template <class T> using SignedBits = std::conditional_t<sizeof(T) == 4, std::int32_t, int64_t>;
 
 template <class T, int N> TENET_LANE Mask<N> is_nan(Vec<T, N> x) {
-  if constexpr (std::is_floating_point_v<T>) return x != x;  // NOLINT(misc-redundant-expression)
+  if constexpr (std::is_floating_point_v<T>) return x != x;
   else return false;
 }
 template <class T, int N> TENET_LANE Mask<N> is_infinite(Vec<T, N> x) {

@@ -23,22 +23,21 @@ inline namespace TENET_TARGET {
 template <class Later> inline constexpr Backend host = CPU;
 
 /// A row-major tensor of the next bytes of an input, which has been checked to hold them.
-template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
-  Handle result = Kernels<Host>::allocate(dtype, sizes, Host);
+template <class Later = void> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
+  Handle result = Kernels<host<Later>>::allocate(dtype, sizes, CPU);
   input.read(result->data, byte_count(*result));
   return result;
 }
 
 /// The same from a file, whose position stays. One thread cannot clear and fill pages as fast as the cache gives them.
 template <class Later = void> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
-  constexpr Backend Host = host<Later>;
   constexpr int64_t piece = int64_t{4} << 20;
-  Handle result = Kernels<Host>::allocate(dtype, sizes, Host);
+  Handle result = Kernels<host<Later>>::allocate(dtype, sizes, CPU);
   int64_t const bytes = byte_count(*result);
   auto const read_piece = [&](int64_t i) {
     file.read_at(file.position() + i * piece, result->data + i * piece, smaller(piece, bytes - i * piece));
   };
-  Kernels<Host>::for_each(ceil_div(bytes, piece), read_piece, {result}, piece);
+  Kernels<host<Later>>::for_each(ceil_div(bytes, piece), read_piece, {result}, piece);
   return result;
 }
 

@@ -42,10 +42,10 @@ template <class File = InputFile> Handle load(std::filesystem::path const& path,
   return read_array(file, header);
 }
 
-template <Backend Host = CPU> void save(std::filesystem::path const& path, Handle const& on_cpu) {
+template <class Later = void> void save(std::filesystem::path const& path, Handle const& on_cpu) {
   FileContext const context{.operation = "save_npy", .path = path};
   std::string const header = format_header(context, on_cpu->dtype, on_cpu->sizes);
-  Handle const values = contiguous<Host>(on_cpu);
+  Handle const values = contiguous<host<Later>>(on_cpu);
 
   OutputFile file{context};
   file.write(header.data(), std::ssize(header));

@@ -46,9 +46,9 @@ template <class Later = void> Handle tensor_of(Entry const& entry, Handle const&
   if (entry.dtype == boolean) normalise_booleans({first, to_size(bytes)});
   Sizes const strides = contiguous_strides(entry.sizes);
   if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
-    return Handle::on_memory(first, entry.dtype, Host, entry.sizes, strides, std::make_unique<Share>(data));
+    return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
 
-  Handle const copy = clone<Later>(data.view({bytes}, {1}, entry.begin));
+  Handle const copy = clone<host<Later>>(data.view({bytes}, {1}, entry.begin));
   if (data->numel >= smallest_mapped_bytes) Mapping::drop_pages(first, bytes);
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
@@ -68,7 +68,8 @@ template <class Later = void> [[nodiscard]] TensorDict load_safetensors(std::fil
                                   : detail::Mapping::rest_of(file);
   detail::DictEntries entries;
   for (format::Entry const& entry : header.entries)
-    entries.push_back(std::make_shared<detail::DictEntry>(entry.name, [=] { return format::tensor_of(entry, data); }));
+    entries.push_back(
+        std::make_shared<detail::DictEntry>(entry.name, [=] { return format::tensor_of<Later>(entry, data); }));
   return detail::Access::adopt<TensorDict>(entries);
 }
 

@@ -42,8 +42,7 @@ template <bool Stacks> struct Join : Rearrangement<Join<Stacks>> {
     return dim_numbers<rules::Join<Stacks>, shape_of<std::tuple_element_t<0, List>>>(dims);
   }
 
-  template <Backend B> Handle run(std::vector<Handle> const& given, Sizes const& dims) const {
-    std::vector<Handle> parts = given;
+  template <Backend B> Handle run(std::vector<Handle> parts, Sizes const& dims) const {
     if (parts.empty()) fail<ValueError>(name, {"the list of tensors is empty"});
     if constexpr (Stacks) {
       Sizes const sizes = parts.front()->sizes;

@@ -100,6 +100,7 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   Tensor& operator=(Tensor const&) & = default;
   Tensor& operator=(Tensor&&) & noexcept = default;
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   template <detail::OperandArg X> TENET_TAGGED Tensor& operator=(X&& values) && {
     detail::dispatch(detail::Store{}, *this, TENET_FORWARD(values));
     return *this;

@@ -23,7 +23,7 @@ template <class Fold, ScalarType S> struct ScanStretch {
     int64_t const team = teams.team(thread, thread.block()), column = team % lines.inner;
     int64_t const stretch = team / lines.inner % stretches, line = team / lines.inner / stretches;
     bool const is_active = line < lines.outer;
-    Value carried = Fold::template identity<Value>();
+    auto carried = Fold::template identity<Value>();
     if (is_active && to != 0 && stretch > 0)
       carried = read_element<Carry>(totals + (team - lines.inner) * item_bytes<Carry>);
 
