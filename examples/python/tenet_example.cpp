@@ -59,7 +59,7 @@ AnyTensor swiglu(nb::handle gate, nb::handle up) {
 }  // namespace
 
 NB_MODULE(tenet_example, module) {  // NOLINT: the macro's own code
-  nb::exception<Error>(module, "Error", PyExc_ValueError);
+  nb::exception<Error> const registered(module, "Error", PyExc_ValueError);
   nb::class_<AnyTensor>(module, "Tensor", "A tenet tensor, for np.from_dlpack or torch.from_dlpack.")
       .def("__dlpack__", &lend)
       .def("__dlpack_device__", [](AnyTensor const&) { return nb::make_tuple(int{kDLCPU}, 0); });
