@@ -20,9 +20,12 @@ template <class Values> auto with_sparse_face(Entries<Values> const& x) {
   return Access::adopt<std::conditional_t<RecordedKind<Values>, Variable<Face>, Face>>(x);
 }
 
+template <class Op, class... Args>
+concept HasSparseForm = requires(Op const& op, Args const&... args) { on_entries(op, args...); };
+
 template <class Op> struct SparseCall {
   template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
-    if constexpr (requires { on_entries(op, entries_or_itself(args)...); }) {
+    if constexpr (HasSparseForm<Op, decltype(entries_or_itself(args))...>) {
       return with_sparse_face(on_entries(op, entries_or_itself(args)...));
     } else {
       refuse<(ErasedKind<Plain<Args>> || ...) ? Fault::typed_only : Fault::would_be_dense, Op, Args...>();
