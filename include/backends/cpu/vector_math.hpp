@@ -76,12 +76,13 @@ template <class T, int N> TENET_INLINE Vec<T, N> at_least(Vec<T, N> x, double li
   return from_batch<N>(xsimd::max(to_batch(x), to_batch(Vec<T, N>{limit})));
 }
 
-#define TENET_FROM_XSIMD(function)                                         \
-  template <class T, int N> TENET_INLINE Vec<T, N> function(Vec<T, N> x) { \
-    return from_batch<N>(xsimd::function(to_batch(x)));                    \
-  }
-TENET_FROM_XSIMD(sqrt)
-#undef TENET_FROM_XSIMD
+template <class T, int N> TENET_INLINE Vec<T, N> sqrt(Vec<T, N> x) {
+#ifdef __aarch64__
+  // xsimd only refines an estimate there.
+  if constexpr (std::is_same_v<T, float>) return from_batch<N>(Batch<T>{vsqrtq_f32(to_batch(x))});
+#endif
+  return from_batch<N>(xsimd::sqrt(to_batch(x)));
+}
 
 // Without SSE4, xsimd loses the sign of a zero result.
 #define TENET_ROUNDING(function)                                           \
@@ -119,10 +120,14 @@ TENET_FROM_XSIMD_WHERE(acos, fabs(x) <= 1)
 TENET_FROM_XSIMD_NEAR_X(log1p, (x > -1) & (x < 1e30))
 TENET_FROM_XSIMD_NEAR_X(asin, fabs(x) <= 1)
 TENET_FROM_XSIMD_NEAR_X(atan, fabs(x) < 1e30)
-TENET_FROM_XSIMD_NEAR_X(asinh, fabs(x) < 1e30)
 TENET_FROM_XSIMD_NEAR_X(atanh, fabs(x) < 1)
 #undef TENET_FROM_XSIMD_NEAR_X
 #undef TENET_FROM_XSIMD_WHERE
+
+template <class T, int N> inline Vec<T, N> asinh(Vec<T, N> x) {
+  Vec<T, N> const size = fabs(x), square = x * x, result = copysign(log1p(size + square / (sqrt(square + 1) + 1)), x);
+  return TENET_REPAIRED(result, size < 1e18, x, x, asinh(a1));
+}
 
 /// e^x as 2^n * (1 + rest).
 template <class T, int N> struct Exponential {
