@@ -1,4 +1,4 @@
-set(kernel_tests pointwise folds composed)
+set(kernel_tests pointwise folds composed layers)
 
 # The kernels on a simulated grid, which needs neither a GPU nor the toolkit. The sanitizers stand in for a device's
 # faults on stray and misaligned accesses. Unoptimised, this builds and runs soonest.

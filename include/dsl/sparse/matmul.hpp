@@ -6,14 +6,15 @@ namespace tenet::detail::inline TENET_TARGET {
 
 /// One element of the product, for backends without a kernel of their own.
 template <ScalarType S> struct SparseDot {
+  static constexpr ScalarType carried = carry_dtype(S);
   SparseProduct<element_t<S>> of;
 
   TENET_LANE void operator()(int64_t i) const {
     int64_t const row = i / of.width, column = i - row * of.width;
-    Lanes<carry_dtype(S), 1> total = 0;
+    Lanes<carried, 1> total = 0;
     for (int64_t k = of.first_of_row(row); k < of.entries && of.rows[k] == row; ++k)
-      total = total + convert_lanes<carry_dtype(S)>(Lanes<S, 1>::load(of.values + k) *
-                                                    Lanes<S, 1>::load(of.dense + of.columns[k] * of.width + column));
+      total = total + convert_lanes<carried>(Lanes<S, 1>::load(of.values + k) *
+                                             Lanes<S, 1>::load(of.dense + of.columns[k] * of.width + column));
     convert_lanes<S>(total).store(of.out + i);
   }
 };
