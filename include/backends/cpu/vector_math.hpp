@@ -183,13 +183,8 @@ template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
   return TENET_REPAIRED(result, x < Constants<T>::exp_normal, x, x, expm1(a1));
 }
 
-template <int N> TENET_INLINE Vec<double, N> tanh(Vec<double, N> x) {
-  Vec<double, N> const size = fabs(x), grown = Exponential<double, N>::of(at_most(size + size, 40)).minus_one();
-  return copysign(grown / (grown + 2), x);
-}
-
 /// By the addition theorem, from x = n ln(2) / 2 + r, where the first part has tanh (2^n - 1) / (2^n + 1).
-template <int N> TENET_INLINE Vec<float, N> tanh(Vec<float, N> x) {
+template <int N> TENET_INLINE Vec<float, N> tanh_by_addition(Vec<float, N> x) {
   using V = Vec<float, N>;
   constexpr float biased_rounder = rounder<float> + 127;
   x = at_least(at_most(x, 10), -10);
@@ -198,6 +193,15 @@ template <int N> TENET_INLINE Vec<float, N> tanh(Vec<float, N> x) {
   V const t = r * polynomial<Constants<float>::tanh>(r * r);
   V const power = reinterpret<float>(reinterpret<std::int32_t>(shifted) << 23), above = power + 1, below = V{1} - power;
   return multiply_add(above, t, -below) / multiply_add(-below, t, above);
+}
+
+template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
+  if constexpr (std::is_same_v<T, float>) {
+    return tanh_by_addition(x);
+  } else {
+    Vec<T, N> const size = fabs(x), grown = Exponential<T, N>::of(at_most(size + size, 40)).minus_one();
+    return copysign(grown / (grown + 2), x);
+  }
 }
 
 template <class T, int N> inline Vec<T, N> sinh(Vec<T, N> x) {
