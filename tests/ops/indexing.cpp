@@ -51,6 +51,18 @@ TEST_CASE("slices, flips and joins hold the elements that their definitions give
   });
 }
 
+TEST_CASE("elements a few apart are packed in order, in each width") {
+  Values counting(101);
+  std::iota(counting.begin(), counting.end(), 2);
+  for (int64_t const step : {2, 3, 4}) {
+    CAPTURE(step);
+    CHECK(holds(cycled<u8>(counting, 101, step).clone(), counting));
+    CHECK(holds(cycled<i16>(counting, 101, step).clone(), counting));
+    CHECK(holds(cycled<f32>(counting, 101, step).clone(), counting));
+    CHECK(holds(cycled<f64>(counting, 101, step).clone(), counting));
+  }
+}
+
 TEST_CASE("gathering matches a loop for each element width") {
   auto const check = [](RandomSource& random, auto const& x, Array const& values, int64_t dim) {
     int64_t const size = values.size(dim), count = random.integer(1, 2 * size);

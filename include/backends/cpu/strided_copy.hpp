@@ -51,10 +51,9 @@ struct VectorMoves<Bytes> {
   TENET_INLINE static int64_t pick(std::byte* to, Plane from, int64_t count) {
     constexpr lane::Each<n> all;
     int64_t done = 0;
-    auto const part = [&](int64_t i) {
-      return read<Wide>(from.start + done * from.column_stride + i * lane::register_bytes);
-    };
-    auto const even = [&](int64_t i) { return lane::picked<0, 2>(part(i), part(i + 1), all); };
+    auto const place = [&](int64_t i) { return from.start + done * from.column_stride + i * lane::register_bytes; };
+    auto const part = [&](int64_t i) { return read<Wide>(place(i)); };
+    auto const even = [&](int64_t i) { return lane::load_alternate<0, Item, n>(place(i)); };
     if (from.column_stride == int64_t{2} * Bytes)
       for (; done + n < count; done += n) write(to + done * Bytes, even(0));
     if (from.column_stride == int64_t{4} * Bytes)
@@ -79,8 +78,10 @@ struct VectorMoves<Bytes> {
 
   template <int... At>
   TENET_INLINE static Wide every_third(Wide a, Wide b, Wide c, std::integer_sequence<int, At...> /*lanes*/) {
-    Wide const front = __builtin_shufflevector(a, b, (3 * At % (2 * n))...);
-    return __builtin_shufflevector(front, c, (3 * At < 2 * n ? At : 3 * At - n)...);
+    // No two wanted items have the same lane, so two blends gather them and one shuffle orders them.
+    Wide const front = __builtin_shufflevector(a, b, (At % 3 == 0 ? At : n + At)...);
+    Wide const all = __builtin_shufflevector(front, c, ((2 * n + At) % 3 == 0 ? n + At : At)...);
+    return __builtin_shufflevector(all, all, (3 * At % n)...);
   }
 
   /// 16 bytes from each of several places.

@@ -41,6 +41,23 @@ template <class R, int... At> TENET_INLINE auto resized(R x, std::integer_sequen
   else return __builtin_shufflevector(x, x, (At % count_of<R>)...);
 }
 
+/// Every second item from `First`, of two vectors' worth in memory.
+template <int First, class T, int N> TENET_INLINE Raw<T, N> load_alternate(void const* from) {
+  // AVX2 shuffles slowly between the halves of a register, so there the loads put the halves in place.
+  constexpr bool by_halves = register_bytes == 32 && sizeof(T) * N == 32;
+  constexpr int part = by_halves ? N / 2 : N;
+  auto const read = [from](std::size_t at) __attribute__((always_inline)) {
+    Raw<T, part> items;
+    std::memcpy(&items, static_cast<std::byte const*>(from) + at * sizeof items, sizeof items);
+    return items;
+  };
+  if constexpr (!by_halves) return picked<First, 2>(read(0), read(1), Each<N>{});
+  else
+    return []<int... At>(auto a, auto b, std::integer_sequence<int, At...>) {
+      return __builtin_shufflevector(a, b, (First + At / part * part + 2 * At % part + 2 * At / part % 2 * N)...);
+    }(picked<0, 1>(read(0), read(2), Each<N>{}), picked<0, 1>(read(1), read(3), Each<N>{}), Each<N>{});
+}
+
 #if defined(__AVX2__)
 #if TENET_REGISTER_BYTES == 64
 #define TENET_X86(operation) _mm512_##operation
@@ -173,9 +190,8 @@ template <class T, int N> struct Vec {
   template <class Format> TENET_INLINE void store(Float16<Format>* to) const { encode(to, *this); }
 
   TENET_INLINE static void load_pairs(T const* from, Vec& first, Vec& second) {
-    auto const low = load(from).raw, high = load(from + N).raw;
-    first = picked<0, 2>(low, high, Each<N>{});
-    second = picked<1, 2>(low, high, Each<N>{});
+    first = load_alternate<0, T, N>(from);
+    second = load_alternate<1, T, N>(from);
   }
   TENET_INLINE static void store_pairs(T* to, Vec first, Vec second) {
     Vec{zipped<0>(first.raw, second.raw, Each<N>{})}.store(to);
