@@ -25,6 +25,9 @@ template <class Fold, ScalarType S> void scan(element_t<S>* to, element_t<S> con
   constexpr int64_t band = 128 * n;
   int64_t const bands = ceil_div(lines.inner, band);
   parallel_ranges(lines.outer * bands, lines.outer * lines.length * lines.inner * 32, [&](int64_t first, int64_t last) {
+    // Short lines along the last dim would spend more on the arithmetic below than on their elements.
+    for (; lines.inner == 1 && first < last; ++first)
+      scan_lines<Fold, S, 1, 1>(to + first * lines.length, from + first * lines.length, lines.length, 1, 1);
     for (int64_t task = first; task < last; ++task) {
       int64_t const column = task % bands * band, width = smaller(band, lines.inner - column), whole = width / n * n;
       int64_t const start = task / bands * lines.length * lines.inner + column;
