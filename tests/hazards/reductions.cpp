@@ -22,6 +22,7 @@ TEST_CASE("one NaN is found in any lane") {
     Tensor<f32> x = arange<f32>(67);
     x(position) = std::numeric_limits<float>::quiet_NaN();
     CHECK(holds(max(x), {not_a_number}));
+    CHECK(holds(min(x), {not_a_number}));
     CHECK(argmax(x).item() == position);
   }
 }

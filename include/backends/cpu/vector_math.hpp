@@ -76,6 +76,17 @@ template <class T, int N> TENET_INLINE Vec<T, N> at_least(Vec<T, N> x, double li
   return from_batch<N>(xsimd::max(to_batch(x), to_batch(Vec<T, N>{limit})));
 }
 
+// By the same rule these need to test only one argument for NaN.
+#define TENET_EXTREME(function, instruction)                                                 \
+  template <class T, int N>                                                                  \
+    requires(N > 1 && std::is_floating_point_v<T>)                                           \
+  TENET_INLINE Vec<T, N> function(Vec<T, N> a, Vec<T, N> b) {                                \
+    return blend(is_nan(a), a, from_batch<N>(xsimd::instruction(to_batch(b), to_batch(a)))); \
+  }
+TENET_EXTREME(greatest, max)
+TENET_EXTREME(least, min)
+#undef TENET_EXTREME
+
 template <class T, int N> TENET_INLINE Vec<T, N> sqrt(Vec<T, N> x) {
 #ifdef __aarch64__
   // xsimd only refines an estimate there.

@@ -24,7 +24,8 @@ template <bool Greatest, bool Locates = false> struct ExtremeFold {
     if constexpr (lane::Floating<V>) return Greatest ? -lane::infinity<T> : lane::infinity<T>;
     else return Greatest ? lane::lowest<T> : lane::highest<T>;
   }
-  template <class V> TENET_LANE static V merge(V a, V b) { return Greatest ? greatest(a, b) : least(a, b); }
+  // In this order the test for NaN does not wait for the running value, a.
+  template <class V> TENET_LANE static V merge(V a, V b) { return Greatest ? greatest(b, a) : least(b, a); }
   template <class V> TENET_LANE static auto beats(V a, V b) { return ~(Greatest ? a <= b : a >= b) & ~is_nan(b); }
 };
 
