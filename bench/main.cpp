@@ -29,6 +29,7 @@ std::vector<Race> races_between(std::vector<Contestant> const& contestants) {
 
 std::vector<Race> duels_between(std::vector<Duel> const& tenet, std::vector<Duel> const& libtorch) {
   std::vector<Race> races;
+  races.reserve(tenet.size());
   for (std::size_t i = 0; i < tenet.size(); ++i)
     races.push_back({tenet[i].name,
                      tenet[i].inputs,
