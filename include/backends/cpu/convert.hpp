@@ -1,6 +1,6 @@
 // Casts between dtypes known at run time. They pass in blocks through a wide dtype, which spares a loop for each pair.
 #pragma once
-#include "../../dsl/tensor/handle.hpp"
+#include "../../dsl/storage/handle.hpp"
 #include "simd.hpp"
 #include "threads.hpp"
 

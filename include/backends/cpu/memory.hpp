@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #endif
 
-#include "../../dsl/tensor/handle.hpp"
+#include "../../dsl/storage/handle.hpp"
 
 namespace tenet::detail {
 

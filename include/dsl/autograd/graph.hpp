@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "../tensor/handle.hpp"
+#include "../storage/handle.hpp"
 
 namespace tenet::detail {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "../dtype/scalar.hpp"
-#include "../tensor/handle.hpp"
+#include "../storage/handle.hpp"
 
 namespace tenet::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <array>
 
-#include "../tensor/restride.hpp"
+#include "../storage/restride.hpp"
 #include "kernels.hpp"
 #include "leaves.hpp"
 #include "nodes.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 #include <span>
 
-#include "../tensor/overlap.hpp"
+#include "../storage/overlap.hpp"
 
 namespace tenet::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <sys/mman.h>
 
-#include "../tensor/handle.hpp"
+#include "../storage/handle.hpp"
 #include "file.hpp"
 
 namespace tenet::detail {

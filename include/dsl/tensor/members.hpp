@@ -1,6 +1,5 @@
 // The read-only members, which tensors and expressions of every kind share.
 #pragma once
-#include "../io/print.hpp"
 #include "../ops/create/literals.hpp"
 #include "../ops/index/subscripting.hpp"
 #include "../ops/linalg/matmul.hpp"
@@ -15,6 +14,7 @@
 #include "../ops/sorting.hpp"
 #include "../ops/statistics.hpp"
 #include "../ops/views.hpp"
+#include "print.hpp"
 
 namespace tenet::detail {
 

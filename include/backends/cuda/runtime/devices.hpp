@@ -2,7 +2,7 @@
 #pragma once
 #include <cuda_runtime_api.h>
 
-#include "../../../dsl/tensor/device.hpp"
+#include "../../../dsl/storage/device.hpp"
 
 namespace tenet::detail::cudart {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "../../../dsl/tensor/handle.hpp"
+#include "../../../dsl/storage/handle.hpp"
 #include "streams.hpp"
 
 namespace tenet::detail::cudart {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../dtype/scalar.hpp"
-#include "../tensor/handle.hpp"
+#include "../storage/handle.hpp"
 
 namespace tenet::detail {
 
