@@ -24,6 +24,9 @@ target_include_directories(tenet INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${TENET_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tenet INTERFACE $<BUILD_INTERFACE:tenet::dependencies>)
 
+# A plugin that is loaded at run time shares the program's generator, cache and settings only if the program exports them.
+target_link_options(tenet INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:--export-dynamic-symbol=*5tenet6detail7process*>")
+
 if(TENET_IO OR TENET_DEVELOP)
   include(cmake/io_dependencies.cmake)
 endif()
@@ -34,10 +37,18 @@ if(TENET_INSTALL)
 endif()
 
 if(TENET_DEVELOP)
+  # As a subproject, tenet must not create the option for its parent.
+  if(NOT DEFINED BUILD_TESTING)
+    set(BUILD_TESTING ON)
+  endif()
   include(cmake/develop.cmake)
-  enable_testing()
+  if(BUILD_TESTING)
+    enable_testing()
+  endif()
   add_subdirectory(examples)
-  add_subdirectory(tests)
+  if(BUILD_TESTING)
+    add_subdirectory(tests)
+  endif()
   add_subdirectory(tools/conformance)
   add_subdirectory(tools/interop)
   if(TENET_CUDA)

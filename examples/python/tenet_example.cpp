@@ -23,17 +23,28 @@ template <class Managed> AnyTensor consume(nb::handle capsule) {
   return result;
 }
 
-template <class Managed> nb::object produce(AnyTensor const& x) {
-  return nb::steal(PyCapsule_New(to_dlpack<Managed>(x), fresh<Managed>, [](PyObject* capsule) {
+template <class Managed> nb::object produce(AnyTensor const& x, bool copies) {
+  Managed* const managed = to_dlpack<Managed>(copies ? x.clone() : x);
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>)
+    if (copies) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  return nb::steal(PyCapsule_New(managed, fresh<Managed>, [](PyObject* capsule) {
     if (PyCapsule_IsValid(capsule, fresh<Managed>) == 0) return;
     auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, fresh<Managed>));
     unused->deleter(unused);
   }));
 }
 
+// A library from before DLPack 1 does not know the keyword.
+nb::object capsule_of(nb::handle array) try {
+  return array.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
+} catch (nb::python_error const& error) {
+  if (!error.matches(PyExc_TypeError)) throw;
+  return array.attr("__dlpack__")();
+}
+
 AnyTensor borrow(nb::handle array) {
   if (!nb::hasattr(array, "__dlpack__")) throw nb::type_error("expected an array that has __dlpack__");
-  nb::object const capsule = array.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
+  nb::object const capsule = capsule_of(array);
   bool const is_legacy = PyCapsule_IsValid(capsule.ptr(), fresh<DLManagedTensor>) != 0;
   AnyTensor result = is_legacy ? consume<DLManagedTensor>(capsule) : consume<DLManagedTensorVersioned>(capsule);
   if (result.device() != CPU) throw nb::value_error("this module is built for arrays on the CPU");
@@ -44,9 +55,9 @@ nb::object lend(AnyTensor const& x, nb::kwargs const& wishes) {
   auto const wish = [&](char const* key) { return wishes.attr("get")(key); };
   if (!wish("dl_device").is_none() && nb::cast<int>(wish("dl_device")[0]) != kDLCPU)
     throw nb::buffer_error("the tensor is on the CPU");
-  AnyTensor const lent = nb::bool_(wish("copy")) ? x.clone() : x;
+  bool const copies{nb::bool_(wish("copy"))};
   bool const is_legacy = wish("max_version").is_none() || nb::cast<int>(wish("max_version")[0]) < 1;
-  return is_legacy ? produce<DLManagedTensor>(lent) : produce<DLManagedTensorVersioned>(lent);
+  return is_legacy ? produce<DLManagedTensor>(x, copies) : produce<DLManagedTensorVersioned>(x, copies);
 }
 
 AnyTensor swiglu(nb::handle gate, nb::handle up) {

@@ -64,10 +64,10 @@ class CudaStream {
 class CudaStreamGuard {
  public:
   [[nodiscard]] explicit CudaStreamGuard(CudaStream const& stream)
-      : device_{stream.device()}, choice_{stream.stream_, detail::cudart::stream_choice} {
-    detail::cudart::stream_choice = &choice_;
+      : device_{stream.device()}, choice_{stream.stream_, detail::process::stream_choice} {
+    detail::process::stream_choice = &choice_;
   }
-  ~CudaStreamGuard() { detail::cudart::stream_choice = choice_.outer; }
+  ~CudaStreamGuard() { detail::process::stream_choice = choice_.outer; }
 
  private:
   CudaDeviceGuard device_;
@@ -86,8 +86,8 @@ inline void cuda_release_memory(Device device = current_cuda_device()) {
 }
 
 /// Lets f32 and c64 matrix products round their operands to TF32, in all threads. It is off until set.
-inline void set_cuda_allow_tf32(bool allowed) { detail::cudart::allows_tf32 = allowed; }
+inline void set_cuda_allow_tf32(bool allowed) { detail::process::allows_tf32 = allowed; }
 /// Whether TF32 is allowed.
-[[nodiscard]] inline bool cuda_allow_tf32() { return detail::cudart::allows_tf32; }
+[[nodiscard]] inline bool cuda_allow_tf32() { return detail::process::allows_tf32; }
 
 }  // namespace tenet

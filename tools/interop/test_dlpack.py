@@ -1,5 +1,6 @@
 """DLPack against NumPy, and against PyTorch if it is installed, through the module of examples/python."""
 
+import ctypes
 import importlib.util
 import unittest
 import weakref
@@ -20,6 +21,20 @@ class LegacyOnly:
         return self.array.__dlpack__()
 
 
+class WithoutKeywords(LegacyOnly):
+    """An array of a library from before `max_version`."""
+
+    def __dlpack__(self, stream: Any = None) -> Any:  # type: ignore[override]
+        return self.array.__dlpack__(stream=stream)
+
+
+def flags_of(capsule: Any) -> int:
+    """The flags of a DLManagedTensorVersioned, which follow its version, context and deleter."""
+    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = get_pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return ctypes.c_uint64.from_address(address + 24).value
+
+
 class WithNumPy(unittest.TestCase):
     def check_shared(self, actual: Any, source: Any) -> None:
         np.testing.assert_array_equal(actual, source, strict=True)
@@ -30,6 +45,15 @@ class WithNumPy(unittest.TestCase):
             for view in (array, array.T, array[::-1, 1::2], array[1, 2, ...]):
                 self.check_shared(np.from_dlpack(tenet_example.borrow(view)), view)
                 self.check_shared(np.from_dlpack(LegacyOnly(tenet_example.borrow(LegacyOnly(view)))), view)
+
+    def test_an_old_library_is_asked_without_max_version(self) -> None:
+        array = np.arange(4.0)
+        self.check_shared(np.from_dlpack(tenet_example.borrow(WithoutKeywords(array))), array)
+
+    def test_a_copy_says_that_it_is_one(self) -> None:
+        borrowed, is_copied = tenet_example.borrow(np.arange(4.0)), 2
+        self.assertEqual(flags_of(borrowed.__dlpack__(max_version=(1, 0), copy=True)), is_copied)
+        self.assertEqual(flags_of(borrowed.__dlpack__(max_version=(1, 0))), 0)
 
     def test_read_only_stays_so(self) -> None:
         repeated = np.broadcast_to(np.arange(3.0), (2, 3))

@@ -48,9 +48,12 @@ template <ScalarType S> class Convolution {
                                                                  window_.padding[0] + window_.padding[1] == 0;
     parallel_ranges(x_.sizes[0] * groups * bands, to.numel * (depth + 8), [&](int64_t first, int64_t last) {
       Gemm<S> const gemm{depth, pitch};
-      int64_t const held = is_pointwise ? 0 : channels_ * down_.phases * across_.phases * plane_ + 2 * Gemm<S>::lanes;
+      // The last kernel element's run starts furthest in, and is read as far as any: gaps, whole vectors and all.
+      int64_t const held =
+          is_pointwise ? 0
+                       : channels_ * down_.phases * across_.phases * plane_ + (across_.extent - width) + Gemm<S>::lanes;
       Scratch<T> const planes{held}, sums{has_gaps ? filters_ * pitch : 0};
-      std::memset(planes.data(), 0, to_size(held) * sizeof(T));
+      if (held > 0) std::memset(planes.data(), 0, to_size(held) * sizeof(T));
       for (int64_t task = first; task < last; ++task) {
         int64_t const stack = task / bands, top = task % bands * band_rows_, rows = smaller(band_rows_, height - top),
                       filter = stack % groups * filters_;

@@ -1,6 +1,6 @@
 // Casts between dtypes known at run time. They pass in blocks through a wide dtype, which spares a loop for each pair.
 #pragma once
-#include "../../dsl/storage/handle.hpp"
+#include "memory.hpp"
 #include "simd.hpp"
 #include "threads.hpp"
 
@@ -36,7 +36,8 @@ template <class Dummy = void> TENET_NOINLINE void convert_elements(Layout const&
   constexpr int64_t block = 512;
   int64_t const in = itemsize(from.dtype), out = itemsize(to.dtype);
   parallel_ranges(ceil_div(to.numel, block), to.numel * 24, [&](int64_t first, int64_t last) {
-    alignas(64) std::byte wide[block * 16], padded[block * 16];
+    Scratch<std::byte> const room{2 * block * 16};
+    std::byte *const wide = room.data(), *const padded = wide + block * 16;
     for (int64_t start = first * block; start < smaller(last * block, to.numel); start += block) {
       int64_t const count = smaller(block, to.numel - start), rounded = round_up(count, 64);
       if (count < rounded)

@@ -75,11 +75,11 @@ template <ScalarType S> class Gemm {
     pack(all, in_place);
 
     constexpr int64_t band_rows = int64_t{4} * tile_rows, pitch = block_depth + 64 / bytes_of<T>;
-    alignas(64) std::byte band[std::size_t{band_rows * pitch} * sizeof(T)];
+    Scratch<T> const band{all.a.column_stride != 1 ? band_rows * pitch : 0};
     for (int64_t row = 0; row < all.rows; row += tile_rows) {
       Matrix<T> left = all.a.from(row, 0);
       if (left.column_stride != 1) {
-        Matrix<T> const dense{reinterpret_cast<T*>(band), pitch, 1};
+        Matrix<T> const dense{band.data(), pitch, 1};
         if (row % band_rows == 0)
           mover_of<S>(dense.plane(), left.plane(), all.depth, smaller(band_rows, all.rows - row));
         left = dense.from(row % band_rows, 0);

@@ -1,120 +1,99 @@
-// Host memory. Large blocks are kept for reuse, since fresh pages cost more than most kernels that fill them.
+// Host memory for tensors, and for kernels' own use.
 #pragma once
-#include <bit>
-#include <cstdlib>
-#include <mutex>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "../../dsl/storage/handle.hpp"
+#include "block_cache.hpp"
 
 namespace tenet::detail {
 
-class BlockCache {
- public:
-  static constexpr int64_t smallest = int64_t{96} << 10, huge_page = int64_t{2} << 20, capacity = int64_t{512} << 20;
-
-  struct Block {
-    void* start;
-    int64_t bytes;
-  };
-
-  /// Never destroyed, since static tensors may give blocks back to the end.
-  static BlockCache& instance() {
-    static auto* const cache = new BlockCache;
-    return *cache;
-  }
-
-  Block take(int64_t wanted) {
-    // Eight sizes for each power of two let similar requests share blocks, and waste at most an eighth.
-    auto const step = static_cast<int64_t>(std::bit_floor(to_size(wanted)) / 8);
-    int64_t const bytes = round_up(wanted, wanted >= 2 * huge_page ? larger(step, huge_page) : step);
-    if (void* const kept = reuse(bytes)) return {kept, bytes};
-    void* start = fresh(bytes);
-    if (start == nullptr) {
-      shrink_to(0);
-      start = fresh(bytes);
-    }
-    if (start == nullptr) fail<DeviceError>("allocate", {"out of memory: the host cannot supply ", wanted, " bytes"});
-    return {start, bytes};
-  }
-
-  void give_back(Block block) noexcept {
-    if (block.bytes > capacity) return std::free(block.start);
-    std::lock_guard const lock{mutex_};
-    while (held_ + block.bytes > capacity || blocks_.ssize() == slots) drop_oldest();
-    blocks_.push_back(block);
-    held_ += block.bytes;
-  }
-
- private:
-  static constexpr int slots = 64;
-
-  static void* fresh(int64_t bytes) {
-    bool const huge = bytes % huge_page == 0;
-    void* const start = std::aligned_alloc(to_size(huge ? huge_page : Handle::alignment), to_size(bytes));
-#ifdef __linux__
-    if (huge && start != nullptr) madvise(start, to_size(bytes), MADV_HUGEPAGE);
-#endif
-    return start;
-  }
-
-  // The newest block of a size is the likeliest to be in cache.
-  void* reuse(int64_t bytes) {
-    std::lock_guard const lock{mutex_};
-    for (int64_t i = blocks_.ssize(); i-- > 0;) {
-      Block const block = blocks_[i];
-      if (block.bytes != bytes) continue;
-      blocks_.erase(i);
-      held_ -= bytes;
-      return block.start;
-    }
-    return nullptr;
-  }
-
-  void shrink_to(int64_t bytes) {
-    std::lock_guard const lock{mutex_};
-    while (held_ > bytes) drop_oldest();
-  }
-
-  void drop_oldest() noexcept {
-    std::free(blocks_[0].start);
-    held_ -= blocks_[0].bytes;
-    blocks_.erase(0);
-  }
-
-  std::mutex mutex_;
-  SmallVector<Block, slots> blocks_;  // oldest first
-  int64_t held_ = 0;
-};
+TENET_NOINLINE inline BlockCache::Block take_block(int64_t bytes) {
+  release_on_failure.install();
+  return process::block_cache.take(bytes);
+}
 
 struct CachedBlock final : Owner {
   BlockCache::Block block;
 
-  explicit CachedBlock(int64_t bytes) : block{BlockCache::instance().take(bytes)} {}
+  explicit CachedBlock(int64_t bytes) : block{take_block(bytes)} {}
   CachedBlock(CachedBlock const&) = delete;
   CachedBlock& operator=(CachedBlock const&) = delete;
-  ~CachedBlock() override { BlockCache::instance().give_back(block); }
+  ~CachedBlock() override { process::block_cache.give_back(block); }
 };
 
-TENET_NOINLINE inline Handle allocate_on_host(ScalarType dtype, Sizes const& sizes) {
+TENET_NOINLINE inline Handle allocate_on_host(ScalarType dtype, Sizes const& sizes) try {
   int64_t const numel = checked_numel("allocate", sizes), bytes = numel * itemsize(dtype);
   if (bytes < BlockCache::smallest) return Handle::with_inline_elements(dtype, sizes, numel);
   auto owner = std::make_unique<CachedBlock>(bytes);
   void* const start = owner->block.start;
   return Handle::on_memory(start, dtype, CPU, sizes, contiguous_strides(sizes), std::move(owner));
+} catch (std::bad_alloc const&) {
+  // The program may have a new-handler of its own.
+  if (!process::block_cache.release()) throw;
+  return allocate_on_host(dtype, sizes);
 }
 
-/// Uninitialised room for a kernel's own use.
-template <class T> class Scratch {
+/// A thread's spare buffers of one size. They stand in for its stack, which may be as small as 64 KiB.
+class SpareBuffers {
  public:
-  explicit Scratch(int64_t count) : bytes_{allocate_on_host(u8, {count * bytes_of<T>})} {}
-  [[nodiscard]] T* data() const { return bytes_->as<T>(); }
-  [[nodiscard]] std::byte* bytes() const { return bytes_->data; }
+  static constexpr int64_t size = BlockCache::smallest;
+
+  TENET_NOINLINE static void* take() { return own.count > 0 ? own.buffers[--own.count] : first_use(); }
+
+  TENET_NOINLINE static void give_back(void* buffer) noexcept {
+    if (own.count < own.room) own.buffers[own.count++] = buffer;
+    else std::free(buffer);
+  }
 
  private:
-  Handle bytes_;
+  static constexpr int capacity = 8;
+
+  // Apart from its closer, so that the destructors of static tensors can still run kernels.
+  struct List {
+    void* buffers[capacity];
+    int count, room;
+  };
+  static inline thread_local List own{{}, 0, capacity};
+
+  struct Closer {
+    Closer() = default;
+    Closer(Closer const&) = delete;
+    Closer& operator=(Closer const&) = delete;
+    ~Closer() {
+      for (own.room = 0; own.count > 0;) std::free(own.buffers[--own.count]);
+    }
+  };
+
+  static void* first_use() {
+    if (own.room > 0) thread_local Closer const closer;
+    return process::block_cache.fresh(size);
+  }
+};
+
+/// Uninitialised room for a kernel's own use. With no cache it has just the size asked for, which lets a sanitizer see
+/// its end.
+template <class T> class Scratch {
+ public:
+  explicit Scratch(int64_t count = 0) {
+    if (count > 0) reserve(count);
+  }
+  Scratch(Scratch const&) = delete;
+  Scratch& operator=(Scratch const&) = delete;
+  ~Scratch() {
+    if (block_.bytes > 0) process::block_cache.give_back(block_);
+    else if (block_.start != nullptr) SpareBuffers::give_back(block_.start);
+  }
+
+  /// For one that was made empty.
+  void reserve(int64_t count) {
+    int64_t const wanted = count * bytes_of<T>;
+    if (wanted > SpareBuffers::size || process::block_cache.limit() == 0) block_ = take_block(wanted);
+    else block_.start = SpareBuffers::take();
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(block_.start); }
+  [[nodiscard]] std::byte* bytes() const { return static_cast<std::byte*>(block_.start); }
+
+ private:
+  BlockCache::Block block_{nullptr, 0};  // a spare buffer has no size
 };
 
 }  // namespace tenet::detail

@@ -5,6 +5,7 @@
 // before. A kernel therefore has one loop for every layout, and each element goes through the same instructions.
 #pragma once
 #include "../planner.hpp"
+#include "memory.hpp"
 #include "strided_copy.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
@@ -161,7 +162,7 @@ class Stage {
       if (first == 0 && k > 0 && nest.data[k] == nest.data[0]) in_place_ = true;
       used = tail + (has_tails ? round_up(tiling.rows * lanes * nest.itemsizes[k], 64) : 0);
     }
-    buffer_.resize_uninitialized(used / 64);
+    if (used > 0) buffer_.reserve(used);
     streams_.resize_uninitialized(last - first);
     tails_.resize_uninitialized(last - first);
   }
@@ -232,9 +233,6 @@ class Stage {
     std::byte const* source;      // what the buffer holds
     int64_t columns, rows;
   };
-  struct alignas(64) CacheLine {
-    std::byte bytes[64];
-  };
 
   static int64_t row_bytes(LoopNest const& nest, int64_t column, int64_t operand, int64_t width, int64_t lanes) {
     Reach const reach = reach_of(nest, column, operand);
@@ -245,7 +243,7 @@ class Stage {
   [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
   [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
-  std::byte* at(int64_t offset) { return reinterpret_cast<std::byte*>(buffer_.data()) + offset; }
+  std::byte* at(int64_t offset) { return buffer_.data() + offset; }
   [[nodiscard]] Plane row_ends(int64_t i, Tile const& tile) const {
     return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i],
             streams_[i].row_stride};
@@ -273,7 +271,7 @@ class Stage {
   PlaneMover const* movers_;
   SmallVector<Slot, 12> slots_;
   SmallVector<Stream, 12> streams_, tails_;
-  SmallVector<CacheLine, budget / 64 + 128> buffer_;
+  Scratch<std::byte> buffer_;
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

@@ -24,17 +24,20 @@ class FoldDriver {
     int64_t const work = product(nest_.sizes) * kernel_.cost;
     // Too few strips to share out are each split along their steps.
     int64_t const splits = clamped(smaller(wanted_tasks / strips_, work / strips_ / work_per_thread), 1, steps_);
-    SmallVector<Line, 64> shared;
-    if (splits > 1) shared.resize_uninitialized(strips_ * splits * strip_lines());
+    Scratch<Line> const shared{splits > 1 ? strips_ * splits * strip_lines() : 0};
     auto const shared_strip = [&](int64_t task) { return partials(shared.data() + task * strip_lines()); };
 
     parallel_ranges(strips_ * splits, work, [&](int64_t first, int64_t last) {
       Stage stage{nest_, tiling_, kernel_.lanes, kernel_.movers, crosses_ ? 2 : 1, nest_.operands() - 1};
-      Line own[strip_capacity / 64];
+      // One step's totals, this thread's strip, and one more strip for each time that `fold` halves its steps.
+      auto const halvings = static_cast<int64_t>(std::bit_width(to_size((steps_ - 1) / steps_in_a_row)));
+      Scratch<Line> const room{value_lines + position_lines + (1 + halvings) * strip_lines()};
+      Partials const totals{room.bytes(), reinterpret_cast<int64_t*>(room.data() + value_lines)};
+      Line* const own = room.data() + value_lines + position_lines;
       for (int64_t task = first; task < last; ++task) {
         Tile const strip = strip_at(task / splits);
-        fold(stage, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits,
-             splits > 1 ? shared_strip(task) : partials(own));
+        fold({stage, totals}, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits,
+             splits > 1 ? shared_strip(task) : partials(own), own + strip_lines());
         if (splits == 1) write(strip, partials(own));
       }
     });
@@ -49,8 +52,19 @@ class FoldDriver {
  private:
   static constexpr int64_t strip_capacity = 8192, wanted_tasks = 32, steps_in_a_row = 16;
   static constexpr int64_t tile_elements = 16384, most_lines = 256;
+  // A line's total is one register, or two if it is complex, and `merge_groups` reads up to four of them too far.
+  static constexpr int64_t value_lines =
+                               larger((most_lines + 4) * 2 * TENET_REGISTER_BYTES, strip_capacity + 128) / 64 + 1,
+                           position_lines = larger((most_lines + 4) * TENET_REGISTER_BYTES, strip_capacity) / 64 + 1;
+
   struct alignas(64) Line {
     std::byte bytes[64];
+  };
+
+  /// What one thread works in.
+  struct Bench {
+    Stage& stage;
+    Partials totals;
   };
 
   [[nodiscard]] bool reduced(int64_t dim) const { return nest_.stride(dim, 0) == 0; }
@@ -155,28 +169,25 @@ class FoldDriver {
     return strip;
   }
 
-  TENET_NOINLINE void fold(Stage& stage, Tile const& strip, int64_t first, int64_t last, Partials into) const {
+  TENET_NOINLINE void fold(Bench const& bench, Tile const& strip, int64_t first, int64_t last, Partials into,
+                           Line* spare) const {
     if (last - first <= steps_in_a_row) {
       kernel_.reset(into, width_);
-      for (; first < last; ++first) step(stage, strip, first, into);
+      for (; first < last; ++first) step(bench, strip, first, into);
       return;
     }
-    Line other[strip_capacity / 64];
-    fold(stage, strip, first, first + (last - first) / 2, into);
-    fold(stage, strip, first + (last - first) / 2, last, partials(other));
-    kernel_.merge(into, partials(other), width_);
+    fold(bench, strip, first, first + (last - first) / 2, into, spare);
+    fold(bench, strip, first + (last - first) / 2, last, partials(spare), spare + strip_lines());
+    kernel_.merge(into, partials(spare), width_);
   }
 
   [[nodiscard]] Partials after(Partials partials, int64_t count) const {
     return {partials.values + count * kernel_.item_bytes, partials.positions + (positions_ != nullptr ? count : 0)};
   }
 
-  TENET_NOINLINE void step(Stage& stage, Tile tile, int64_t number, Partials into) const {
+  TENET_NOINLINE void step(Bench const& bench, Tile tile, int64_t number, Partials into) const {
     tile.move(nest_, tiling_, number, [this](int64_t d) { return reduced(d); });
-    // A line's total is one register, or two if it is complex, and `merge_groups` reads up to four of them too far.
-    Line values[larger((most_lines + 4) * 2 * TENET_REGISTER_BYTES, strip_capacity + 128) / 64 + 1];
-    Line positions[larger((most_lines + 4) * TENET_REGISTER_BYTES, strip_capacity) / 64 + 1];
-    Partials const totals{values->bytes, reinterpret_cast<int64_t*>(positions)};
+    auto const& [stage, totals] = bench;
     if (crosses_) cross(stage, tile, totals);
     else if (reduced(0)) along_rows(stage, tile, totals);
     else down_columns(stage, tile, totals);
@@ -267,7 +278,8 @@ template <class Dummy> bool try_fold_strung(FoldKernel const& kernel, LoopNest c
   for (int64_t k = 1; k < nest.operands() - 1; ++k)
     if (reach_of(nest, 1, k) != Reach::dense) return false;
 
-  alignas(64) std::byte many[(strung * widest + 64) * 16], few[(widest + 64) * 16];
+  Scratch<std::byte> const room{(strung * widest + 64 + widest + 64) * 16};
+  std::byte *const many = room.data(), *const few = many + (strung * widest + 64) * 16;
   LoopNest whole = nest;
   LoopNest const rest = whole.string_rows(strung);
   FoldDriver{kernel, whole, many, nullptr}.run<Dummy>();

@@ -45,6 +45,8 @@ template <ScalarType S, class E> struct HostRow : RowPlace {
     return side_by_side ? total : across_lanes(Partial<Fold, compute_dtype(S), n>{total, {}}).value;
   }
 
+  [[nodiscard]] TENET_INLINE static bool any(lane::Mask<n> mask) { return any_lane(mask); }
+
   template <class F> [[nodiscard]] TENET_INLINE HostRow<S, real_t<S>> map(F f) const {
     auto* const mapped = reinterpret_cast<real_t<S>*>(scratch);
     for (int64_t i = 0; i < vectors; ++i) f(Value::load(elements + i * pitch)).store(mapped + i * n);

@@ -1,14 +1,33 @@
 // Threads: TBB, in the caller's arena, for work that pays for the hand-off.
 #pragma once
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <atomic>
 
 #include "../../dsl/support/integers.hpp"
 
 namespace tenet {
 
-/// The number of threads that a kernel called from here may use; a `tbb::task_arena` limits it.
-[[nodiscard]] inline int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+namespace detail::process {
+
+/// A child of `fork` has none of its parent's workers, and may find TBB's own locks held, so it leaves TBB alone.
+TENET_PROCESS_WIDE inline std::atomic<bool> uses_workers{false}, lost_workers{false};
+TENET_PROCESS_WIDE inline int const workers_guarded =
+    pthread_atfork(nullptr, nullptr, [] { lost_workers = uses_workers.load(); });
+
+}  // namespace detail::process
+
+/// The number of threads that a kernel called from here may use; a `tbb::task_arena` or `tbb::global_control` limits
+/// it.
+[[nodiscard]] inline int thread_count() {
+  if (detail::process::lost_workers.load(std::memory_order_relaxed)) return 1;
+  if (!detail::process::uses_workers.load(std::memory_order_relaxed)) detail::process::uses_workers = true;
+  std::size_t const allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return static_cast<int>(std::min(detail::to_size(tbb::this_task_arena::max_concurrency()), allowed));
+}
 
 namespace detail {
 
@@ -30,8 +49,8 @@ TENET_NOINLINE void run_in_parallel(int64_t count, int64_t work, RangeFunction f
   };
   // Isolation keeps a waiting thread from picking up the user's outer tasks, which may want a lock that it holds.
   tbb::this_task_arena::isolate([&] {
-    // The user's own loop may be cancelled, but this one must finish.
-    tbb::task_group_context uncancelled{tbb::task_group_context::isolated};
+    // The user's own loop may be cancelled, but this one must finish. Workers take on the caller's floating-point mode.
+    tbb::task_group_context uncancelled{tbb::task_group_context::isolated, tbb::task_group_context::fp_settings};
     tbb::parallel_for(int64_t{0}, pieces, piece, tbb::simple_partitioner{}, uncancelled);
   });
 }

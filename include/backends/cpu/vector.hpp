@@ -6,6 +6,10 @@
 
 #include "../../dsl/expr/lane.hpp"
 
+#if XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR < 1402
+#error "tenet: this xsimd is too old; install 14.2 or newer"
+#endif
+
 namespace tenet::detail::inline TENET_TARGET::lane {
 
 inline constexpr int register_bytes = TENET_REGISTER_BYTES;
@@ -58,12 +62,27 @@ template <int First, class T, int N> TENET_INLINE Raw<T, N> load_alternate(void 
     }(picked<0, 1>(read(0), read(2), Each<N>{}), picked<0, 1>(read(1), read(3), Each<N>{}), Each<N>{});
 }
 
-#if defined(__AVX2__)
 #if TENET_REGISTER_BYTES == 64
 #define TENET_X86(operation) _mm512_##operation
-#else
+#elif TENET_REGISTER_BYTES == 32
 #define TENET_X86(operation) _mm256_##operation
+#else
+#define TENET_X86(operation) _mm_##operation
 #endif
+
+#if defined(__FMA__)
+template <class R> TENET_INLINE R fused_multiply_add(R a, R b, R c) {
+  if constexpr (std::is_same_v<ItemOf<R>, float>) return TENET_X86(fmadd_ps)(a, b, c);
+  else return TENET_X86(fmadd_pd)(a, b, c);
+}
+#elif defined(__aarch64__)
+template <class R> TENET_INLINE R fused_multiply_add(R a, R b, R c) {
+  if constexpr (std::is_same_v<ItemOf<R>, float>) return vfmaq_f32(c, a, b);
+  else return vfmaq_f64(c, a, b);
+}
+#endif
+
+#if defined(__AVX2__)
 
 /// x in the low bytes of an x86 register of 16 bytes, or of its own size if that is more.
 template <class R> TENET_INLINE auto in_register(R x) {
@@ -254,9 +273,14 @@ template <class To, class From, int N> TENET_INLINE Vec<To, N> reinterpret(Vec<F
   return reinterpret_cast<Raw<To, N>>(x.raw);
 }
 
+/// Rounds once wherever `has_fma` holds. xsimd's `fma` does not, for it takes some processors that have FMA to lack it.
 template <class T, int N> TENET_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T, N> b, Vec<T, N> c) {
-  if constexpr (std::is_floating_point_v<T>) return from_batch<N>(xsimd::fma(to_batch(a), to_batch(b), to_batch(c)));
-  else return a * b + c;
+  if constexpr (std::is_floating_point_v<T> && has_fma) {
+    auto const whole = [](Vec<T, N> x) __attribute__((always_inline)) { return resized(x.raw, Each<full_lanes<T>>{}); };
+    return resized(rounded(fused_multiply_add(whole(a), whole(b), whole(c))), Each<N>{});
+  } else {
+    return a * b + c;
+  }
 }
 
 /// Exchanges each lane with the one `Distance` away, a power of two.

@@ -58,8 +58,22 @@ template <> struct Constants<double> {
                                   -2.7557317151858866e-07, 2.0876121534608454e-09, -1.1380868171449914e-11};
 };
 
-/// Adding this rounds to a whole number, and leaves that in the low bits.
-template <class T> inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - 1));
+/// A whole number n is kept as n + rounder, which has n in its low bits, above the `spare_bits` lowest.
+inline constexpr int spare_bits = 8;
+template <class T>
+inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - spare_bits - 1));
+
+/// The whole number nearest to x * factor, plus `shift`, which is about the rounder. The rounding mode sways only the
+/// spare bits, which are then cut off.
+template <class T, int N> TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, double factor, T shift = rounder<T>) {
+  return reinterpret<T>(reinterpret<SignedBits<T>>(multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{shift + T{0.5}})) &
+                        -(1 << spare_bits));
+}
+
+/// The whole number in `shifted`, moved to the place of an exponent.
+template <class T, int N> TENET_INLINE Vec<SignedBits<T>, N> exponent_bits(Vec<T, N> shifted) {
+  return reinterpret<SignedBits<T>>(shifted) << (Constants<T>::fraction_bits - spare_bits);
+}
 
 template <class T, int N> TENET_INLINE Vec<T, N> fabs(Vec<T, N> x) {
   return reinterpret<T>(reinterpret<SignedBits<T>>(x) & highest<SignedBits<T>>);
@@ -115,9 +129,9 @@ TENET_ROUNDING(nearbyint)
     return TENET_REPAIRED(result, fit, x, x, function(a1));               \
   }
 template <class T, int N> TENET_INLINE Mask<N> is_ordinary(Vec<T, N> x) { return (fabs(x) > 1e-30) & (fabs(x) < 1e30); }
-TENET_FROM_XSIMD_WHERE(log, x >= std::numeric_limits<T>::min())
-TENET_FROM_XSIMD_WHERE(log2, x >= std::numeric_limits<T>::min())
-TENET_FROM_XSIMD_WHERE(log10, x >= std::numeric_limits<T>::min())
+TENET_FROM_XSIMD_WHERE(log, x >= least_normal<T>)
+TENET_FROM_XSIMD_WHERE(log2, x >= least_normal<T>)
+TENET_FROM_XSIMD_WHERE(log10, x >= least_normal<T>)
 TENET_FROM_XSIMD_WHERE(acosh, (x >= 1) & (x < 1e30))
 TENET_FROM_XSIMD_WHERE(acos, fabs(x) <= 1)
 
@@ -148,7 +162,7 @@ template <class T, int N> struct Exponential {
   V rest;
 
   TENET_INLINE static Exponential of(V x) {
-    V const shifted = multiply_add(x, V{1.4426950408889634}, V{rounder<T>}), n = shifted - rounder<T>;
+    V const shifted = nearest_shifted(x, 1.4426950408889634), n = shifted - rounder<T>;
     return from_parts(shifted, multiply_add(n, V{-item_of<C::ln2, 1>}, multiply_add(n, V{-item_of<C::ln2, 0>}, x)));
   }
   TENET_INLINE static Exponential from_parts(V shifted, V r) {
@@ -157,13 +171,12 @@ template <class T, int N> struct Exponential {
 
   /// `value * 2^n` by adding to its exponent, for results that are normal numbers.
   TENET_INLINE static V scaled(V value, V shifted) {
-    return reinterpret<T>(reinterpret<SignedBits<T>>(value) +
-                          (reinterpret<SignedBits<T>>(shifted) << C::fraction_bits));
+    return reinterpret<T>(reinterpret<SignedBits<T>>(value) + exponent_bits(shifted));
   }
   [[nodiscard]] TENET_INLINE V normal_value() const { return scaled(rest + 1, shifted); }
   /// Scaling in two steps reaches the subnormals and infinity.
   [[nodiscard]] TENET_INLINE V any_value() const {
-    V const half = (shifted - rounder<T>)*0.5 + rounder<T>;
+    V const half = nearest_shifted(shifted - rounder<T>, 0.5);
     return scaled(rest + 1, half) * scaled(1, shifted - half + rounder<T>);
   }
   [[nodiscard]] TENET_INLINE V minus_one() const {
@@ -183,7 +196,7 @@ template <class T, int N> TENET_INLINE Vec<T, N> exp(Vec<T, N> x) {
 
 template <class T, int N> inline Vec<T, N> exp2(Vec<T, N> x) {
   Vec<T, N> const limited = copysign(at_most(fabs(x), 1.5 * Constants<T>::exp_limit), x),
-                  shifted = limited + rounder<T>;
+                  shifted = nearest_shifted(limited, 1);
   return blend(
       is_nan(x), x,
       Exponential<T, N>::from_parts(shifted, (limited - (shifted - rounder<T>)) * 0.6931471805599453).any_value());
@@ -195,20 +208,42 @@ template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
 }
 
 /// By the addition theorem, from x = n ln(2) / 2 + r, where the first part has tanh (2^n - 1) / (2^n + 1).
-template <int N> TENET_INLINE Vec<float, N> tanh_by_addition(Vec<float, N> x) {
+template <int N> struct TanhByAddition {
   using V = Vec<float, N>;
-  constexpr float biased_rounder = rounder<float> + 127;
-  x = at_least(at_most(x, 10), -10);
-  V const shifted = multiply_add(x, V{2.8853900817779268}, V{biased_rounder});
-  V const r = multiply_add(shifted - biased_rounder, V{-0.34657359027997264}, x);
-  V const t = r * polynomial<Constants<float>::tanh>(r * r);
-  V const power = reinterpret<float>(reinterpret<std::int32_t>(shifted) << 23), above = power + 1, below = V{1} - power;
-  return multiply_add(above, t, -below) / multiply_add(-below, t, above);
+  static constexpr double limit = 10;
+  V power, t, above, below, divisor;  // t is tanh(r)
+
+  TENET_INLINE explicit TanhByAddition(V given) {
+    constexpr float biased_rounder = rounder<float> + 127;
+    V const x = at_least(at_most(given, limit), -limit),
+            shifted = nearest_shifted(x, 2.8853900817779268, biased_rounder);
+    V const r = multiply_add(shifted - biased_rounder, V{-0.34657359027997264}, x);
+    t = r * polynomial<Constants<float>::tanh>(r * r);
+    power = reinterpret<float>(exponent_bits(shifted));
+    above = power + 1;
+    below = V{1} - power;
+    divisor = multiply_add(-below, t, above);
+  }
+
+  [[nodiscard]] TENET_INLINE V value() const { return multiply_add(above, t, -below) / divisor; }
+  /// Only within the limit.
+  [[nodiscard]] TENET_INLINE V slope() const { return power * multiply_add(t, t * -4, V{4}) / (divisor * divisor); }
+};
+
+/// In a fused gradient this shares most of its work with the tanh beside it.
+template <int N>
+  requires(N > 1)
+TENET_INLINE Vec<float, N> tanh_slope(Vec<float, N> x) {
+  Vec<float, N> const result = TanhByAddition<N>{x}.slope();
+  Mask<N> const is_far = fabs(x) > TanhByAddition<N>::limit;
+  if (!any_lane(is_far)) [[likely]]
+    return result;
+  return blend(is_far, exp(fabs(x) * -2) * 4, result);
 }
 
 template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
   if constexpr (std::is_same_v<T, float>) {
-    return tanh_by_addition(x);
+    return TanhByAddition<N>{x}.value();
   } else {
     Vec<T, N> const size = fabs(x), grown = Exponential<T, N>::of(at_most(size + size, 40)).minus_one();
     return copysign(grown / (grown + 2), x);
@@ -236,12 +271,12 @@ template <class T, int N> struct Angle {
   Mask<N> fit;
 
   TENET_INLINE explicit Angle(V x) : fit{fabs(x) < (has_fma ? C::angle_limit : 0.78)} {
-    V const shifted = multiply_add(x, V{0.6366197723675814}, V{rounder<T>}), turns = shifted - rounder<T>;
+    V const shifted = nearest_shifted(x, 0.6366197723675814), turns = shifted - rounder<T>;
     V r = multiply_add(turns, V{-item_of<C::half_pi, 0>}, x);
     r = multiply_add(turns, V{-item_of<C::half_pi, 1>}, r);
     r = multiply_add(turns, V{-item_of<C::half_pi, 2>}, r);
     V const square = r * r;
-    quarter = reinterpret<SignedBits<T>>(shifted);
+    quarter = reinterpret<SignedBits<T>>(reinterpret<std::make_unsigned_t<SignedBits<T>>>(shifted) >> spare_bits);
     sine = blend(x == 0, x, multiply_add(r * square, polynomial<C::sin>(square), r));
     cosine = multiply_add(square, multiply_add(square, polynomial<C::cos>(square), V{-0.5}), V{1});
   }
@@ -284,7 +319,9 @@ template <class T, int N> inline Vec<T, N> fmod(Vec<T, N> x, Vec<T, N> y) {
   Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom),
                   rest = multiply_add(-quotient, bottom, top);
   Vec<T, N> const result = copysign(blend(rest < 0, rest + bottom, rest), x);
-  return TENET_REPAIRED(result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, x, y, fmod(a1, b1));
+  return TENET_REPAIRED(result,
+                        (quotient < (int64_t{1} << (Constants<T>::fraction_bits - 2))) & is_ordinary(y) & has_fma, x, y,
+                        fmod(a1, b1));
 }
 
 /// Floats go through doubles, whose spare digits absorb the error that the exponent magnifies.

@@ -30,7 +30,7 @@ template <> struct ErrorConstants<double> {
 };
 
 /// erfc of a size, which is not negative. The exponential would magnify the square's rounding, so that is taken out.
-template <class T, int N> TENET_INLINE Vec<T, N> error_tail(Vec<T, N> size) {
+template <class T, int N> TENET_INLINE Vec<T, N> erfc_of_size(Vec<T, N> size) {
   using V = Vec<T, N>;
   V const x = at_most(size, ErrorConstants<T>::limit), square = x * x;
   V const rest = polynomial<ErrorConstants<T>::tail>((x - 4) / (x + 4)) / multiply_add(x, V{2}, V{1});
@@ -43,12 +43,13 @@ template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) {
     return copysign(from_batch<N>(xsimd::erf(to_batch(size))), x);
   } else {
     Vec<T, N> const near_zero = multiply_add(x, polynomial<ErrorConstants<T>::centre>(x * x), x);
-    return any_lane(size >= 1) ? blend(size >= 1, copysign(Vec<T, N>{1} - error_tail(size), x), near_zero) : near_zero;
+    return any_lane(size >= 1) ? blend(size >= 1, copysign(Vec<T, N>{1} - erfc_of_size(size), x), near_zero)
+                               : near_zero;
   }
 }
 
 template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) {
-  Vec<T, N> const result = blend(x < 0.5, Vec<T, N>{1} - erf(x), error_tail(fabs(x)));
+  Vec<T, N> const result = blend(x < 0.5, Vec<T, N>{1} - erf(x), erfc_of_size(fabs(x)));
   return TENET_REPAIRED(result, (x < 0.5) | has_fma, x, x, erfc(a1));
 }
 

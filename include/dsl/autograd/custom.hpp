@@ -27,13 +27,19 @@ auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& 
 template <class Result, class Record, class Backward, class... X> struct CustomGradients {
   static constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
   Backward backward;
+  ScalarType dtype;  // the result's
 
   auto operator()(auto const& grad, [[maybe_unused]] auto const& result, auto const&... saved) const {
-    if constexpr (takes_result) return checked(backward(Result{grad}, saved..., result), std::tie(saved...));
-    else return checked(backward(Result{grad}, saved...), std::tie(saved...));
+    if constexpr (takes_result) return checked(backward(like_result(grad), saved..., result), std::tie(saved...));
+    else return checked(backward(like_result(grad), saved...), std::tie(saved...));
   }
 
  private:
+  [[nodiscard]] Result like_result(auto const& grad) const {
+    if constexpr (TypedKind<Result>) return grad.template to<Result::dtype()>();
+    else return Result{grad}.to(dtype);
+  }
+
   template <class Given> static auto checked(Given const& given, auto const& inputs) {
     if constexpr (TensorKind<Given>) return each_checked(std::tie(given), inputs, std::index_sequence<0>{});
     else return each_checked(given, inputs, std::make_index_sequence<std::tuple_size_v<Given>>{});
@@ -56,7 +62,8 @@ void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
     if constexpr (Gradients::takes_result) return SavedAsIs<Result>{tape.result};
     else return std::nullopt;
   }();
-  tape.flow_jointly(std::tie(inputs...), Gradients{backward}, result, SavedAsIs<Evaluated<X>>{plain(inputs)}...);
+  tape.flow_jointly(std::tie(inputs...), Gradients{backward, tape.result.dtype()}, result,
+                    SavedAsIs<Evaluated<X>>{plain(inputs)}...);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET
@@ -76,7 +83,7 @@ template <class Forward, class Backward, detail::TensorKind... X>
     if (detail::overlaps_itself(*value) || (value.shares_storage(detail::Access::handle(stored)) || ...))
       result = result.clone();
     detail::NodePointer node;
-    if (detail::records_gradients && (detail::count_requiring_grad(stored) + ...) > 0)
+    if (detail::process::records_gradients && (detail::count_requiring_grad(stored) + ...) > 0)
       node = detail::recorded<detail::Unshaped<Result>>(
           "custom_function", detail::Access::handle(result),
           [&](auto& tape) { detail::derive_custom<Result>(tape, backward, stored...); });

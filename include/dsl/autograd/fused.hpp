@@ -61,6 +61,7 @@ template <int Argument, class Node, class... Leaf, std::size_t... At>
 void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Types<Leaf...> /*leaves*/,
                   std::index_sequence<At...> /*places*/) {
   using Input = Unshaped<decltype(input)>;
+  using Gradient = Tensor<compute_dtype(Input::dtype()), Input::backend()>;
   if constexpr (!Differentiable<decltype(input)>) {
   } else if constexpr (!Trace<Node, 1>::template reaches<Argument>) {
     tape.flow(input, [](auto const& grad) { return grad.new_zeros({}); });
@@ -69,7 +70,7 @@ void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Types<L
         input,
         [node = body.node](auto const& grad, Leaf const&... leaves) {
           auto widest = constant < Node::widest == 8 ? f64 : f32 > (0);
-          return Access::adopt<Input>(evaluate<Input::backend()>(combine<Input::dtype()>(
+          return Access::adopt<Gradient>(evaluate<Input::backend()>(combine<Gradient::dtype()>(
               Pullback<Node, Argument>{node}, std::move(widest), Access::lazy(grad), Access::lazy(leaves)...)));
         },
         tape.template as<Leaf::dtype()>(Access::adopt<Leaf>(body.leaves[At].handle))...);
@@ -101,7 +102,7 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
     auto const lazy = Access::lazy(body.detach());
     using Node = typename decltype(lazy)::Node;
     NodePointer node;
-    if (records_gradients && (count_requiring_grad(inputs) + ...) > 0) {
+    if (process::records_gradients && (count_requiring_grad(inputs) + ...) > 0) {
       if constexpr (has_complex<Node>) {
         fail<GradError>("fused", {"complex values have no gradient; call it on detach(), or under a NoGradGuard"});
       } else {
@@ -117,17 +118,12 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
 }
 
 template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F& f, X const&... inputs) {
-  auto const [dtype, device] = common_ground("fused", true, plain(inputs)...);
-  auto call = [&]<ScalarType S, Backend B>() -> Variable<AnyTensor> {
-    using Operand = Variable<Tensor<S, B, Lenient>>;
-    auto const result =
-        fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
-                    Access::adopt<Operand>(Access::inside(Dependent<X, Variable<AnyTensor>>{inputs}.to(S)))...);
-    if constexpr (PoisonKind<decltype(result)>)
-      fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
-    else return result;
-  };
-  return visit_one<Dtypes, Variable<AnyTensor>>("fused", dtype, device, call);
+  return run_fused<Dtypes, Variable<AnyTensor>>(
+      common_ground("fused", true, plain(inputs)...), [&]<ScalarType S, Backend B>() {
+        using Operand = Variable<Tensor<S, B, Lenient>>;
+        return fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
+                           Access::adopt<Operand>(Access::inside(Dependent<X, Variable<AnyTensor>>{inputs}.to(S)))...);
+      });
 }
 
 }  // namespace TENET_TARGET

@@ -3,14 +3,12 @@
 #include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
+
 #include <vector>
 
-#include "../storage/handle.hpp"
+#include "leaf_gradient.hpp"
 
 namespace tenet::detail {
-
-inline thread_local bool records_gradients = true;
 
 class BackwardPass;
 
@@ -27,21 +25,29 @@ struct Flow {
 
 using Flows = std::vector<std::unique_ptr<Flow>>;
 
+namespace process {
+TENET_PROCESS_WIDE inline thread_local bool records_gradients = true;
+TENET_PROCESS_WIDE inline thread_local Flows* doomed_flows = nullptr;
+TENET_PROCESS_WIDE inline std::atomic<int64_t> graph_nodes{0};
+}  // namespace process
+
 /// One value in the graph: a leaf, which collects its gradient, or a result, whose gradient flows on.
 class GraphNode {
  public:
-  /// Gives the sum of two gradients, of which the second may be absent, as a tensor that nothing else holds.
+  /// Gives the sum of two gradients. On their way these are in the compute dtype, so a 16-bit one rounds only at its
+  /// leaf.
   using Accumulate = Handle (*)(Handle total, Handle const& more);
 
   /// A leaf.
-  explicit GraphNode(Accumulate adder) : order{-next_number()}, accumulate{adder} {}
+  GraphNode(Accumulate adder, LeafGradient::Deposit deposit)
+      : order{-next_number()}, accumulate{adder}, gradient{std::make_unique<LeafGradient>(deposit)} {}
   GraphNode(Accumulate adder, Flows onward) : order{next_number()}, accumulate{adder}, flows{std::move(onward)} {}
   GraphNode(GraphNode const&) = delete;
   GraphNode& operator=(GraphNode const&) = delete;
 
   // The outermost destructor frees the whole chain, from a list to which the inner ones add.
   ~GraphNode() {
-    thread_local Flows* doomed = nullptr;
+    Flows*& doomed = process::doomed_flows;
     if (doomed != nullptr) {
       for (std::unique_ptr<Flow>& flow : flows) doomed->push_back(std::move(flow));
       return;
@@ -55,23 +61,14 @@ class GraphNode {
 
   [[nodiscard]] bool is_leaf() const { return order < 0; }
 
-  void forget_gradient() {
-    std::lock_guard const lock{mutex};
-    grad = {};
-  }
-
   /// A result's is greater than that of any node that it depends on.
   int64_t order;
   Accumulate accumulate;
   Flows flows;
-  std::mutex mutex;  // guards `grad`, since threads may run backward into the same leaf
-  Handle grad;
+  std::unique_ptr<LeafGradient> gradient;  // only a leaf has one
 
  private:
-  static int64_t next_number() {
-    static std::atomic<int64_t> last{0};
-    return last.fetch_add(1, std::memory_order_relaxed) + 1;
-  }
+  static int64_t next_number() { return process::graph_nodes.fetch_add(1, std::memory_order_relaxed) + 1; }
 };
 
 using NodePointer = std::shared_ptr<GraphNode>;
@@ -90,9 +87,7 @@ class BackwardPass {
       auto [node, grad] = std::move(pending_.begin()->second);
       pending_.erase(pending_.begin());
       if (node->is_leaf()) {
-        std::lock_guard const lock{node->mutex};
-        if (node->grad) std::swap(node->grad, grad);
-        node->grad = node->accumulate(std::move(grad), node->grad);
+        node->gradient->add(std::move(grad));
         continue;
       }
       for (std::unique_ptr<Flow> const& flow : node->flows) {

@@ -20,6 +20,13 @@ struct AdamWOptions {
 };
 
 namespace detail {
+
+/// What an optimizer remembers of one parameter. The moments are in the compute dtype, and start as zeros.
+struct UpdateHistory {
+  Handle moments;
+  int64_t steps = 0;
+};
+
 inline namespace TENET_TARGET {
 
 // A rule gives a parameter's next value, and updates the `moments()` values that it keeps for each element.
@@ -92,36 +99,42 @@ template <ScalarType S, class Rule> struct UpdateElements {
   TENET_LANE void operator()(int64_t i) const { at<1>(i); }
 };
 
-/// `moments` are kept in the compute dtype, and start as zeros.
-template <class X, class Options>
-void update_parameter(Handle const& value, Handle const& grad, Handle& moments, Options const& options, int64_t step) {
+template <ScalarType S, Backend B, class Options>
+void update_parameter(Handle const& value, Handle const& grad, UpdateHistory& history, Options const& options) {
   using Rule = UpdateRule<Options>;
-  Rule const rule{options, step};
-  on_floating<X>(Rule::name, *value, [&]<ScalarType S, Backend B>() {
-    if (!moments || moments->sizes[0] < rule.moments())
-      moments = filled<B>(compute_dtype(S), {rule.moments(), value->numel}, value->device, 0);
-    Handle const dense = contiguous<B>(value);
-    value.writes().record_write();
-    Kernels<B>::for_each(value->numel,
-                         UpdateElements<S, Rule>{rule, dense->as<element_t<S>>(), grad->as<element_t<S>>(),
-                                                 moments->as<real_t<S>>(), value->numel, smaller(rule.moments(), 1)},
-                         {dense, grad, moments});
-    if (!value->contiguous) Kernels<B>::copy(value, dense);
+  Rule const rule{options, history.steps + 1};
+  Handle& moments = history.moments;
+  if (!moments || moments->sizes[0] < rule.moments())
+    moments = filled<B>(compute_dtype(S), {rule.moments(), value->numel}, value->device, 0);
+  Handle const dense = contiguous<B>(value);
+  value.record_write();
+  Kernels<B>::for_each(value->numel,
+                       UpdateElements<S, Rule>{rule, dense->as<element_t<S>>(), grad->as<element_t<S>>(),
+                                               moments->as<real_t<S>>(), value->numel, smaller(rule.moments(), 1)},
+                       {dense, grad, moments});
+  if (!value->contiguous) Kernels<B>::copy(value, dense);
+  ++history.steps;
+}
+
+template <class X, class Options>
+void step_leaf(VariableState const& leaf, UpdateHistory& history, Options const& options) {
+  with_gradient<X>(leaf, [&](Handle const& grad) {
+    on_floating<X>(UpdateRule<Options>::name, *leaf.value,
+                   [&]<ScalarType S, Backend B>() { update_parameter<S, B>(leaf.value, grad, history, options); });
   });
 }
 
 }  // namespace TENET_TARGET
 
-/// A leaf of any type, with what an optimizer keeps for it.
+/// A leaf of any type, with its history, which the copies of an optimizer share.
 template <class Options> struct Optimized {
   StatePointer leaf;
-  void (*update)(Handle const& value, Handle const& grad, Handle& moments, Options const& options, int64_t step);
-  Handle moments;
-  int64_t steps = 0;
+  void (*step)(VariableState const& leaf, UpdateHistory& history, Options const& options);
+  std::shared_ptr<UpdateHistory> history{};
 
   template <Differentiable X>
   TENET_TAGGED Optimized(X const& parameter)
-      : leaf{Access::inside(parameter)}, update{&update_parameter<Unshaped<X>, Options>} {}
+      : leaf{Access::inside(parameter)}, step{&step_leaf<Unshaped<X>, Options>} {}
 };
 
 template <class Options> class Optimizer {
@@ -148,24 +161,19 @@ template <class Options> class Optimizer {
       if (earlier.leaf == parameter.leaf)
         fail<ValueError>(UpdateRule<Options>::name,
                          {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
+    parameter.history = std::make_shared<UpdateHistory>();
     parameters_.push_back(std::move(parameter));
   }
 
-  /// Updates each parameter that has been given a gradient since `zero_grad`.
+  /// Updates each parameter that requires a gradient and has one.
   void step() {
-    for (Optimized<Options>& each : parameters_) {
-      if (!each.leaf->node) continue;
-      std::lock_guard const lock{each.leaf->node->mutex};
-      if (!each.leaf->node->grad) continue;
-      each.update(each.leaf->value, each.leaf->node->grad, each.moments, options, each.steps + 1);
-      ++each.steps;
-    }
+    for (Optimized<Options> const& each : parameters_)
+      if (each.leaf->node) each.step(*each.leaf, *each.history, options);
   }
 
   /// Starts each parameter's gradient afresh.
   void zero_grad() const {
-    for (Optimized<Options> const& each : parameters_)
-      if (each.leaf->node) each.leaf->node->forget_gradient();
+    for (Optimized<Options> const& each : parameters_) each.leaf->forget_gradient();
   }
 
  private:

@@ -154,7 +154,7 @@ template <class Op> struct RecordedCall {
                                    Args const&... args) {
     using First = Plain<std::tuple_element_t<0, std::tuple<Args...>>>;
     NodePointer node;
-    if (int const wanted = records_gradients ? (count_requiring_grad(args) + ...) : 0; wanted > 0) {
+    if (int const wanted = process::records_gradients ? (count_requiring_grad(args) + ...) : 0; wanted > 0) {
       node = recorded<Unshaped<Result>>(Op::name, Access::handle(result), [&]<class T>(T& tape) {
         if (indices) tape.indices = Access::adopt<Tensor<i64, T::backend>>(indices);
         derive_if_defined(op, tape, with_run_time_dims<First>(args)...);

@@ -9,10 +9,21 @@ struct VariableState {
   Handle value;
   NodePointer node{};  // absent if no gradient is required
 
+  NodePointer frozen{};  // the node of a leaf that requires none for now
+
   // A view takes its gradient from the variable that owns the storage, whose node changes with each recorded write.
   std::shared_ptr<VariableState> root{};
   NodePointer (*link_to_root)(VariableState const& view) = nullptr;  // absent for a view made under NoGradGuard
   int64_t linked_order = 0;
+
+  /// Null unless it is a leaf that requires a gradient, or did.
+  [[nodiscard]] LeafGradient* gradient() const {
+    return node ? node->gradient.get() : frozen ? frozen->gradient.get() : nullptr;
+  }
+
+  void forget_gradient() const {
+    if (LeafGradient* const collected = gradient()) collected->forget();
+  }
 
   [[nodiscard]] NodePointer const& current_node() {
     if (link_to_root == nullptr) return node;
@@ -45,24 +56,23 @@ template <class X> int count_requiring_grad([[maybe_unused]] X const& argument) 
 /// A tensor that backward reads, as long as nobody has written to it.
 class SavedHandle {
  public:
-  explicit SavedHandle(Handle handle) : handle_{std::move(handle)}, version_{handle_.writes().total()} {}
+  explicit SavedHandle(Handle const& handle) : saved_{handle} {}
 
-  void release() { handle_ = {}; }
+  void release() { saved_ = {}; }
 
   [[nodiscard]] Handle const& checked(std::string_view operation) const {
-    if (!handle_)
+    if (!saved_.tensor())
       fail<GradError>("backward",
                       {"the tensors that ", operation,
                        " saved were freed by an earlier backward; pass {.retain_graph = true} to that one"});
-    if (handle_.writes().total() != version_)
-      fail<GradError>("backward", {"a tensor of shape ", handle_->sizes, " that ", operation,
+    if (saved_.is_written())
+      fail<GradError>("backward", {"a tensor of shape ", saved_.tensor()->sizes, " that ", operation,
                                    " saved has been written to since; write to a clone() of it, or after backward"});
-    return handle_;
+    return saved_.tensor();
   }
 
  private:
-  Handle handle_;
-  std::uint64_t version_;
+  Watched saved_;
 };
 
 }  // namespace tenet::detail

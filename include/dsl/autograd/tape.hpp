@@ -34,13 +34,18 @@ template <ScalarType S, Backend B> Handle summed_to(Handle const& grad, Sizes co
 }
 
 template <ScalarType S, Backend B> Handle accumulate_gradient(Handle total, Handle const& more) {
-  if (!more) return total.is_sole_owner() ? std::move(total) : clone<B>(total);
   Handle result = total.is_sole_owner() ? total : Kernels<B>::allocate(S, total->sizes, total->device);
-  store<B>(load<S>(total) + load<S>(more), result);
+  store<B>(load<S>(total) + load<compute_dtype(S)>(more), result);
   return result;
 }
 
-/// Where a gradient goes. It arrives in the shape, dtype and device of an input of type Input.
+template <ScalarType S, Backend B> Handle deposit_gradient(Handle total, Handle more) {
+  if (total) return accumulate_gradient<S, B>(std::move(total), more);
+  if constexpr (compute_dtype(S) != S) return converted<S, compute_dtype(S), B>(more);
+  else return more.is_sole_owner() ? std::move(more) : clone<B>(more);
+}
+
+/// Where a gradient goes. It arrives in the shape, compute dtype and device of an input of type Input.
 template <class Input> struct Destination {
   NodePointer node;
   Sizes sizes;
@@ -48,14 +53,14 @@ template <class Input> struct Destination {
   Device device;
 
   Destination(NodePointer target, Layout const& input)
-      : node{std::move(target)}, sizes{input.sizes}, dtype{input.dtype}, device{input.device} {}
+      : node{std::move(target)}, sizes{input.sizes}, dtype{compute_dtype(input.dtype)}, device{input.device} {}
 
   template <TypedKind G> void send(G const& grad, BackwardPass& pass) const {
     if (!node) return;
     Handle const fitted = summed_to<G::dtype(), G::backend()>(Access::handle(grad), sizes);
     if constexpr (TypedKind<Input>)
       pass.send(node, transferred<G::backend(), Input::backend()>(
-                          converted<Input::dtype(), G::dtype(), G::backend()>(fitted), device));
+                          converted<compute_dtype(Input::dtype()), G::dtype(), G::backend()>(fitted), device));
     else pass.send(node, transferred_to(converted<G::backend()>(fitted, dtype), device));
   }
 };
@@ -121,20 +126,25 @@ template <class Grad, class F, class Destinations, class... Kept> class FlowBy f
 };
 
 /// The record of an operation whose result has dtype S. If it is Erased, so are taken to be all its arguments.
+/// Derivatives work in the compute dtype throughout.
 template <ScalarType S, Backend B, bool Erased> class Tape {
  public:
-  static constexpr ScalarType dtype = S;
+  static constexpr ScalarType dtype = compute_dtype(S);
+  /// The dtype in which the backend multiplies such matrices fastest.
+  static constexpr ScalarType factor_dtype = Kernels<B>::matmul_dtype(S);
   static constexpr Backend backend = B;
-  using Value = Tensor<S, B>;
+  static constexpr bool is_erased = Erased;
+  using Value = Tensor<dtype, B>;
+  using Result = std::conditional_t<Erased, AnyTensor, Tensor<S, B>>;
 
-  Value result;
+  Result result;
   Tensor<i64, B> indices;  // those that come with the result, if any
   int served = 0;          // the inputs that have been given a gradient
 
-  Tape(std::string_view operation, Handle const& value) : result{Access::adopt<Value>(value)}, operation_{operation} {}
+  Tape(std::string_view operation, Handle const& value) : result{Access::adopt<Result>(value)}, operation_{operation} {}
 
   /// If `input` requires a gradient, that is `f(grad, kept...)`, which may have any shape that broadcasts with it.
-  /// Tensors among `kept` are saved only then, and come back in dtype S unless wrapped in `as`.
+  /// Tensors among `kept` are saved only then, and come back in `dtype` unless wrapped in `as`.
   template <class X, class F, class... Kept> void flow(X const& input, F const& f, Kept const&... kept) {
     if constexpr (Differentiable<X>) add(std::tuple{destination(input)}, f, kept...);
   }
@@ -157,15 +167,29 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
     else return Saved<Dtype, B, SourceOf<X>>{Access::handle(x)};
   }
 
-  /// The tensors of a list, which have dtype S.
+  /// An argument as it is now, in `dtype` if it is a tensor.
+  template <class X> [[nodiscard]] static auto widened(X const& x) {
+    if constexpr (TensorKind<X>) return restored<dtype, B, SourceOf<X>>(Access::handle(x));
+    else return x;
+  }
+
+  /// The result of the op that is being recorded, which is run again in f32 if it has been rounded to 16 bits.
+  template <class Op, class... Args>
+  [[nodiscard]] Value unrounded([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) const {
+    if constexpr (dtype == f32 && (Erased || S != dtype))
+      if (result.dtype() != dtype) return op(widened(args)...);
+    return Access::adopt<Value>(Access::stored(result));
+  }
+
+  /// The tensors of a list, which have the result's dtype.
   template <TensorList List> [[nodiscard]] static auto each_of(List const& list) {
-    SavedList<Saved<S, B, Value>> saved;
+    SavedList<Saved<dtype, B, Result>> saved;
     for_each_item(list, [&](auto const& item) { saved.items.emplace_back(Access::handle(item)); });
     return saved;
   }
 
   [[nodiscard]] NodePointer finish() {
-    return std::make_shared<GraphNode>(&accumulate_gradient<S, B>, std::move(flows_));
+    return std::make_shared<GraphNode>(&accumulate_gradient<dtype, B>, std::move(flows_));
   }
 
  private:
@@ -182,7 +206,7 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
 
   template <class X> static auto keep(X const& x) {
     if constexpr (requires(X& saved) { saved.release(); }) return x;
-    else return as<S>(x);
+    else return as<dtype>(x);
   }
 
   template <class Destinations, class F, class... Kept>
@@ -220,11 +244,18 @@ NodePointer recorded(std::string_view operation, Handle const& result, Derive co
                     {"a ", result->dtype, " result has no gradient; call it on detach(), or under a NoGradGuard"});
   NodePointer node;
   on_floating<X>(operation, *result, [&]<ScalarType S, Backend B>() {
-    Tape<S, B, ErasedKind<X>> tape{operation, result};
+    // Erased dtypes that compute alike share their derivatives.
+    Tape<ErasedKind<X> ? Kernels<B>::matmul_dtype(S) : S, B, ErasedKind<X>> tape{operation, result};
     derive(tape);
     node = tape.finish();
   });
   return node;
+}
+
+/// Calls `f(gradient)` if a variable of type X is a leaf that has one.
+template <class X, class F> void with_gradient(VariableState const& variable, F const& f) {
+  if (LeafGradient* const collected = variable.gradient())
+    collected->if_present([](Handle const& gradient) { return transferred_to<X>(gradient, CPU); }, f);
 }
 
 /// The derivative of whatever only broadcasts, converts or copies.

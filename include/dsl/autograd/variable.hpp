@@ -10,15 +10,15 @@ struct BackwardOptions {
 };
 
 /// Whether this thread records operations on Variables.
-[[nodiscard]] inline bool is_grad_enabled() { return detail::records_gradients; }
+[[nodiscard]] inline bool is_grad_enabled() { return detail::process::records_gradients; }
 
 /// Stops this thread from recording while it lives.
 class NoGradGuard {
  public:
-  [[nodiscard]] NoGradGuard() : previous_{std::exchange(detail::records_gradients, false)} {}
+  [[nodiscard]] NoGradGuard() : previous_{std::exchange(detail::process::records_gradients, false)} {}
   NoGradGuard(NoGradGuard const&) = delete;
   NoGradGuard& operator=(NoGradGuard const&) = delete;
-  ~NoGradGuard() { detail::records_gradients = previous_; }
+  ~NoGradGuard() { detail::process::records_gradients = previous_; }
 
  private:
   bool previous_;
@@ -93,7 +93,9 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
       fail<DtypeError>("backward", {"the gradient must be ", this->dtype(), ", not ", seed.dtype()});
     NodePointer const start = state_->node;
     BackwardPass pass;
-    pass.send(start, Access::handle(seed));
+    on_floating<Base>("backward", *state_->value, [&]<ScalarType S, Backend B>() {
+      pass.send(start, converted<compute_dtype(S), S, B>(Access::handle(seed)));
+    });
     pass.run(options.retain_graph);
   }
 
@@ -132,7 +134,7 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
     Handle const& value = Access::handle(result);
     if (&*value == &*state_->value) return Access::adopt<Variable<Result>>(state_);
     NodePointer node;
-    if (records_gradients && requires_grad())
+    if (process::records_gradients && requires_grad())
       node = recorded<Unshaped<Result>>("to", value, [&](auto& tape) { tape.flow(eval(), passed_on); });
     return Access::adopt<Variable<Result>>(make_state(value, std::move(node)));
   }
@@ -183,7 +185,7 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
     return *this;
   }
 
-  /// Makes a leaf collect a gradient, or stop doing so.
+  /// Makes a leaf collect a gradient, or stop doing so and keep what it has.
   TENET_TAGGED Variable& requires_grad_(bool required = true) {
     if constexpr (!detail::Differentiable<Variable>) detail::refuse<detail::Fault::not_differentiable, Base>();
     if (required == this->requires_grad()) return *this;
@@ -192,13 +194,18 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
     if (!this->is_floating_point())
       detail::fail<DtypeError>("requires_grad_",
                                {"only a real floating dtype can require a gradient, not ", this->dtype()});
-    detail::VariableState leaf{with_distinct_elements(this->detach())};
-    if (required) {
-      detail::on_floating<Base>("requires_grad_", *leaf.value, [&]<ScalarType S, Backend B>() {
-        leaf.node = std::make_shared<detail::GraphNode>(&detail::accumulate_gradient<S, B>);
-      });
+    detail::VariableState& state = *this->inside();
+    if (state.gradient() != nullptr) {
+      state.gradient()->set_frozen(!required);
+      std::swap(state.node, state.frozen);
+      return *this;
     }
-    *this->inside() = std::move(leaf);
+    detail::VariableState leaf{with_distinct_elements(this->detach())};
+    detail::on_floating<Base>("requires_grad_", *leaf.value, [&]<ScalarType S, Backend B>() {
+      leaf.node = std::make_shared<detail::GraphNode>(&detail::accumulate_gradient<detail::compute_dtype(S), B>,
+                                                      &detail::deposit_gradient<S, B>);
+    });
+    state = std::move(leaf);
     return *this;
   }
 
@@ -206,17 +213,21 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   [[nodiscard]] TENET_TAGGED Base grad() const {
     if (!this->is_leaf())
       detail::fail<GradError>("grad", {"only a leaf keeps its gradient, and this is the result of an operation"});
-    if (!this->requires_grad()) return zeros_like(this->detach());
-    detail::GraphNode& leaf = *this->inside()->node;
-    std::lock_guard const lock{leaf.mutex};
-    if (!leaf.grad) leaf.grad = detail::Access::handle(zeros_like(this->detach()));
-    return detail::Access::adopt<Base>(leaf.grad);
+    detail::LeafGradient* const collected = this->inside()->gradient();
+    if (collected == nullptr) return zeros_like(this->detach());
+    return detail::Access::adopt<Base>(
+        collected->get([&] { return detail::Handle{detail::Access::handle(zeros_like(this->detach()))}; }));
+  }
+
+  /// Whether backward, or a write to `grad()`, has given this leaf a gradient since `zero_grad`.
+  [[nodiscard]] TENET_TAGGED bool has_grad() const {
+    bool found = false;
+    detail::with_gradient<Base>(*this->inside(), [&](detail::Handle const& /*gradient*/) { found = true; });
+    return found;
   }
 
   /// Starts the gradient afresh. Tensors that `grad()` gave earlier keep their values.
-  void zero_grad() const {
-    if (detail::NodePointer const& leaf = this->inside()->node) leaf->forget_gradient();
-  }
+  void zero_grad() const { this->inside()->forget_gradient(); }
 
   /// As a tensor's `copy_`, and recorded.
   template <detail::TensorArg X> TENET_TAGGED Variable& copy_(X const& source) {
@@ -264,7 +275,7 @@ inline namespace TENET_TARGET {
 
 /// Prints a variable's values, and whether it requires a gradient.
 template <detail::RecordedKind X> std::ostream& operator<<(std::ostream& out, X const& x) {
-  return out << detail::printed(*detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device(),
+  return out << detail::printed(out, *detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device(),
                                 x.requires_grad());
 }
 

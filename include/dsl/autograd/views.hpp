@@ -90,7 +90,8 @@ template <class X> NodePointer link_to_root(VariableState const& view) {
 template <class X> StatePointer view_state(Handle value, StatePointer const& viewed) {
   StatePointer state = make_state(std::move(value));
   state->root = viewed->root ? viewed->root : viewed;
-  if (records_gradients && (!viewed->root || viewed->link_to_root != nullptr)) state->link_to_root = &link_to_root<X>;
+  if (process::records_gradients && (!viewed->root || viewed->link_to_root != nullptr))
+    state->link_to_root = &link_to_root<X>;
   (void)state->current_node();
   return state;
 }
@@ -98,7 +99,7 @@ template <class X> StatePointer view_state(Handle value, StatePointer const& vie
 /// Whether a write to `target` has to be recorded. Throws if it has to and cannot be.
 inline bool must_record_write(std::string_view operation, VariableState const& target, bool value_requires_grad) {
   NodePointer const& node = (target.root ? *target.root : target).node;
-  if (!records_gradients || !(node || value_requires_grad)) return false;
+  if (!process::records_gradients || !(node || value_requires_grad)) return false;
   if (node && node->is_leaf())
     fail<GradError>(
         operation, {"cannot write to a leaf that requires a gradient, or to a view of one; do it under a NoGradGuard"});

@@ -51,6 +51,7 @@ template <class Op, class... Args> TENET_INLINE auto dispatch(Op const& op, Args
 /// The base of every op. An op adds a `name` and `run<S, B>(arguments...)`, and replaces the defaults that differ.
 template <class Op> struct Operation {
   static constexpr Signature signature{};
+  static constexpr Use use = Use::selects;
   /// If so, it has `run<B>` instead, and its results have the dtype of its values.
   static constexpr bool is_dtype_blind = false;
   /// If so, it is also dtype-blind, and its one result may share its first argument's storage.

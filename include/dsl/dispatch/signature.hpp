@@ -33,6 +33,13 @@ enum class Role : std::uint8_t {
   parameter   // a number that is no operand, such as a dim
 };
 
+/// What an op does with its values, which decides how a number or a tensor of another dtype joins them.
+enum class Use : std::uint8_t {
+  selects,   // it is rounded to the op's dtype, and a number that does not fit is refused
+  compares,  // it is rounded, and a number that does not fit compares as it is
+  computes   // it wraps in an integer dtype, and stays in f32 beside a 16-bit float
+};
+
 /// The form in which an op gets its tensors.
 enum class Takes : std::uint8_t { handles, expressions };
 
@@ -65,6 +72,7 @@ class Judge {
   Fault fault = Fault::none;
   ScalarType dtype = boolean;
   ScalarType culprit = boolean;  // the dtype that caused the fault
+  bool mixes_precisions = false;
 
   constexpr explicit Judge(Signature const& signature, ScalarType default_floating = f32)
       : signature_{signature}, default_floating_{default_floating} {}
@@ -75,6 +83,7 @@ class Judge {
     if (role == Role::mask && given != boolean) object(Fault::mask_dtype, given);
     if (role == Role::subscript && !is_index && given != boolean) object(Fault::subscript_dtype, given);
     if (role == Role::stored && !can_cast(given, stored_)) stored_ = given;
+    if (role == Role::value || role == Role::stored) see_precision(real_dtype(given));
     if (role != Role::value) return;
     if (!signature_.promotes && has_value_ && given != dtype) object(Fault::dtypes_differ, given);
     see_value(zero_dim ? Strength::zero_dim : Strength::dimensioned, given);
@@ -108,6 +117,12 @@ class Judge {
   }
 
  private:
+  constexpr void see_precision(ScalarType given) {
+    if (!is_floating_point(given)) return;
+    mixes_precisions = mixes_precisions || (precision_ != boolean && precision_ != given);
+    precision_ = given;
+  }
+
   constexpr void see_value(Strength strength, ScalarType given) {
     if (!promotion_.add(strength, given) && signature_.lift != Lift::to_boolean) object(Fault::no_common_dtype, given);
     if (fault == Fault::none) dtype = promotion_.result();
@@ -118,7 +133,7 @@ class Judge {
   Signature signature_;
   ScalarType default_floating_;
   Promotion promotion_;
-  ScalarType stored_ = boolean;
+  ScalarType stored_ = boolean, precision_ = boolean;
   bool has_value_ = false, saw_boolean_ = false;
 };
 

@@ -136,9 +136,14 @@ template <class Op, class First, class... Rest> struct TypedCall {
   static constexpr ScalarType S = verdict.judge.dtype;
   static constexpr Backend B = verdict.backend;
   using Shaped = typename Op::template Shaped<First, Rest...>;
-  static constexpr Fault fault = verdict.judge.fault != Fault::none ? verdict.judge.fault : Shaped::fault;
+
   static constexpr bool lenient =
       (std::is_same_v<shape_of<First>, Lenient> || ... || std::is_same_v<shape_of<Rest>, Lenient>);
+  // `fused` tries dtypes that a program may never use, so they are not held against it.
+  static constexpr Fault fault = verdict.judge.fault != Fault::none ? verdict.judge.fault
+                                 : TENET_REFUSES_MIXED_PRECISION && verdict.judge.mixes_precisions && !lenient
+                                     ? Fault::mixed_precision
+                                     : Shaped::fault;
   using Sh = std::conditional_t<lenient && !is_ranked<typename Shaped::type>, Lenient, typename Shaped::type>;
 
   template <std::size_t... At>

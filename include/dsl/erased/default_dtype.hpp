@@ -27,18 +27,18 @@ inline ScalarType checked_default(ScalarType dtype) {
 
 /// Changes the default dtype for the whole program, or, under a guard, until that ends.
 inline void set_default_dtype(ScalarType dtype) {
-  if (detail::guarded_default_dtype) detail::guarded_default_dtype = detail::checked_default(dtype);
-  else detail::process_default_dtype = detail::checked_default(dtype);
+  if (detail::process::guarded_dtype) detail::process::guarded_dtype = detail::checked_default(dtype);
+  else detail::process::default_dtype = detail::checked_default(dtype);
 }
 
 /// Changes the default dtype for this thread while it lives.
 class DefaultDtypeGuard {
  public:
   [[nodiscard]] explicit DefaultDtypeGuard(ScalarType dtype)
-      : previous_{std::exchange(detail::guarded_default_dtype, detail::checked_default(dtype))} {}
+      : previous_{std::exchange(detail::process::guarded_dtype, detail::checked_default(dtype))} {}
   DefaultDtypeGuard(DefaultDtypeGuard const&) = delete;
   DefaultDtypeGuard& operator=(DefaultDtypeGuard const&) = delete;
-  ~DefaultDtypeGuard() { detail::guarded_default_dtype = previous_; }
+  ~DefaultDtypeGuard() { detail::process::guarded_dtype = previous_; }
 
  private:
   std::optional<ScalarType> previous_;

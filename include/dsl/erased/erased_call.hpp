@@ -18,6 +18,11 @@ class RuntimeVerdict {
     else if constexpr (ScalarLike<T>) judge_.see_number(role, category(Scalar{argument}));
   }
 
+  /// Whether converting the values to this dtype would round one of them to 16 bits.
+  [[nodiscard]] bool would_round(ScalarType dtype) const {
+    return compute_dtype(dtype) != dtype && value_dtypes_ != bit_of(dtype);
+  }
+
   /// The dtype that the op runs in.
   TENET_NOINLINE ScalarType conclude() {
     judge_.conclude();
@@ -37,6 +42,8 @@ class RuntimeVerdict {
   }
 
  private:
+  static unsigned bit_of(ScalarType dtype) { return 1U << static_cast<unsigned>(dtype); }
+
   [[noreturn]] void refuse(std::initializer_list<Piece> message) const { fail<DtypeError>(operation_, message); }
 
   TENET_NOINLINE void see_tensor(Role role, ScalarType dtype, bool zero_dim, Device where) {
@@ -44,11 +51,13 @@ class RuntimeVerdict {
       fail<DeviceError>(operation_, {"the operands are on ", device, " and ", where, "; move one with to()"});
     device = where;
     has_device_ = true;
+    if (role == Role::value) value_dtypes_ |= bit_of(dtype);
     judge_.see_tensor(role, dtype, zero_dim);
   }
 
   std::string_view operation_;
   Judge judge_;
+  unsigned value_dtypes_ = 0;
   bool has_device_ = false;
 };
 
@@ -83,8 +92,7 @@ template <Backend B, bool ReadOnly> struct WrapErased {
   Handle const* target;
 
   auto operator()(Handle result) const {
-    if constexpr (ReadOnly)
-      return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(std::move(result)), {}, {}});
+    if constexpr (ReadOnly) return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(result), {}, {}});
     else return Access::adopt<AnyTensor>(std::move(result));
   }
   template <ScalarType R> auto operator()(Held<R> result) const { return (*this)(std::move(result.handle)); }
@@ -111,7 +119,7 @@ template <class Op> struct ErasedCall {
   static void update(Op const& op, Target const& target, Operands const&... operands) {
     AnyTensor const result =
         call(std::index_sequence_for<Target, Operands...>{}, op, &Access::stored(target), target, operands...);
-    if (result.dtype() != target.dtype()) dispatch(Store{{}, Op::name}, target, result);
+    if (!Access::stored(result).shares_storage(Access::stored(target))) dispatch(Store{{}, Op::name}, target, result);
   }
 
  private:
@@ -133,8 +141,17 @@ template <class Op> struct ErasedCall {
     if (target != nullptr && (*target)->dtype != dtype) target = nullptr;
     // A view of what is read-only stays so, or a write to it would be lost.
     constexpr bool read_only = (Op::is_view || std::is_same_v<Op, IndexByTensor>) && !Stored<First>;
-    return switched<read_only>(places, op, dtype, verdict.device, target,
-                               lower_erased<Op, signature.role(At), First>(args, dtype)...);
+    auto const in_dtype = [&](ScalarType chosen, Handle const* into) {
+      return switched<read_only>(places, op, chosen, verdict.device, into,
+                                 lower_erased<Op, signature.role(At), First>(args, chosen)...);
+    };
+    if constexpr (Op::use == Use::computes && signature.domain.floating) {
+      if (verdict.would_round(dtype)) {
+        AnyTensor const wide = in_dtype(f32, nullptr);
+        return wide.dtype() == f32 ? wide.to(dtype) : wide;
+      }
+    }
+    return in_dtype(dtype, target);
   }
 
   template <bool ReadOnly, class Places, class... Lowered> struct Instances;

@@ -24,11 +24,35 @@ Result visit_one(std::string_view operation, ScalarType dtype, Device device, Ca
 }
 
 /// The dtype and device that some tensors come to, by promotion or because they all have them.
-template <class... X>
-std::pair<ScalarType, Device> common_ground(std::string_view operation, bool promotes, X const&... tensors) {
+struct CommonGround {
+  ScalarType dtype;
+  Device device;
+  bool would_round;  // some tensor, by converting it to a 16-bit float
+};
+
+template <class... X> CommonGround common_ground(std::string_view operation, bool promotes, X const&... tensors) {
   RuntimeVerdict verdict{operation, Signature{.promotes = promotes}};
   (verdict.see(Role::value, tensors), ...);
-  return {verdict.conclude(), verdict.device};
+  ScalarType const dtype = verdict.conclude();
+  return {dtype, verdict.device, verdict.would_round(dtype)};
+}
+
+/// Gives the Result of `run<S, B>()`, a fused function of erased tensors. Where S would round one of them, the function
+/// runs in f32 if it may, and only its result is rounded.
+template <class Dtypes, class Result, class Run> Result run_fused(CommonGround const& ground, Run const& run) {
+  auto call = [&]<ScalarType S, Backend B>() -> Result {
+    using Typed = decltype(run.template operator()<S, B>());
+    if constexpr (PoisonKind<Typed>) {
+      fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
+    } else {
+      if constexpr (compute_dtype(S) != S && Dtypes::has(f32) && TypedKind<Plain<Typed>>) {
+        if constexpr (!PoisonKind<decltype(run.template operator()<f32, B>())>)
+          if (ground.would_round) return Result{run.template operator()<f32, B>()}.to(Typed::dtype());
+      }
+      return run.template operator()<S, B>();
+    }
+  };
+  return visit_one<Dtypes, Result>("fused", ground.dtype, ground.device, call);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET
@@ -41,9 +65,9 @@ template <ScalarType... Listed, class F, detail::ErasedKind... X>
 decltype(auto) visit(F&& f, X const&... tensors) {
   using Dtypes = detail::DtypeList<Listed...>;
   using Result = std::invoke_result_t<F&, detail::Dependent<X, Tensor<Dtypes::first>>...>;
-  auto const [dtype, device] = detail::common_ground("visit", false, tensors...);
+  detail::CommonGround const ground = detail::common_ground("visit", false, tensors...);
   auto call = [&]<ScalarType S, Backend B>() -> Result { return f(tensors.template as<S, B>()...); };
-  return detail::visit_one<Dtypes, Result>("visit", dtype, device, call);
+  return detail::visit_one<Dtypes, Result>("visit", ground.dtype, ground.device, call);
 }
 
 /// Runs a function of tensors as fused kernels. Erased ones are first promoted to one dtype, which must be listed if
@@ -54,14 +78,11 @@ template <ScalarType... Listed, class F, detail::TensorKind... X>
   if constexpr (!(detail::ErasedKind<X> || ...)) {
     return f(tensors...).eval();
   } else {
-    auto const [dtype, device] = detail::common_ground("fused", true, tensors...);
-    auto call = [&]<ScalarType S, Backend B>() -> AnyTensor {
-      using Operand = Tensor<S, B, detail::Lenient>;
-      if constexpr (detail::PoisonKind<std::invoke_result_t<F&, detail::Dependent<X, Operand>...>>)
-        detail::fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
-      else return f(detail::Access::adopt<Operand>(detail::converted_to(detail::Access::handle(tensors), S))...);
-    };
-    return detail::visit_one<detail::DtypeList<Listed...>, AnyTensor>("fused", dtype, device, call);
+    return detail::run_fused<detail::DtypeList<Listed...>, AnyTensor>(
+        detail::common_ground("fused", true, tensors...), [&]<ScalarType S, Backend B>() {
+          using Operand = Tensor<S, B, detail::Lenient>;
+          return f(detail::Access::adopt<Operand>(detail::converted_to(detail::Access::handle(tensors), S))...);
+        });
   }
 }
 

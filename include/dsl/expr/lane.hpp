@@ -16,6 +16,7 @@ template <int N> using Mask = Vec<bool, N>;
 
 // Constants, since device code cannot call numeric_limits.
 template <class T> inline constexpr T highest = std::numeric_limits<T>::max();
+template <class T> inline constexpr T least_normal = std::numeric_limits<T>::min();
 template <class T> inline constexpr T lowest = std::numeric_limits<T>::lowest();
 template <class T> inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T> inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
@@ -171,15 +172,29 @@ TENET_SCALAR_MATH(erfc)
 #undef TENET_SCALAR_MATH
 #undef TENET_SCALAR_MATH_OF_TWO
 
+// std::lgamma writes a global, which threads would race on. Every C library has these instead, but macOS declares them
+// only on request, so they are named by their symbols.
+double reentrant_lgamma(double x, int* sign) noexcept asm(TENET_QUOTE(__USER_LABEL_PREFIX__) "lgamma_r");
+long double reentrant_lgamma(long double x, int* sign) noexcept asm(TENET_QUOTE(__USER_LABEL_PREFIX__) "lgammal_r");
+
 template <class T> TENET_LANE Vec<T, 1> lgamma(Vec<T, 1> x) {
 #ifdef __CUDA_ARCH__
   return std::lgamma(x.raw);
 #else
-  int sign = 0;  // std::lgamma writes a global, which threads would race on
+  int sign = 0;
   // Between the negative poles the C library's double loses digits.
-  if (std::is_same_v<T, double> && x.raw < 0) return ::lgammal_r(x.raw, &sign);
-  return ::lgamma_r(x.raw, &sign);
+  if (std::is_same_v<T, double> && x.raw < 0) return reentrant_lgamma(static_cast<long double>(x.raw), &sign);
+  return reentrant_lgamma(double{x.raw}, &sign);
 #endif
+}
+
+/// erfc of a value that is not negative, which takes half the work.
+template <class T> TENET_LANE Vec<T, 1> erfc_of_size(Vec<T, 1> size) { return erfc(size); }
+
+/// 1 / cosh(x)², which is 1 - tanh(x)² without the cancelling.
+template <class T, int N> TENET_LANE Vec<T, N> tanh_slope(Vec<T, N> x) {
+  Vec<T, N> const small = exp(fabs(x) * -2);
+  return small * 4 / ((small + 1) * (small + 1));
 }
 
 // What follows from the primitives, for lanes of any width.

@@ -15,7 +15,7 @@ template <class NodeType> struct Lazy {
   std::array<Leaf, std::size_t{Node::leaves}> leaves;
 };
 
-template <ScalarType S> TENET_INLINE Lazy<Load<S>> load(Handle handle) { return {{}, {Leaf::of(std::move(handle))}}; }
+template <ScalarType S> TENET_INLINE Lazy<Load<S>> load(Handle const& handle) { return {{}, {Leaf::of(handle)}}; }
 
 template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {
   return {Constant<S>::of(value), {}};
@@ -110,7 +110,7 @@ template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
 /// Stores an expression in `target`, as if it had been read in full first.
 template <Backend B, class Node> void assign(std::string_view operation, Handle const& target, Lazy<Node> const& x) {
   bool const clobbered = check_assignment(operation, *target, x.leaves);
-  target.writes().record_write();
+  target.record_write();
   if (!clobbered) return store<B>(x, target);
   Handle const result = Kernels<B>::allocate(Node::dtype, sizes_of(x.leaves), target->device);
   store<B>(x, result);

@@ -2,20 +2,20 @@
 #pragma once
 #include <span>
 
-#include "../storage/overlap.hpp"
+#include "../storage/reading.hpp"
 
 namespace tenet::detail {
 
 /// An operand, with the number of times that the building thread had written to it.
 struct Leaf {
-  Handle handle;
-  WriteLog::Thread thread = nullptr;
+  Reading handle;
+  Thread thread{};
   std::uint64_t writes = 0;
 
-  static Leaf of(Handle handle) noexcept {
-    WriteLog::Thread const thread = WriteLog::this_thread();
-    std::uint64_t const writes = handle.writes().writes_by(thread);
-    return {std::move(handle), thread, writes};
+  TENET_INLINE static Leaf of(Handle const& handle) {
+    Leaf leaf{Reading{handle}, pthread_self()};
+    leaf.writes = leaf.handle.writes().writes_by(leaf.thread);
+    return leaf;
   }
 
   void check_fresh() const {

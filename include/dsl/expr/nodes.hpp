@@ -50,10 +50,8 @@ template <ScalarType S> struct Constant {
   static constexpr bool may_fail = false;
   Lanes<S, 1> value;
 
-  /// Rounds or wraps the value to S. What is too large for a 16-bit float keeps its value, since arithmetic is in f32.
+  /// Rounds or wraps the value to S.
   TENET_INLINE static Constant of(Scalar const& scalar) {
-    if constexpr (LaneTraits<S>::is_narrow)
-      if (side_of_range(scalar, S) != 0) return {scalar.to<float>()};
     auto const element = scalar.to<element_t<S>>();
     return {Lanes<S, 1>::load(&element)};
   }

@@ -89,7 +89,7 @@ template <class Fold, Backend B, class Node> auto folded(Lazy<Node> const& x, Re
 
 /// Computes an expression as a tensor of dtype S. One that is just a fresh tensor of that dtype is used as it is.
 template <ScalarType S, Backend B, class Node> Held<S> finish(Lazy<Node> x) {
-  if constexpr (std::is_same_v<Node, Load<S>>) return {std::move(x.leaves[0].handle)};
+  if constexpr (std::is_same_v<Node, Load<S>>) return {x.leaves[0].handle};
   else return {evaluate<B>(promoted<S>(std::move(x)))};
 }
 

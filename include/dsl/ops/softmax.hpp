@@ -1,7 +1,8 @@
 // Softmax, as a row program.
 //
 // A row program is called with one row, on which it may use `fold(Fold{}, f)`, whose result fills all lanes;
-// `map(f)`, which gives another row; and `store(f)` or `summarize(first, second)` for its output.
+// `map(f)`, which gives another row; `any(mask)`, which is true if the mask is for this row or for one that runs in
+// step with it; and `store(f)` or `summarize(first, second)` for its output.
 #pragma once
 #include "reduction.hpp"
 
@@ -29,7 +30,10 @@ template <class V> struct LogTotal {
   TENET_ON_CALLERS_SIDE
   template <class Row> TENET_LANE static LogTotal of(Row const& row) {
     V const greatest = row.fold(MaxFold{}, Unchanged{});
-    return {greatest, log(row.fold(SumFold{}, [greatest](V x) { return exp(x - greatest); }))};
+    // The terms that are exactly 1 would swamp the others, so they are counted apart.
+    V const ones = row.fold(SumFold{}, [greatest](V x) { return blend(x == greatest, V{1}, V{0}); });
+    V const others = row.fold(SumFold{}, [greatest](V x) { return blend(x - greatest == 0, V{0}, exp(x - greatest)); });
+    return {greatest, log1p(others + (ones - 1))};
   }
 };
 

@@ -1,7 +1,6 @@
 // Reductions that are built from several passes over their expression.
 #pragma once
-#include "pointwise/exponential.hpp"
-#include "reduction.hpp"
+#include "means.hpp"
 
 namespace tenet {
 
@@ -19,14 +18,6 @@ struct NormOptions {
 
 namespace tenet::detail::inline TENET_TARGET {
 
-struct SquaredMagnitude : Pointwise<SquaredMagnitude, Yields::real> {
-  static constexpr std::string_view name = "square";
-  template <class V> TENET_LANE static auto apply(V x) {
-    if constexpr (lane::ComplexValued<V>) return x.re * x.re + x.im * x.im;
-    else return x * x;
-  }
-};
-
 template <bool Root> struct Spread : Reducer<Spread<Root>> {
   static constexpr std::string_view name = Root ? "std" : "var";
   static constexpr Signature signature = reducing(domain::inexact);
@@ -34,13 +25,11 @@ template <bool Root> struct Spread : Reducer<Spread<Root>> {
   // Two passes in double: the mean is taken out before squaring, so nothing cancels.
   template <ScalarType S, Backend B, class Node>
   static auto reduce(Lazy<Node> x, Reduction const& shape, VarianceOptions options = {}) {
-    auto const wide = promoted<carry_dtype(S)>(std::move(x));
-    auto const mean = finish<carry_dtype(S), B>(folded<SumFold, B>(wide, keeping_dims(shape)) / shape.count);
-    auto const squares = lazily(SquaredMagnitude{}, wide - load<carry_dtype(S)>(mean.handle));
-    double const freedom = std::fmax(0, static_cast<double>(shape.count) - options.correction);
-    auto variance = folded<SumFold, B>(squares, shape) / freedom;
-    if constexpr (Root) return finish<real_dtype(S), B>(lazily(Sqrt{}, std::move(variance)));
-    else return finish<real_dtype(S), B>(std::move(variance));
+    constexpr ScalarType W = carry_dtype(S);
+    auto const wide = promoted<W>(std::move(x));
+    Handle const mean = mean_of < MeanOf::values, W, B, W != S > (wide, keeping_dims(shape), shape.count).handle;
+    return mean_of < Root ? MeanOf::squares_rooted : MeanOf::squares, real_dtype(S), B,
+           W != S > (wide - load<W>(mean), shape, std::fmax(0, static_cast<double>(shape.count) - options.correction));
   }
 };
 
@@ -53,6 +42,19 @@ struct FiniteOrZero : Pointwise<FiniteOrZero> {
   template <class V> TENET_LANE static V apply(V x) { return blend(is_infinite(x), V{0}, x); }
 };
 
+/// exp(x) as a pair: the imaginary part counts the terms that are exactly 1, which would swamp the others in one sum.
+struct ExpApartFromOne : Pointwise<ExpApartFromOne> {
+  static constexpr std::string_view name = "logsumexp";
+  template <class V> TENET_LANE static lane::Complex<V> apply(V x) {
+    return {blend(x == 0, V{0}, exp(x)), blend(x == 0, V{1}, V{0})};
+  }
+};
+
+struct LogOfPair : Pointwise<LogOfPair, Yields::real> {
+  static constexpr std::string_view name = "logsumexp";
+  template <class Z> TENET_LANE static auto apply(Z total) { return log1p(total.re + (total.im - 1)); }
+};
+
 struct Logsumexp : Reducer<Logsumexp> {
   static constexpr std::string_view name = "logsumexp";
   static constexpr Signature signature = reducing(domain::real, Lift::to_floating);
@@ -61,9 +63,16 @@ struct Logsumexp : Reducer<Logsumexp> {
     constexpr ScalarType C = compute_dtype(S);
     auto const values = widened(std::move(x));
     Handle const shift = evaluate<B>(lazily(FiniteOrZero{}, folded<MaxFold, B>(values, keeping_dims(shape))));
-    auto total = folded<SumFold, B>(lazily(Exp{}, values - load<C>(shift)), shape);
-    return finish<S, B>(lazily(Log{}, std::move(total)) + load<C>(restride::try_reshape(shift, shape.result)));
+    auto total =
+        folded<SumFold, B>(combine < C == f64 ? c128 : c64 > (ExpApartFromOne{}, values - load<C>(shift)), shape);
+    return finish<S, B>(lazily(LogOfPair{}, std::move(total)) + load<C>(restride::try_reshape(shift, shape.result)));
   }
+};
+
+/// What to divide by so that no power overflows: the length that counts most, if that can be divided by.
+struct UsableOrOne : Pointwise<UsableOrOne> {
+  static constexpr std::string_view name = "vector_norm";
+  template <class V> TENET_LANE static V apply(V x) { return blend((x > 0) & ~is_infinite(x), x, V{1}); }
 };
 
 struct VectorNorm : Reducer<VectorNorm> {
@@ -75,16 +84,22 @@ struct VectorNorm : Reducer<VectorNorm> {
     constexpr ScalarType R = real_dtype(S);
     double const ord = options.ord;
     auto const values = widened(std::move(x));
-    if (ord == 2) return finish<R, B>(lazily(Sqrt{}, folded<SumFold, B>(lazily(SquaredMagnitude{}, values), shape)));
+    if (ord == 2) return mean_of<MeanOf::squares_rooted, R, B>(values, shape, 1);
     auto const lengths = lazily(Abs{}, values);
     if (ord == 1) return finish<R, B>(folded<SumFold, B>(lengths, shape));
     if (ord == 0)
       return finish<R, B>(
           folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Bare<decltype(lengths)>{lengths})), shape));
     if (ord < 0 || std::isinf(ord)) check_not_empty(name, shape);
-    if (std::isinf(ord))
-      return finish<R, B>(ord > 0 ? folded<MaxFold, B>(lengths, shape) : folded<MinFold, B>(lengths, shape));
-    return finish<R, B>(lazily(Pow{}, folded<SumFold, B>(lazily(Pow{}, lengths, ord), shape), 1 / ord));
+    constexpr ScalarType C = compute_dtype(R);
+    // A power between -1 and 1 stays in range by itself.
+    Handle const extreme = std::abs(ord) <= 1 ? filled<B>(C, shape.result, shape.device, 1)
+                           : ord > 0          ? fold<MaxFold, B>(lengths, shape)
+                                              : fold<MinFold, B>(lengths, shape);
+    if (std::isinf(ord)) return finish<R, B>(load<C>(extreme));
+    Handle const unit = evaluate<B>(lazily(UsableOrOne{}, load<C>(extreme)));
+    auto total = folded<SumFold, B>(lazily(Pow{}, lengths / load<C>(reshaped<B>(unit, shape.kept)), ord), shape);
+    return finish<R, B>(lazily(Pow{}, std::move(total), 1 / ord) * load<C>(unit));
   }
 };
 

@@ -38,9 +38,9 @@ struct Store : Operation<Store> {
   std::string_view update{};
 
   template <ScalarType S, Backend B, class Node> Done run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
-    Handle& handle = target.leaves[0].handle;
-    if (update.empty()) handle = with_rank_of(handle, value.leaves);
-    assign<B>(update.empty() ? name : update, handle, promoted<S>(std::move(value)));
+    Handle const& handle = target.leaves[0].handle;
+    Handle const lifted = update.empty() ? with_rank_of(handle, value.leaves) : Handle{};
+    assign<B>(update.empty() ? name : update, lifted ? lifted : handle, promoted<S>(std::move(value)));
     return {};
   }
 
@@ -48,7 +48,7 @@ struct Store : Operation<Store> {
     Handle const& handle = target.leaves[0].handle;
     check_fits("fill_", value, S);
     check_writable("fill_", *handle);
-    handle.writes().record_write();
+    handle.record_write();
     Kernels<B>::fill(handle, ElementBytes::of(S, value));
     return {};
   }

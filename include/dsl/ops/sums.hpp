@@ -1,6 +1,6 @@
 // Reductions that add or multiply.
 #pragma once
-#include "reduction.hpp"
+#include "floating_product.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -9,19 +9,25 @@ constexpr ScalarType total_dtype(ScalarType dtype) {
   return category(dtype) < Category::floating ? accumulator_dtype(dtype) : dtype;
 }
 
-template <class Op, class Fold> struct Total : Reducer<Op> {
+struct Sum : Reducer<Sum> {
+  static constexpr std::string_view name = "sum";
   static constexpr Signature signature = reducing(domain::any);
+
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
-    return finish<total_dtype(S), B>(folded<Fold, B>(promoted<accumulator_dtype(S)>(std::move(x)), shape));
+    return finish<total_dtype(S), B>(folded<SumFold, B>(promoted<accumulator_dtype(S)>(std::move(x)), shape));
   }
 };
 
-struct Sum : Total<Sum, SumFold> {
-  static constexpr std::string_view name = "sum";
-};
-
-struct Prod : Total<Prod, ProductFold> {
+struct Prod : Reducer<Prod> {
   static constexpr std::string_view name = "prod";
+  static constexpr Signature signature = reducing(domain::any);
+
+  template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
+    auto const factors = promoted<accumulator_dtype(S)>(std::move(x));
+    if constexpr (category(S) < Category::floating)
+      return finish<total_dtype(S), B>(folded<ProductFold, B>(factors, shape));
+    else return finish<S, B>(load<accumulator_dtype(S)>(floating_product<B>(factors, shape)));
+  }
 };
 
 struct NanAsZero : Pointwise<NanAsZero> {
@@ -42,7 +48,7 @@ struct Mean : Reducer<Mean> {
   static constexpr std::string_view name = "mean";
   static constexpr Signature signature = reducing(domain::inexact);
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
-    return finish<S, B>(folded<SumFold, B>(widened(std::move(x)), shape) / shape.count);
+    return mean_of<MeanOf::values, S, B>(widened(std::move(x)), shape, shape.count);
   }
 };
 

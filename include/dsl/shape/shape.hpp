@@ -86,13 +86,16 @@ template <auto... All> struct ExtentPool {
     return {.rank = sizeof...(Values), .at = {encode<Values>()...}};
   }
   static constexpr Extents read(AnyShape /*shape*/) { return Extents::any(); }
-
-  template <template <auto...> class List, auto... Values>
-  constexpr ExtentPool<All..., Values...> operator+(List<Values...> /*list*/) const {
-    return {};
-  }
-  constexpr ExtentPool operator+(AnyShape /*shape*/) const { return {}; }
 };
+
+// Not members, since clang 22 cannot join a class's own pack to another if it holds a name.
+template <auto... All, template <auto...> class List, auto... Values>
+constexpr ExtentPool<All..., Values...> operator+(ExtentPool<All...> /*pool*/, List<Values...> /*list*/) {
+  return {};
+}
+template <auto... All> constexpr ExtentPool<All...> operator+(ExtentPool<All...> pool, AnyShape /*shape*/) {
+  return pool;
+}
 
 /// Applies a rule to Shapes and Statics, and gives its verdict as `fault` and its result as `type`.
 template <class Rule, class... Lists> struct Infer {

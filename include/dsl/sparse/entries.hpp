@@ -89,6 +89,16 @@ template <class Values> Entries<Values> coalesced(Entries<Values> const& x) {
   return {distinct, added_into(distinct.size(1), (cumsum(starts, 0) - 1).eval(), values), x.sizes, true};
 }
 
+/// For each entry of x, the first entry of `layout` that has its position; nothing if some position is missing there.
+template <class Values> auto places_among(Entries<Values> const& layout, Entries<Values> const& x) {
+  auto const both = cat({layout.indices, x.indices}, 1);
+  auto const order = row_major_order(both, layout.sizes);
+  auto const starts = run_starts(index_select(both, 1, order));
+  auto firsts = empty_like(order);
+  firsts[order] = index_select(order[starts], 0, cumsum(starts, 0) - 1);
+  return all(firsts < layout.count()).item() ? std::optional{firsts[Slice{layout.count()}]} : std::nullopt;
+}
+
 /// Duplicates add up in their own dtype, so they are merged before it changes.
 template <ScalarType S, class Values> auto in_dtype(Entries<Values> const& x) {
   if constexpr (S == Values::dtype()) {

@@ -82,7 +82,7 @@ template <Adding Op, class A, class B> auto on_entries(Op op, Entries<A> const& 
         make_entries(cat({left.indices, right.indices}, 1),
                      cat(std::tuple{left.values, op(right.values.new_zeros({}), right.values)}), a.sizes, false);
     // A sum that is taken in a loop must not keep growing.
-    return a.is_coalesced && b.is_coalesced ? coalesced(all) : all;
+    return coalesced(all);
   }
 }
 
@@ -148,7 +148,8 @@ template <class V> auto on_entries(Sum, Entries<V> const& x, AllDims const& /*di
 }
 
 template <class V> auto on_entries(Sum, Entries<V> const& given, Sizes const& dims, bool keep) {
-  auto const x = in_dtype<total_dtype(V::dtype())>(given);
+  constexpr ScalarType R = total_dtype(V::dtype());
+  auto const x = in_dtype<R>(given);
   DimSet const summed = dims.empty() ? DimSet::all() : DimSet::of(Sum::name, dims, x.sizes.ssize());
   std::vector<typename Entries<V>::Indices> rows{x.indices.narrow(0, 0, 0)};
   Sizes sizes, dense_dims;
@@ -159,8 +160,9 @@ template <class V> auto on_entries(Sum, Entries<V> const& given, Sizes const& di
       rows.push_back(summed.has(d) ? x.indices.new_zeros({1, x.count()}) : x.indices.narrow(0, d, 1));
     if (d >= x.sparse_dim() && summed.has(d)) dense_dims.push_back(d - x.sparse_dim() + 1);
   }
-  return coalesced(
-      make_entries(cat(rows), dense_dims.empty() ? x.values : sum(x.values, dense_dims, keep), sizes, false));
+  auto const wide = as_stored(x.values.template to<compute_dtype(R)>());
+  return in_dtype<R>(
+      coalesced(make_entries(cat(rows), dense_dims.empty() ? wide : sum(wide, dense_dims, keep), sizes, false)));
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

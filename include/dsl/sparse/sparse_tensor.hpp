@@ -85,7 +85,7 @@ template <class Self, class Values> class SparseMembers : public Sparse, public 
   /// The entries' values, in the same order.
   [[nodiscard]] Values values() const { return entries_.values; }
   /// Whether the entries are known to be distinct and in row-major order.
-  [[nodiscard]] bool is_coalesced() const { return entries_.is_coalesced && index_writes() == checked_writes_; }
+  [[nodiscard]] bool is_coalesced() const { return entries_.is_coalesced && !checked_indices_.is_written(); }
 
   /// The same tensor with its entries sorted and its duplicates added up.
   [[nodiscard]] TENET_TAGGED auto coalesce() const { return dispatch(Coalesce{}, self()); }
@@ -100,36 +100,37 @@ template <class Self, class Values> class SparseMembers : public Sparse, public 
                                          x.values.template to<Result::backend()>(how...), x.sizes, x.is_coalesced));
   }
 
-  // These rebind the tensor, since its entries may change in number; its copies keep theirs.
+  // These rebind the tensor, since its entries may change in number; its copies keep theirs. A leaf under a NoGradGuard
+  // is the exception.
   TENET_UPDATE_SPARSE(+=, Add)
   TENET_UPDATE_SPARSE(-=, Sub)
   TENET_UPDATE_SPARSE(*=, Mul)
   TENET_UPDATE_SPARSE(/=, Div)
 
  protected:
-  explicit SparseMembers(Entries<Values> const& checked) : entries_{checked}, checked_writes_{index_writes()} {}
+  explicit SparseMembers(Entries<Values> const& checked)
+      : entries_{checked}, checked_indices_{Access::stored(checked.indices)} {}
   ~SparseMembers() = default;
 
   /// The indices may be shared with the user, so they are checked again once they have been written to.
   [[nodiscard]] TENET_TAGGED Entries<Values> entries() const {
-    if (index_writes() != checked_writes_) check_positions("sparse_coo_tensor", entries_);
+    if (checked_indices_.is_written()) check_positions("sparse_coo_tensor", entries_);
     return {entries_.indices, entries_.values, entries_.sizes, is_coalesced()};
   }
 
  private:
   friend Access;
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
-  [[nodiscard]] std::uint64_t index_writes() const { return Access::stored(entries_.indices).writes().total(); }
 
   template <class Result> TENET_TAGGED Self& rebind([[maybe_unused]] Result const& result) {
     if constexpr (PoisonKind<Result>) {
     } else if constexpr (!can_cast(Result::dtype(), dtype())) refuse<Fault::lossy_store, Self, Result>();
-    else static_cast<Self&>(*this) = result.template to<dtype()>();
+    else static_cast<Self&>(*this).take(result.template to<dtype()>());
     return static_cast<Self&>(*this);
   }
 
   Entries<Values> entries_;
-  std::uint64_t checked_writes_;
+  Watched checked_indices_;
 };
 
 #undef TENET_UPDATE_SPARSE
@@ -146,6 +147,10 @@ class SparseTensor : public detail::base::SparseMembers<SparseTensor<S, B>, Tens
 
  private:
   friend detail::Access;
+  friend detail::base::SparseMembers<SparseTensor, Tensor<S, B>>;
+
+  void take(SparseTensor const& updated) { *this = updated; }
+
   SparseTensor(detail::Access /*key*/, detail::Entries<Tensor<S, B>> const& checked)
       : detail::base::SparseMembers<SparseTensor, Tensor<S, B>>{checked} {}
 };
@@ -160,6 +165,7 @@ class Variable<SparseTensor<S, B>>
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> detach() const { return beside(this->values().detach()); }
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> grad() const { return beside(this->values().grad()); }
   [[nodiscard]] bool requires_grad() const { return this->values().requires_grad(); }
+  [[nodiscard]] TENET_TAGGED bool has_grad() const { return this->values().has_grad(); }
   [[nodiscard]] bool is_leaf() const { return this->values().is_leaf(); }
   void zero_grad() const { this->values().zero_grad(); }
   TENET_TAGGED Variable& requires_grad_(bool required = true) {
@@ -170,12 +176,27 @@ class Variable<SparseTensor<S, B>>
  private:
   using Entries = detail::Entries<Variable<Tensor<S, B>>>;
   friend detail::Access;
+  friend detail::base::SparseMembers<Variable, Variable<Tensor<S, B>>>;
+
   Variable(detail::Access /*key*/, Entries const& checked)
       : detail::base::SparseMembers<Variable, Variable<Tensor<S, B>>>{checked} {}
 
   TENET_TAGGED static Entries leaf_entries(detail::Entries<Tensor<S, B>> const& x) {
     return {x.indices, x.values, x.sizes, x.is_coalesced};
   }
+  /// A step of descent must leave a leaf the one that its copies and optimizers know, if its entries can hold the
+  /// result.
+  TENET_TAGGED void take(Variable const& updated) {
+    if (!requires_grad() || !is_leaf() || updated.requires_grad()) {
+      *this = updated;
+      return;
+    }
+    auto const own = detail::Access::entries(detach()), wanted = detail::Access::entries(updated.detach());
+    if (auto const places = detail::places_among(own, wanted))
+      this->values().copy_(detail::added_into(own.count(), *places, wanted.values));
+    else (*this = updated).requires_grad_();
+  }
+
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> beside(Tensor<S, B> const& plain) const {
     return detail::with_sparse_face(detail::with_values(this->entries(), plain));
   }
@@ -197,10 +218,10 @@ template <detail::TensorArg X> [[nodiscard]] auto to_sparse(X const& x, std::opt
 
 /// Prints a sparse tensor's indices, values and size.
 template <detail::SparseKind X> std::ostream& operator<<(std::ostream& out, X const& x) {
-  auto const nested = [](std::string const& label, auto const& part) {
+  auto const nested = [&out](std::string const& label, auto const& part) {
     std::string text = label;
     for (char const letter :
-         detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(part)), part.device()))
+         detail::printed(out, *detail::on_host<X::backend()>(detail::Access::handle(part)), part.device()))
       text += letter + std::string(letter == '\n' ? label.size() : 0, ' ');
     return text;
   };

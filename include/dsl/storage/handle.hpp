@@ -1,48 +1,12 @@
 // The untyped tensor under every typed and erased one.
 #pragma once
-#include <atomic>
-#include <cstddef>
-#include <memory>
 #include <utility>
 
-#include "../dtype/table.hpp"
-#include "../shape/sizes.hpp"
-#include "device.hpp"
-#include "write_log.hpp"
+#include "record.hpp"
 
 namespace tenet::detail {
 
-/// Gives memory back when the last tensor on it is gone.
-struct Owner {
-  Owner() = default;
-  Owner(Owner const&) = delete;
-  Owner& operator=(Owner const&) = delete;
-  virtual ~Owner() = default;
-  [[nodiscard]] virtual bool is_pinned() const { return false; }
-  [[nodiscard]] virtual bool is_read_only() const { return false; }
-  /// Returns once no device has work on this memory under way.
-  virtual void wait_until_idle() {}
-};
-
-/// Where a tensor's elements lie. It never changes once made.
-struct Layout {
-  std::byte* data = nullptr;
-  ScalarType dtype = f32;
-  bool contiguous = true, read_only = false;
-  Device device;
-  int64_t numel = 0;
-  Sizes sizes, strides;  // strides count elements
-
-  [[nodiscard]] int64_t rank() const { return sizes.ssize(); }
-  template <class T> [[nodiscard]] T* as() const { return reinterpret_cast<T*>(data); }
-};
-
-inline bool is_row_major(Sizes const& sizes, Sizes const& strides) {
-  int64_t expected = 1;
-  for (int64_t d = sizes.ssize(); d-- > 0; expected *= sizes[d])
-    if (sizes[d] != 1 && strides[d] != expected) return false;
-  return true;
-}
+class Reading;
 
 /// One counted pointer to a layout and its storage, so that expressions are cheap to build and to move.
 class Handle {
@@ -51,15 +15,16 @@ class Handle {
 
   Handle() = default;
   Handle(Handle const& other) noexcept : record_{other.record_} {
-    if (record_ != nullptr) record_->references.fetch_add(1, std::memory_order_relaxed);
+    if (record_ != nullptr) record_->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
   }
   Handle(Handle&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
+  Handle(Reading&& other) = delete;  // it would go on counting as a reader
   Handle& operator=(Handle other) noexcept {
     std::swap(record_, other.record_);
     return *this;
   }
   TENET_INLINE ~Handle() {
-    if (record_ != nullptr) release(record_);
+    if (record_ != nullptr) release(record_, Record::per_handle);
   }
 
   /// A row-major host tensor whose elements share one allocation with its record. `numel` is already checked.
@@ -96,14 +61,25 @@ class Handle {
     if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
     handle.record_->read_only = record_->read_only;
     handle.record_->root = record_->root;
-    record_->root->references.fetch_add(1, std::memory_order_relaxed);
+    record_->root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
     return handle;
   }
 
   explicit operator bool() const noexcept { return record_ != nullptr; }
   Layout const* operator->() const noexcept { return record_; }
   Layout const& operator*() const noexcept { return *record_; }
-  [[nodiscard]] WriteLog& writes() const noexcept { return record_->root->writes; }
+  /// Tells the readers of these elements that they are about to be written to.
+  TENET_NOINLINE void record_write() const {
+    record_write([this](Layout const& view) { return intersect(*record_, view); });
+  }
+  /// The same for some of them: those of which `meets(view)` says whether a view has one.
+  template <class Meets> void record_write(Meets const& meets) const { record_->record_write(meets); }
+  /// The same for an element that may or may not be written to, through a reference.
+  template <class T> [[nodiscard]] TENET_INLINE T& lend(T& element) const {
+    record_->lend(&element);
+    return element;
+  }
+
   [[nodiscard]] Owner* owner() const noexcept { return record_->root->owner.get(); }
 
   [[nodiscard]] bool shares_storage(Handle const& other) const noexcept { return record_->root == other.record_->root; }
@@ -116,12 +92,7 @@ class Handle {
   }
 
  private:
-  struct Record : Layout {
-    std::atomic<int64_t> references{1};
-    Record* root = this;  // the record that holds the storage; a view counts as a reference to it
-    WriteLog writes;
-    std::unique_ptr<Owner> owner;
-  };
+  friend Reading;
 
   static Handle make(ScalarType dtype, Device device, Sizes const& sizes, int64_t numel, int64_t extra_bytes) {
     Handle handle;
@@ -134,14 +105,15 @@ class Handle {
     return handle;
   }
 
-  TENET_NOINLINE static void release(Record* record) noexcept {
+  TENET_NOINLINE static void release(Record* record, int64_t share) noexcept {
     // A sole owner has nobody to race with, and skips the locked instruction.
-    while (record != nullptr && (record->references.load(std::memory_order_acquire) == 1 ||
-                                 record->references.fetch_sub(1, std::memory_order_acq_rel) == 1)) {
+    while (record != nullptr && (record->references.load(std::memory_order_acquire) == share ||
+                                 record->references.fetch_sub(share, std::memory_order_acq_rel) == share)) {
       Record* const root = record->root == record ? nullptr : record->root;
       record->~Record();
       ::operator delete(record);
       record = root;
+      share = Record::per_handle;
     }
   }
 

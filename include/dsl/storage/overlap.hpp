@@ -2,7 +2,7 @@
 #pragma once
 #include <vector>
 
-#include "handle.hpp"
+#include "layout.hpp"
 
 namespace tenet::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 #include <optional>
 
-#include "overlap.hpp"
+#include "handle.hpp"
 
 namespace tenet::detail::restride {
 

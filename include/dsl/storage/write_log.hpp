@@ -1,19 +1,17 @@
 #pragma once
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 
 namespace tenet::detail {
 
-/// Counts each thread's writes to one storage, without a lock.
+/// Names a thread in every shared library alike, which the address of a thread_local would not.
+using Thread = pthread_t;
+
+/// Counts each thread's writes to one tensor, without a lock.
 class WriteLog {
  public:
-  using Thread = void const*;
-
-  static Thread this_thread() noexcept {
-    thread_local char const marker = 0;
-    return &marker;
-  }
-
   WriteLog() = default;
   WriteLog(WriteLog const&) = delete;
   WriteLog& operator=(WriteLog const&) = delete;
@@ -39,14 +37,11 @@ class WriteLog {
     return count;
   }
 
-  void record_write() {
-    std::atomic<std::uint64_t>& count = entry_of(this_thread()).count;
-    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  }
+  void add(Thread thread) { entry_of(thread).count.fetch_add(1, std::memory_order_relaxed); }
 
  private:
   struct Entry {
-    std::atomic<Thread> thread{nullptr};
+    std::atomic<Thread> thread{};
     std::atomic<std::uint64_t> count{0};
     std::atomic<Entry*> next{nullptr};
   };
@@ -54,7 +49,7 @@ class WriteLog {
   Entry& entry_of(Thread thread) {
     for (Entry* entry = &first_; entry != nullptr; entry = entry->next.load(std::memory_order_acquire))
       if (entry->thread.load(std::memory_order_relaxed) == thread) return *entry;
-    if (Thread vacant = nullptr; first_.thread.compare_exchange_strong(vacant, thread)) return first_;
+    if (Thread vacant{}; first_.thread.compare_exchange_strong(vacant, thread)) return first_;
     auto* const added = new Entry{.thread = thread};
     Entry* head = first_.next.load();
     do added->next.store(head);

@@ -22,6 +22,8 @@
 #elif defined(__AVX2__)
 #define TENET_TARGET avx2_plain
 #define TENET_REGISTER_BYTES 32
+#elif defined(__AVX__) && defined(__FMA__)
+#define TENET_TARGET avx_fma
 #elif defined(__AVX__)
 #define TENET_TARGET avx
 #elif defined(__SSE4_1__)
@@ -35,6 +37,12 @@
 #endif
 #ifndef TENET_REGISTER_BYTES
 #define TENET_REGISTER_BYTES 16
+#endif
+
+#ifdef TENET_STRICT_PROMOTION
+#define TENET_REFUSES_MIXED_PRECISION true
+#else
+#define TENET_REFUSES_MIXED_PRECISION false
 #endif
 
 #define TENET_QUOTE_TOKEN(token) #token
@@ -57,6 +65,10 @@
 #define TENET_INLINE inline
 #endif
 #define TENET_NOINLINE __attribute__((noinline))
+
+// What a program and its shared libraries must have once between them, even under -fvisibility=hidden. State so marked
+// stands in `detail::process`, which is the name by which the CMake target exports it to plugins.
+#define TENET_PROCESS_WIDE __attribute__((visibility("default")))
 
 // A function on lanes: it runs on the host and on a device, and is inlined into its loop.
 #define TENET_LANE TENET_HD TENET_INLINE

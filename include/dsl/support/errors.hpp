@@ -11,40 +11,40 @@
 namespace tenet {
 
 /// The base of every exception that tenet throws.
-struct Error : std::runtime_error {
+struct TENET_PROCESS_WIDE Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 /// Sizes that do not fit an operation or each other.
-struct ShapeError : Error {
+struct TENET_PROCESS_WIDE ShapeError : Error {
   using Error::Error;
 };
 /// A dtype that an operation does not take.
-struct DtypeError : Error {
+struct TENET_PROCESS_WIDE DtypeError : Error {
   using Error::Error;
 };
 /// An index or a dim out of range.
-struct IndexError : Error {
+struct TENET_PROCESS_WIDE IndexError : Error {
   using Error::Error;
 };
 /// An argument with a value that the operation cannot use.
-struct ValueError : Error {
+struct TENET_PROCESS_WIDE ValueError : Error {
   using Error::Error;
 };
 /// A missing, mismatched or failing device, or memory that it cannot supply.
-struct DeviceError : Error {
+struct TENET_PROCESS_WIDE DeviceError : Error {
   using Error::Error;
 };
 /// A file that cannot be read or written.
-struct FileError : Error {
+struct TENET_PROCESS_WIDE FileError : Error {
   using Error::Error;
 };
 /// An expression evaluated after one of its operands was written to.
-struct StaleError : Error {
+struct TENET_PROCESS_WIDE StaleError : Error {
   using Error::Error;
 };
 
 /// A gradient that cannot be computed, or a write that would corrupt one.
-struct GradError : Error {
+struct TENET_PROCESS_WIDE GradError : Error {
   using Error::Error;
 };
 

@@ -10,6 +10,7 @@ enum class Fault : std::uint8_t {
   backends,
   dtypes_differ,
   no_common_dtype,
+  mixed_precision,
   needs_floating,
   needs_integer,
   needs_complex,
@@ -60,6 +61,7 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::backends, "tenet: the operands are on different backends; move one with .to<CPU>() or .to<CUDA>()");
   static_assert(F != Fault::dtypes_differ, "tenet: this operation needs operands of one dtype; convert one with .to<dtype>()");
   static_assert(F != Fault::no_common_dtype, "tenet: no dtype holds both u64 and a signed integer; convert one with .to<dtype>()");
+  static_assert(F != Fault::mixed_precision, "tenet: two floating dtypes meet, which TENET_STRICT_PROMOTION forbids; make both in one dtype, or convert one with .to<dtype>()");
   static_assert(F != Fault::needs_floating, "tenet: this operation needs a floating dtype; convert with .to<f32>()");
   static_assert(F != Fault::needs_integer, "tenet: this operation needs an integer dtype; convert with .to<i64>(), or use a logical_ function");
   static_assert(F != Fault::needs_complex, "tenet: this operation needs a complex dtype; convert with .to<c64>()");

@@ -1,4 +1,5 @@
-// Sets aside the macros of windows.h, X11, termios.h and complex.h that clash with names in tenet or its dependencies.
+// Sets aside the macros of windows.h, X11, termios.h, complex.h and Qt that clash with names in tenet or its
+// dependencies.
 #pragma push_macro("min")
 #undef min
 #pragma push_macro("max")
@@ -25,3 +26,13 @@
 #undef B0
 #pragma push_macro("I")
 #undef I
+#pragma push_macro("slots")
+#undef slots
+#pragma push_macro("signals")
+#undef signals
+#pragma push_macro("emit")
+#undef emit
+#pragma push_macro("foreach")
+#undef foreach
+#pragma push_macro("forever")
+#undef forever

@@ -12,3 +12,8 @@
 #pragma pop_macro("Convex")
 #pragma pop_macro("B0")
 #pragma pop_macro("I")
+#pragma pop_macro("slots")
+#pragma pop_macro("signals")
+#pragma pop_macro("emit")
+#pragma pop_macro("foreach")
+#pragma pop_macro("forever")

@@ -205,9 +205,9 @@ template <TensorLike X>
   requires(!detail::RecordedKind<X> && !detail::SparseKind<X>)
 std::ostream& operator<<(std::ostream& out, X const& x) {
   if constexpr (detail::TypedKind<X>)
-    out << detail::printed(*detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
+    out << detail::printed(out, *detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
   if constexpr (detail::ErasedKind<X>)
-    out << detail::printed(*detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
+    out << detail::printed(out, *detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
   return out;
 }
 

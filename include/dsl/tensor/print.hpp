@@ -13,10 +13,25 @@ TENET_NOINLINE inline Scalar scalar_at(std::byte const* address, ScalarType dtyp
   return result;
 }
 
+/// What a stream asks of floating numbers. Left as it starts, it gets PyTorch's four places and choice of notation.
+struct Notation {
+  int places = 4;
+  std::ios_base::fmtflags flags{};
+
+  static Notation of(std::ios_base const& stream) {
+    auto const flags = stream.flags() & std::ios_base::floatfield;
+    bool const is_untouched = stream.precision() == 6 && flags == std::ios_base::fmtflags{};
+    return is_untouched ? Notation{} : Notation{static_cast<int>(clamped(stream.precision(), 0, 1100)), flags};
+  }
+};
+
 /// One notation and width for a set of numbers, which it is shown twice: first to `note`, then to `measure`.
 class NumberFormat {
  public:
+  Notation notation;
   std::size_t width = 1;
+
+  explicit NumberFormat(Notation asked) : notation{asked} {}
 
   void note(double value) {
     if (!std::isfinite(value) || value == 0) return;
@@ -28,13 +43,16 @@ class NumberFormat {
 
   [[nodiscard, gnu::cold]] std::string spell(double value) const {
     if (!std::isfinite(value)) return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
-    bool const scientific = greatest_ / least_ > 1000 || greatest_ > 1e8 || least_ < 1e-4;
-    char digits[32];
-    char* const end = std::to_chars(digits, digits + sizeof digits, value,
-                                    scientific ? std::chars_format::scientific : std::chars_format::fixed,
-                                    whole_ && !scientific ? 0 : 4)
-                          .ptr;
-    return std::string(digits, end) + (whole_ && !scientific ? "." : "");
+    bool const is_spread = greatest_ / least_ > 1000 || greatest_ > 1e8 || least_ < 1e-4;
+    bool const scientific =
+        notation.flags == std::ios_base::scientific || (is_spread && notation.flags != std::ios_base::fixed);
+    bool const is_bare = whole_ && !scientific && notation.flags != std::ios_base::fixed;
+    std::string digits(to_size(notation.places + 320), ' ');
+    char const* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value,
+                                          scientific ? std::chars_format::scientific : std::chars_format::fixed,
+                                          is_bare ? 0 : notation.places)
+                                .ptr;
+    return digits.substr(0, to_size(end - digits.data())) + (is_bare ? "." : "");
   }
   [[nodiscard]] std::string padded(std::string const& spelled) const {
     return std::string(width > spelled.size() ? width - spelled.size() : 0, ' ') + spelled;
@@ -49,7 +67,7 @@ class Printer {
  public:
   static constexpr std::size_t line_width = 80, indent = 7;  // of "tensor("
 
-  explicit Printer(Layout const& x) : x_{x} {
+  Printer(Layout const& x, Notation notation) : x_{x}, real_{notation}, imag_{notation} {
     survey(x.data, 0, false);
     survey(x.data, 0, true);
   }
@@ -115,8 +133,9 @@ class Printer {
 };
 
 /// The text of a host tensor that stands for one on `device`.
-[[gnu::cold]] TENET_NOINLINE inline std::string printed(Layout const& x, Device device, bool requires_grad = false) {
-  std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x}.block(x.data, 0));
+[[gnu::cold]] TENET_NOINLINE inline std::string printed(std::ios_base const& stream, Layout const& x, Device device,
+                                                        bool requires_grad = false) {
+  std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x, Notation::of(stream)}.block(x.data, 0));
   auto const add = [&out](std::string const& suffix) {
     std::size_t const last_line = out.size() - (out.rfind('\n') + 1);
     out += last_line + suffix.size() + 4 > Printer::line_width ? ",\n" + std::string(Printer::indent, ' ') : ", ";

@@ -3,7 +3,7 @@
 
 namespace tenet {
 
-/// Unchecked access to the elements of a CPU tensor, which must outlive it.
+/// Unchecked access to the elements of a CPU tensor, which it keeps alive.
 template <class T, int Rank> class Accessor {
  public:
   template <detail::Integer... Indices>
@@ -17,12 +17,14 @@ template <class T, int Rank> class Accessor {
 
  private:
   friend detail::Access;
-  Accessor(detail::Access /*key*/, detail::Layout const& layout) : data_{layout.as<T>()} {
+  Accessor(detail::Access /*key*/, detail::Handle const& tensor) : tensor_{tensor}, data_{tensor->as<T>()} {
+    detail::Layout const& layout = *tensor;
     if (layout.rank() != Rank)
       detail::fail<ShapeError>("accessor", {"the shape ", layout.sizes, " does not have rank ", Rank});
     for (std::size_t d = 0; d < strides_.size(); ++d) strides_[d] = layout.strides[d];
   }
 
+  detail::Handle tensor_;
   T* data_;
   std::array<std::int64_t, std::size_t{Rank}> strides_{};
 };
@@ -113,14 +115,15 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   template <detail::Integer... Indices> element_t<S>& operator()(Indices... indices) const {
     constexpr detail::Fault fault = detail::element_fault<B, Sh, sizeof...(Indices)>;
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
-    return data()[detail::element_offset(as_handle()->sizes, as_handle()->strides, {indices...})];
+    detail::Handle const& own = as_handle();
+    return own.lend(own->as<element_t<S>>()[detail::element_offset(own->sizes, own->strides, {indices...})]);
   }
 
   /// Fast, unchecked access to the elements.
   template <int Rank> [[nodiscard]] Accessor<element_t<S>, Rank> accessor() const {
     constexpr detail::Fault fault = detail::element_fault<B, Sh, Rank>;
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor>();
-    return detail::Access::adopt<Accessor<element_t<S>, Rank>>(*as_handle());
+    return detail::Access::adopt<Accessor<element_t<S>, Rank>>(as_handle());
   }
 
  private:

@@ -44,12 +44,14 @@ struct Format {
 
 Format const& format_of(std::string const& dtype) {
   static std::map<std::string, Format> const formats{
-      {"bool", {1, false, read_real<std::uint8_t>}},  {"uint8", {1, false, read_real<std::uint8_t>}},
-      {"int8", {1, false, read_real<std::int8_t>}},   {"int16", {2, false, read_real<std::int16_t>}},
-      {"int32", {4, false, read_real<std::int32_t>}}, {"int64", {8, false, read_real<std::int64_t>}},
-      {"float16", {2, true, read_float16}},           {"bfloat16", {2, true, read_bfloat16}},
-      {"float32", {4, true, read_real<float>}},       {"float64", {8, true, read_real<double>}},
-      {"complex64", {8, true, read_complex<float>}},  {"complex128", {16, true, read_complex<double>}}};
+      {"bool", {1, false, read_real<std::uint8_t>}},    {"uint8", {1, false, read_real<std::uint8_t>}},
+      {"uint16", {2, false, read_real<std::uint16_t>}}, {"uint32", {4, false, read_real<std::uint32_t>}},
+      {"uint64", {8, false, read_real<std::uint64_t>}}, {"int8", {1, false, read_real<std::int8_t>}},
+      {"int16", {2, false, read_real<std::int16_t>}},   {"int32", {4, false, read_real<std::int32_t>}},
+      {"int64", {8, false, read_real<std::int64_t>}},   {"float16", {2, true, read_float16}},
+      {"bfloat16", {2, true, read_bfloat16}},           {"float32", {4, true, read_real<float>}},
+      {"float64", {8, true, read_real<double>}},        {"complex64", {8, true, read_complex<float>}},
+      {"complex128", {16, true, read_complex<double>}}};
   auto const found = formats.find(dtype);
   if (found == formats.end()) throw std::runtime_error{"unknown dtype " + dtype};
   return found->second;

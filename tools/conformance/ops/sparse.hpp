@@ -1,4 +1,4 @@
-// Sparse tensors are typed, so each of their ops is instantiated for the dtypes of the corpus.
+// Sparse tensors are typed, so each of their ops is instantiated for every dtype.
 #pragma once
 #include <tenet/sparse.hpp>
 
@@ -8,8 +8,7 @@ namespace conformance {
 
 /// Calls f with a Variable of x's dtype and backend, or with the plain tensor if that dtype takes no gradient.
 template <class F> Outputs with_type(Value const& x, F f) {
-  using enum tenet::ScalarType;
-  return tenet::visit<f32, f64, f16, bf16, c64, c128, boolean, u8, i8, i16, i32, i64>(
+  return tenet::visit(
       [&]<class Typed>(Typed const& plain) -> Outputs {
         if constexpr (tenet::FloatingLike<Typed>) return f(x.as<Typed::dtype(), Typed::backend()>());
         else return f(plain);

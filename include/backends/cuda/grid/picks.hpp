@@ -36,7 +36,7 @@ template <class Gpu> void move_picked(Handle const& dense, Picks const& picks, b
   job.for_each(words.loops.count(), MovePicked{gathers, words.bytes, picker, job.template indexer<3>(words.loops)});
 }
 
-/// Adds to an element that is narrower than any atomic, by swapping the word around it.
+/// Adds to an integer that is narrower than any atomic, by swapping the word around it.
 template <ScalarType S> TENET_LANE void add_within_word(Address address, Lanes<S, 1> value) {
   using Bits = Unsigned<item_bytes<S>>;
   Address const word = address & ~Address{3};

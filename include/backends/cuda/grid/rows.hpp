@@ -9,7 +9,7 @@ namespace tenet::detail::inline TENET_TARGET::gpu {
 struct RowMemory {
   Address input, output, scale, shift;  // the last two are 0 if absent
   int64_t count, packs;                 // the rows, and the packs in each
-  Teams teams;
+  Teams teams, block;
 };
 
 /// One thread's view of a row, whose values are `values(x)`. Each pass reads the row again, mostly from the cache.
@@ -35,6 +35,12 @@ template <ScalarType S, int Width, class Thread, class Values> struct TeamRow {
       total = total.merged(subtotal);
     }
     return memory.teams.merged(thread, total).value;
+  }
+
+  /// The whole block must agree, since all its threads take part in each exchange.
+  [[nodiscard]] TENET_LANE bool any(lane::Mask<1> mask) const {
+    Partial<MaxFold, S, 1> const own{mask.raw ? 1 : 0, {}};
+    return (memory.block.merged(thread, own).value != 0).raw;
   }
 
   template <class F> [[nodiscard]] TENET_LANE auto map(F const& f) const {
@@ -88,8 +94,14 @@ template <ScalarType S, int Width, class Program> struct RunRow {
 template <class Gpu, ScalarType S, class Program> void run_rows(Program const& program, Rows const& rows) {
   constexpr int width = widest_word / item_bytes<S>;
   Job<Gpu> job({});
-  RowMemory memory{
-      job.touch(rows.input), job.touch(rows.output), job.touch(rows.scale), job.touch(rows.shift), rows.count, 0, {}};
+  RowMemory memory{job.touch(rows.input),
+                   job.touch(rows.output),
+                   job.touch(rows.scale),
+                   job.touch(rows.shift),
+                   rows.count,
+                   0,
+                   {},
+                   Teams::of(Gpu::block_threads)};
   bool const is_packed =
       rows.length % width == 0 && (memory.input | memory.output | memory.scale | memory.shift) % widest_word == 0;
   memory.packs = is_packed ? rows.length / width : rows.length;

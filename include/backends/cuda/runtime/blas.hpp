@@ -7,9 +7,11 @@
 #include "../../../dsl/dtype/table.hpp"
 #include "streams.hpp"
 
-namespace tenet::detail::cudart {
+namespace tenet::detail::process {
+TENET_PROCESS_WIDE inline std::atomic<bool> allows_tf32{false};
+}  // namespace tenet::detail::process
 
-inline std::atomic<bool> allows_tf32{false};
+namespace tenet::detail::cudart {
 
 inline void check(std::string_view operation, cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
@@ -48,7 +50,7 @@ inline cudaDataType blas_type(ScalarType dtype) {
 
 inline cublasComputeType_t blas_arithmetic(ScalarType dtype) {
   if (real_dtype(dtype) == f64) return CUBLAS_COMPUTE_64F;
-  return real_dtype(dtype) == f32 && allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  return real_dtype(dtype) == f32 && process::allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 }  // namespace tenet::detail::cudart

@@ -7,6 +7,21 @@
 #include "../../../dsl/storage/handle.hpp"
 #include "streams.hpp"
 
+namespace tenet::detail::process {
+
+struct DevicePool {
+  std::once_flag once;
+  cudaMemPool_t handle = nullptr;
+};
+
+TENET_PROCESS_WIDE inline DevicePool& device_pool(int device) {
+  static auto* const pools =
+      new DevicePool[to_size(cudart::census().count)];  // never freed: static tensors may outlive it
+  return pools[device];
+}
+
+}  // namespace tenet::detail::process
+
 namespace tenet::detail::cudart {
 
 /// Memory that knows the last stream to use it. Another stream waits for that one before it takes over.
@@ -36,12 +51,7 @@ class OrderedMemory : public Owner {
 
 /// tenet's own pool on a device. It keeps what is freed, since giving memory back to the driver is slow.
 inline cudaMemPool_t memory_pool(int device) {
-  struct Pool {
-    std::once_flag once;
-    cudaMemPool_t handle = nullptr;
-  };
-  static auto* const pools = new Pool[to_size(census().count)];  // never freed: static tensors may outlive it
-  Pool& pool = pools[device];
+  process::DevicePool& pool = process::device_pool(device);
   std::call_once(pool.once, [&] {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;

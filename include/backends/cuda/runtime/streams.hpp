@@ -46,10 +46,17 @@ struct StreamChoice {
   Stream stream;
   StreamChoice const* outer;
 };
-inline thread_local StreamChoice const* stream_choice = nullptr;
+
+}  // namespace tenet::detail::cudart
+
+namespace tenet::detail::process {
+TENET_PROCESS_WIDE inline thread_local cudart::StreamChoice const* stream_choice = nullptr;
+}  // namespace tenet::detail::process
+
+namespace tenet::detail::cudart {
 
 inline Stream current_stream(int device) {
-  for (StreamChoice const* choice = stream_choice; choice != nullptr; choice = choice->outer)
+  for (StreamChoice const* choice = process::stream_choice; choice != nullptr; choice = choice->outer)
     if (choice->stream.device == device) return choice->stream;
   return {device, nullptr};
 }

@@ -1,4 +1,4 @@
-// The derivatives of norms, losses and attention. They work in the compute dtype, so 16-bit floats round once.
+// The derivatives of norms, losses and attention.
 #pragma once
 #include "../../ops/nn/attention.hpp"
 #include "../../ops/nn/losses.hpp"
@@ -7,44 +7,50 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-template <TypedKind X> auto wide(X const& x) { return x.template to<compute_dtype(X::dtype())>(); }
-
 /// x times a factor that may be absent.
-auto scaled_by(auto const& x, [[maybe_unused]] auto const& factor) {
+auto times_if_given(auto const& x, [[maybe_unused]] auto const& factor) {
   if constexpr (TensorKind<decltype(factor)>) return x * factor;
   else return x;
+}
+
+/// The factor by which a norm scales each row of x, in a shape that broadcasts against x.
+template <bool Centres, ScalarType S, Backend B>
+Tensor<S, B> norm_scales(Tensor<S, B> const& x, Sizes const& shape, double eps) {
+  Sizes const rows = part(x.sizes(), 0, x.dim() - shape.ssize());
+  Tensor<S, B> const parts = x.new_empty({product(rows), 2});
+  int64_t const length = product(shape);
+  if (x.numel() > 0)
+    Kernels<B>::template rows<S>(
+        NormRow<Centres, true>{eps, static_cast<double>(length)},
+        Rows{Access::handle(x.contiguous()), Access::handle(parts), {}, {}, product(rows), length});
+  return (parts.select(1, 0) * parts.select(1, 1)).eval().reshape(joined(rows, Sizes(shape.ssize(), 1)));
 }
 
 template <bool Centres>
 void derive(Norm<Centres> op, auto& tape, auto const& x, Sizes const& shape, auto const& weight, auto const& bias,
             double eps) {
-  auto const normalised = [=](auto const& in) { return op(wide(in), shape, std::nullopt, std::nullopt, eps); };
+  auto const normalised = [=](auto const& in) { return op(in, shape, std::nullopt, std::nullopt, eps); };
   tape.flow(
       x,
       [=](auto const& grad, auto const& in, auto const& factor) {
         Sizes dims;
         for (int64_t d = 1; d <= shape.ssize(); ++d) dims.push_back(-d);
         auto const unit = normalised(in);
-        auto const pull = scaled_by(wide(grad), factor);
+        auto const pull = times_if_given(grad, factor);
         auto const across = pull - unit * mean(pull * unit, dims, true);
-        if constexpr (Centres) {
-          auto const scale = rsqrt(mean(square(wide(in) - mean(wide(in), dims, true)), dims, true) + eps).eval();
-          return (across - mean(pull, dims, true)) * scale;
-        } else {
-          return across * rsqrt(mean(square(wide(in)), dims, true) + eps).eval();
-        }
+        if constexpr (Centres) return (across - mean(pull, dims, true)) * norm_scales<Centres>(in, shape, eps);
+        else return across * norm_scales<Centres>(in, shape, eps);
       },
       x, weight);
-  tape.flow(weight, [=](auto const& grad, auto const& in) { return wide(grad) * normalised(in); }, x);
+  tape.flow(weight, [=](auto const& grad, auto const& in) { return grad * normalised(in); }, x);
   tape.flow(bias, passed_on);
 }
 
 void derive(MseLoss, auto& tape, auto const& x, auto const& target, MseLossOptions options) {
   auto const gradient = [options](auto const& grad, auto const& own, auto const& other) {
-    auto const difference = wide(own) - other;
+    auto const difference = own - other;
     return difference *
-           (wide(grad) * (options.reduction == LossReduction::mean ? 2 / static_cast<double>(difference.numel()) : 2))
-               .eval();
+           (grad * (options.reduction == LossReduction::mean ? 2 / static_cast<double>(difference.numel()) : 2)).eval();
   };
   tape.flow(x, gradient, x, target);
   tape.flow(target, gradient, target, x);
@@ -73,14 +79,13 @@ struct ClassShares {
   }
 
   /// The gradient of each sample's loss; a mean divides by `count()`.
-  template <class Count> [[nodiscard]] auto of_samples(auto const& grad, Count const& count) const {
-    auto const each = wide(grad).eval();
-    if (options.reduction == LossReduction::none) return each.reshape(per_sample);
-    return options.reduction == LossReduction::sum ? each : decltype(each){each / count()};
+  template <class T, class Count> [[nodiscard]] T of_samples(T const& grad, Count const& count) const {
+    if (options.reduction == LossReduction::none) return grad.reshape(per_sample);
+    return options.reduction == LossReduction::sum ? grad : T{grad / count()};
   }
 
   [[nodiscard]] auto of_logits(auto const& logits, auto const& shares) const {
-    return softmax(wide(logits), class_dim) * sum(shares, class_dim, true) - shares;
+    return -log_softmax_gradient(shares, log_softmax(logits, class_dim), class_dim);
   }
 };
 
@@ -91,23 +96,30 @@ void derive_from_probabilities(Record& tape, auto const& x, auto const& target, 
   tape.flow(
       x,
       [=](auto const& grad, auto const& logits, auto const& wanted, auto const& weights) {
-        return by.of_logits(logits, by.weighted(by.smoothed(wide(wanted)), weights)) * by.of_samples(grad, samples);
+        return by.of_logits(logits, by.weighted(by.smoothed(wanted), weights)) * by.of_samples(grad, samples);
       },
       x, target, weight);
   tape.flow(
       target,
       [=](auto const& grad, auto const& logits, auto const& weights) {
-        return by.weighted(log_softmax(wide(logits), by.class_dim), weights) * by.of_samples(grad, samples) *
+        return by.weighted(log_softmax(logits, by.class_dim), weights) * by.of_samples(grad, samples) *
                (by.options.label_smoothing - 1);
       },
       x, weight);
 }
 
 /// With no weights and no smoothing the gradient is the softmax less 1 at the label, and needs no other large tensor.
-auto plain_class_gradient(auto const& grad, auto const& logits, auto const& labels, auto const& counts,
-                          ClassShares const& by) {
-  auto result = softmax(wide(logits), by.class_dim);
-  if (by.classes > 0) result.scatter_add_(by.class_dim, labels * counts, result.new_full(by.per_sample, -1));
+template <class T>
+T plain_class_gradient(T const& grad, auto const& logits, auto const& labels, auto const& counts,
+                       ClassShares const& by) {
+  auto result = softmax(logits, by.class_dim);
+  if (by.classes > 0) {
+    // That difference would cancel, so it is taken as minus the sum of the others.
+    Picks const at_labels =
+        picks_along(Access::handle(result), by.class_dim, Access::handle(labels * counts), by.per_sample);
+    Kernels<T::backend()>::scatter(at_labels, Access::handle(result.new_zeros({})));
+    Kernels<T::backend()>::scatter(at_labels, Access::handle(-sum(result, by.class_dim, true)));
+  }
   result.copy_(where(counts, result * by.of_samples(grad, [&] { return sum(counts); }), 0));
   return result;
 }
@@ -124,9 +136,9 @@ void derive_from_classes(Record& tape, auto const& x, auto const& target, auto c
           if (by.options.label_smoothing == 0) return plain_class_gradient(grad, logits, labels, counts, by);
         auto const classes =
             Access::adopt<Indices>(counting<Record::backend>(by.classes, given.device())).reshape(by.per_class);
-        auto const hot = ((labels == classes) & counts).template to<compute_dtype(Record::dtype)>().eval();
+        auto const hot = ((labels == classes) & counts).template to<Record::dtype>().eval();
         auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
-        return Tensor<compute_dtype(Record::dtype), Record::backend>{
+        return typename Record::Value{
             where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0)};
       },
       x, tape.template as<i64>(target), weight);
@@ -189,17 +201,17 @@ template <class T> class AttentionGradients {
 template <class Record, class Mask>
 void derive(ScaledDotProductAttention, Record& tape, auto const& q, auto const& k, auto const& v, Mask const& mask,
             AttentionOptions const& options) {
-  using Wide = Tensor<compute_dtype(Record::dtype), Record::backend>;
+  using Value = typename Record::Value;
   bool selects = false;
   if constexpr (TensorKind<Mask>) selects = mask.dtype() == boolean;
   bool const wants_mask = count_requiring_grad(mask) > 0;
   tape.flow_jointly(
       std::tie(q, k, v, mask),
       [=](auto const& grad, auto const& query, auto const& key, auto const& value, [[maybe_unused]] auto const& given) {
-        Wide added = wide(query).new_zeros({});
+        Value added = query.new_zeros({});
         if constexpr (TensorKind<Mask>)
-          added = selects ? Wide{where(given != 0, added, AttentionGradients<Wide>::lowest)} : Wide{wide(given)};
-        AttentionGradients<Wide> const of{wide(grad), wide(query), wide(key), wide(value), added, wants_mask, options};
+          added = selects ? Value{where(given != 0, added, AttentionGradients<Value>::lowest)} : given;
+        AttentionGradients<Value> const of{grad, query, key, value, added, wants_mask, options};
         return std::tuple{of.query, of.key, of.value, of.mask};
       },
       q, k, v, mask);

@@ -59,12 +59,15 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   template <Differentiable X> static void add(Op const& op, Record& tape, X const& input, auto const&... operands) {
     if constexpr (PassesOn<Operand, Op, LanesAt<Place, none>...>) {
       tape.flow(input, passed_on);
+    } else if constexpr (Op::saves_slope) {
+      tape.flow(
+          input, [](auto const& grad, auto const& slope) { return grad * slope; },
+          gradient(op, 1, 0, Record::widened(operands)...));
     } else if constexpr (HasDerivative<Operand, Op, Lanes<S, 1>, Lanes<S, 1>, LanesAt<Place, none>...>) {
-      auto const gradient = [op](auto const& grad, auto const& y, auto const&... x) {
-        return Access::adopt<typename Record::Value>(evaluate<Record::backend>(
-            combine<S>(OperandGradient<Op, Operand>{op}, Access::lazy(grad), lazy<S>(y), lazy<dtype_at(Place)>(x)...)));
-      };
-      tape.flow(input, gradient, if_read<result>(tape.result), if_read<Place>(operands)...);
+      if (!input.requires_grad()) return;
+      tape.flow(
+          input, [op](auto const&... values) { return gradient(op, values...); }, result_if_read(op, tape, operands...),
+          if_read<Place>(operands)...);
     }
   }
 
@@ -77,13 +80,30 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   }
   template <int At, int Without> using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<dtype_at(At), 1>>;
 
-  template <int At> static auto if_read([[maybe_unused]] auto const& value) {
-    if constexpr (HasDerivative<Operand, Op, Lanes<S, 1>, LanesAt<result, At>, LanesAt<Place, At>...>) return 0;
+  template <int At>
+  static constexpr bool is_read = !HasDerivative<Operand, Op, Lanes<S, 1>, LanesAt<result, At>, LanesAt<Place, At>...>;
+
+  /// A 16-bit operand is widened within the kernel, if its dtype is known.
+  template <int At, class X> static auto if_read([[maybe_unused]] X const& value) {
+    if constexpr (!is_read<At>) return 0;
+    else if constexpr (FloatingLike<X> && !Record::is_erased)
+      return Record::template as < compute_dtype(X::dtype()) == S ? X::dtype() : S > (value);
     else return Record::template as<dtype_at(At)>(value);
   }
 
+  static auto result_if_read([[maybe_unused]] Op const& op, Record const& tape,
+                             [[maybe_unused]] auto const&... operands) {
+    if constexpr (is_read<result> && !Op::is_exact) return tape.unrounded(op, operands...);
+    else return if_read<result>(tape.result);
+  }
+
+  static auto gradient(Op const& op, auto const& grad, auto const& y, auto const&... x) {
+    return Access::adopt<typename Record::Value>(evaluate<Record::backend>(
+        combine<S>(OperandGradient<Op, Operand>{op}, lazy<S>(grad), lazy<S>(y), lazy<dtype_at(Place)>(x)...)));
+  }
+
   template <ScalarType Dtype, class X> static auto lazy(X const& value) {
-    if constexpr (TensorKind<X>) return Access::lazy(value);
+    if constexpr (TensorKind<X>) return promoted<Dtype>(Access::lazy(value));
     else return constant<Dtype>(value);
   }
 };

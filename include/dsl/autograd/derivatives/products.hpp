@@ -8,7 +8,14 @@ namespace tenet::detail::inline TENET_TARGET {
 /// All dims but the last as one.
 auto as_matrix(auto const& x) { return x.reshape({product(x.sizes(), 0, x.dim() - 1), x.size(-1)}); }
 
-void derive(Matmul, auto& tape, auto const& a, auto const& b) {
+/// A matrix product within a derivative. Only a backend that is faster on 16-bit factors has them rounded so.
+template <class Record> auto product_for(auto const& a, auto const& b) {
+  constexpr ScalarType F = Record::factor_dtype;
+  return Access::adopt<typename Record::Value>(
+      multiplied<F, Record::backend, Record::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
+}
+
+template <class Record> void derive(Matmul, Record& tape, auto const& a, auto const& b) {
   bool const is_row = a.dim() == 1, is_column = b.dim() == 1, is_shared = b.dim() <= 2;
   auto const with_matrices = [=](auto grad) {
     if (is_column) grad = grad.unsqueeze(-1);
@@ -17,42 +24,51 @@ void derive(Matmul, auto& tape, auto const& a, auto const& b) {
   tape.flow(
       a,
       [=](auto const& grad, auto const& right) {
-        return matmul(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1));
+        return product_for<Record>(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1));
       },
-      b);
+      tape.template as<Record::factor_dtype>(b));
   tape.flow(
       b,
       [=](auto grad, auto left) {
         grad = with_matrices(grad);
         if (is_row) left = left.unsqueeze(0);
         // A matrix that the whole batch shares gets one product, not one for each item and then their sum.
-        auto const result =
-            is_shared ? matmul(as_matrix(left).transpose(0, 1), as_matrix(grad)) : matmul(left.transpose(-2, -1), grad);
+        auto const result = is_shared ? product_for<Record>(as_matrix(left).transpose(0, 1), as_matrix(grad))
+                                      : product_for<Record>(left.transpose(-2, -1), grad);
         return is_column ? result.squeeze(-1) : result;
       },
-      a);
+      tape.template as<Record::factor_dtype>(a));
 }
 
-void derive(Linear, auto& tape, auto const& x, auto const& weight, auto const& bias) {
+template <class Record> void derive(Linear, Record& tape, auto const& x, auto const& weight, auto const& bias) {
   auto const with_features = [is_vector = weight.dim() == 1](auto const& grad) {
     return is_vector ? grad.unsqueeze(-1) : grad;
   };
   tape.flow(
-      x, [=](auto const& grad, auto const& factor) { return matmul(with_features(grad), as_matrix(factor)); }, weight);
+      x,
+      [=](auto const& grad, auto const& factor) { return product_for<Record>(with_features(grad), as_matrix(factor)); },
+      tape.template as<Record::factor_dtype>(weight));
   tape.flow(
       weight,
       [=](auto const& grad, auto const& in) {
-        return matmul(as_matrix(with_features(grad)).transpose(0, 1), as_matrix(in));
+        return product_for<Record>(as_matrix(with_features(grad)).transpose(0, 1), as_matrix(in));
       },
-      x);
+      tape.template as<Record::factor_dtype>(x));
   tape.flow(bias, passed_on);
 }
 
-void derive(Addmm, auto& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
+template <class Record>
+void derive(Addmm, Record& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
   auto const beta = factors.beta.to<double>(), alpha = factors.alpha.to<double>();
   tape.flow(x, [beta](auto const& grad) { return grad * beta; });
-  tape.flow(a, [alpha](auto const& grad, auto const& right) { return matmul(grad, right.transpose(0, 1)) * alpha; }, b);
-  tape.flow(b, [alpha](auto const& grad, auto const& left) { return matmul(left.transpose(0, 1), grad) * alpha; }, a);
+  tape.flow(
+      a,
+      [alpha](auto const& grad, auto const& right) { return product_for<Record>(grad, right.transpose(0, 1)) * alpha; },
+      tape.template as<Record::factor_dtype>(b));
+  tape.flow(
+      b,
+      [alpha](auto const& grad, auto const& left) { return product_for<Record>(left.transpose(0, 1), grad) * alpha; },
+      tape.template as<Record::factor_dtype>(a));
 }
 
 void derive(Outer, auto& tape, auto const& a, auto const& b) {
@@ -62,22 +78,20 @@ void derive(Outer, auto& tape, auto const& a, auto const& b) {
 
 /// An operand's gradient is the einsum of the others and the result's, written through the operand's own diagonal.
 template <ScalarType S, Backend B>
-Tensor<compute_dtype(S), B> einsum_gradient(std::string_view equation, Tensor<S, B> const& grad,
-                                            std::vector<Tensor<S, B>> const& others, std::size_t at,
-                                            Sizes const& sizes) {
-  constexpr ScalarType C = compute_dtype(S);
-  Handle const result = filled<B>(C, sizes, grad.device(), 0);
+Tensor<S, B> einsum_gradient(std::string_view equation, Tensor<S, B> const& grad,
+                             std::vector<Tensor<S, B>> const& others, std::size_t at, Sizes const& sizes) {
+  Handle const result = filled<B>(S, sizes, grad.device(), 0);
   std::vector<Handle> operands;
   operands.reserve(others.size() + 1);
-  for (Tensor<S, B> const& other : others) operands.push_back(converted<C, S, B>(Access::handle(other)));
+  for (Tensor<S, B> const& other : others) operands.push_back(Access::handle(other));
   operands.insert(operands.begin() + static_cast<std::ptrdiff_t>(at), result);
 
   Network network{equation, operands};
   Labelled const own = network.operands[at];
   network.operands.erase(network.operands.begin() + static_cast<std::ptrdiff_t>(at));
-  network.add(equation, converted<C, S, B>(Access::handle(grad)), std::exchange(network.output, own.labels));
-  Kernels<B>::copy(own.tensor, contract_all<C, B>(network));
-  return Access::adopt<Tensor<C, B>>(result);
+  network.add(equation, Access::handle(grad), std::exchange(network.output, own.labels));
+  Kernels<B>::copy(own.tensor, contract_all<S, B>(network));
+  return Access::adopt<Tensor<S, B>>(result);
 }
 
 template <char... Text> void derive(Einsum<Text...>, auto& tape, auto const& operands, std::string_view equation) {

@@ -39,14 +39,26 @@ void derive(Nansum, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/)
       x);
 }
 
+/// A split product without one of its factors.
+struct WithoutFactor : Pointwise<WithoutFactor> {
+  static constexpr std::string_view name = "prod";
+  template <class V> TENET_LANE static V apply(lane::Complex<V> product, V factor) {
+    auto const own = SplitExponent::apply(factor);
+    return times_power_of_two(product.re / own.re, product.im - own.im);
+  }
+};
+
 void derive(Prod, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
-  // The product of the others is nonzero only if no zero is among them.
+  // The product of the others is nonzero only if no zero is among them, and may be in range when that of all is not.
   tape.flow(
       x,
-      [over = Reduced{x, dims}](auto const& grad, auto const& in) {
+      [over = Reduced{x, dims}]<class T>(T const& grad, T const& in) {
         auto const is_zero = (in == 0).eval();
-        auto const factors = where(is_zero, 1, in).eval();
-        return where(over.total(is_zero) == is_zero, over.aligned(grad) * (prod(factors, over.dims, true) / factors),
+        auto factors = promoted<f64>(Access::lazy(where(is_zero, 1, in).eval()));
+        auto all = split_product<T::backend()>(factors, plan_reduction(Prod::name, factors.leaves, over.dims, true));
+        auto const scaled =
+            combine<f64>(WithoutFactor{}, std::move(all), std::move(factors)) * Access::lazy(over.aligned(grad));
+        return where(over.total(is_zero) == is_zero, Access::adopt<T>(finish<T::dtype(), T::backend()>(scaled).handle),
                      0);
       },
       x);
@@ -71,18 +83,28 @@ void derive(Located<Greatest, true>, auto& tape, auto const& x, Sizes const& dim
       tape.template as<i64>(tape.indices));
 }
 
+/// x over a length, which it does not much exceed, and zero where that is zero. The length's inverse might overflow.
+auto over_length(auto const& x, auto const& length) {
+  return x / where(length == 0, lane::infinity<double>, length).eval();
+}
+
 template <bool Root>
-void derive(Spread<Root>, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/, VarianceOptions options = {}) {
+void derive(Spread<Root> op, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/,
+            VarianceOptions options = {}) {
   Reduced const over{x, dims};
   double const freedom = std::fmax(0, static_cast<double>(over.count) - options.correction);
-  auto const centred = [over](auto const& in) { return in - mean(in, over.dims, true); };
+  // Far from zero the mean's own rounding matters, so a second pass finds what it missed.
+  auto const centred = [over](auto const& in) {
+    auto const rough = in - mean(in, over.dims, true);
+    return rough - mean(rough, over.dims, true);
+  };
   if constexpr (Root) {
     tape.flow(
         x,
         [=](auto const& grad, auto const& in, auto const& y) {
-          return centred(in) * over.aligned(where(y == 0, 0, grad / (y * freedom)).eval());
+          return over_length(centred(in), over.aligned(y)) * over.aligned((grad / freedom).eval());
         },
-        x, tape.result);
+        x, tape.unrounded(op, x, dims, true, options));
   } else {
     tape.flow(
         x, [=](auto const& grad, auto const& in) { return centred(in) * over.aligned((grad * (2 / freedom)).eval()); },
@@ -90,27 +112,30 @@ void derive(Spread<Root>, auto& tape, auto const& x, Sizes const& dims, bool /*k
   }
 }
 
-void derive(Logsumexp, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
+void derive(Logsumexp op, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
+  // Far from zero y has lost the logarithm of the total, so the weights are normalised again.
   tape.flow(
       x,
       [over = Reduced{x, dims}](auto const& grad, auto const& in, auto const& y) {
-        return over.aligned(grad) * exp(in - over.aligned(y));
+        auto const weights = exp(in - over.aligned(y)).eval();
+        auto const total = over.total(weights);
+        return weights * (over.aligned(grad) / where(isnan(total), 1, total)).eval();
       },
-      x, tape.result);
+      x, tape.unrounded(op, x, dims, true));
 }
 
-void derive(VectorNorm, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/, NormOptions options = {}) {
+void derive(VectorNorm op, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/, NormOptions options = {}) {
   tape.flow(
       x,
       [over = Reduced{x, dims}, ord = options.ord]<class T>(T const& grad, T const& in, T const& y) -> T {
         if (ord == 0) return zeros_like(in);
         if (ord == 1) return over.aligned(grad) * sign(in);
         if (std::isinf(ord)) return over.shared(grad, ((abs(in) == over.aligned(y)) | isnan(in)).eval()) * sign(in);
-        if (ord == 2) return in * over.aligned(where(y == 0, 0, grad / y).eval());
+        if (ord == 2) return over_length(in, over.aligned(y)) * over.aligned(grad);
         return where((in == 0) | (over.aligned(y) == 0), 0,
                      over.aligned(grad) * sign(in) * pow(abs(in) / over.aligned(y), ord - 1));
       },
-      x, tape.result);
+      x, tape.unrounded(op, x, dims, true, options));
 }
 
 auto cumsum_from_end(auto const& x, int64_t dim) { return flip(cumsum(flip(x, dim), dim), dim); }
@@ -121,28 +146,51 @@ void derive(Cumsum, auto& tape, auto const& x, Sizes const& dims) {
 
 void derive(Cumprod, auto& tape, auto const& x, Sizes const& dims) {
   // The first zero's gradient comes from the products in which it counts as one; later elements have none.
+  // In f64, a product that is too small for f32 still has its digits when it is divided again.
   tape.flow(
       x,
-      [dim = dims[0]](auto const& grad, auto const& in, auto const& y) {
+      [dim = dims[0]](auto const& given, auto const& in) {
+        auto const grad = given.template to<f64>();
+        auto const y = cumprod(in, dim);
         auto const zeros_so_far = cumsum(in == 0, dim);
         auto const is_first_zero = ((in == 0) & (zeros_so_far == 1)).eval();
         return where(zeros_so_far == 0, cumsum_from_end(grad * y, dim) / in,
                      where(is_first_zero, cumsum_from_end(grad * cumprod(where(is_first_zero, 1, in), dim), dim), 0));
       },
-      x, tape.result);
+      tape.template as<f64>(x));
 }
 
-auto softmax_gradient(auto const& grad, auto const& y, int64_t dim) { return y * (grad - sum(grad * y, dim, true)); }
-
-void derive(Softmax, auto& tape, auto const& x, Sizes const& dims) {
-  tape.flow(
-      x, [dim = dims[0]](auto const& grad, auto const& y) { return softmax_gradient(grad, y, dim); }, tape.result);
+/// Where one weight is nearly 1, its gradient is what the rounding of the weighted mean hides, so a second pass finds
+/// that.
+auto softmax_gradient(auto const& grad, auto const& y, int64_t dim) {
+  auto const rough = grad - sum(grad * y, dim, true);
+  return y * (rough - sum(rough * y, dim, true));
 }
 
-void derive(LogSoftmax, auto& tape, auto const& x, Sizes const& dims) {
+void derive(Softmax op, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(
-      x, [dim = dims[0]](auto const& grad, auto const& y) { return grad - exp(y) * sum(grad, dim, true); },
-      tape.result);
+      x, [dim = dims[0]](auto const& grad, auto const& y) { return softmax_gradient(grad, y, dim); },
+      tape.unrounded(op, x, dims));
+}
+
+/// grad - e^y * total, which would cancel where e^y is nearly 1.
+struct LessShareOfTotal : Pointwise<LessShareOfTotal> {
+  static constexpr std::string_view name = "log_softmax";
+  static constexpr Signature signature = pointwise(domain::floating);
+  template <class V> TENET_LANE static V apply(V grad, V y, V total) {
+    V const plain = grad - exp(y) * total;
+    return any_lane(y > -0.25) ? blend(y > -0.25, (grad - total) - expm1(y) * total, plain) : plain;
+  }
+};
+
+auto log_softmax_gradient(auto const& grad, auto const& y, int64_t dim) {
+  return LessShareOfTotal{}(grad, y, sum(grad, dim, true));
+}
+
+void derive(LogSoftmax op, auto& tape, auto const& x, Sizes const& dims) {
+  tape.flow(
+      x, [dim = dims[0]](auto const& grad, auto const& y) { return log_softmax_gradient(grad, y, dim); },
+      tape.unrounded(op, x, dims));
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

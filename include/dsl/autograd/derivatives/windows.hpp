@@ -1,7 +1,7 @@
 // The derivatives of convolution and pooling, one element of the window at a time.
 #pragma once
 #include "../../ops/nn/windows.hpp"
-#include "nn.hpp"
+#include "../tape.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -50,10 +50,10 @@ void derive(Conv2d, auto& tape, auto const& x, auto const& weight, auto const& b
   tape.flow(
       x,
       [=](auto const& grad, auto const& kernels) {
-        auto const pull = grouped(wide(grad).eval()), factors = wide(kernels).eval();
+        auto const pull = grouped(grad);
         auto result = pull.new_zeros(image);
         for (Tap const& tap : taps_of(window, image)) {
-          auto const spread = matmul(tap_weights(factors, tap).transpose(-2, -1), pull);
+          auto const spread = matmul(tap_weights(kernels, tap).transpose(-2, -1), pull);
           tap.of_image(result) += tap.of_output(
               spread.reshape(joined(part(image, 0, image.ssize() - 2), {window.output[0], window.output[1]})));
         }
@@ -63,8 +63,7 @@ void derive(Conv2d, auto& tape, auto const& x, auto const& weight, auto const& b
 
   tape.flow(
       weight,
-      [=](auto const& grad, auto const& in) {
-        auto const pull = wide(grad).eval(), images = wide(in).eval();
+      [=](auto const& pull, auto const& images) {
         auto result = pull.new_zeros(filters);
         for (Tap const& tap : taps_of(window, image))
           tap_weights(result, tap) =
@@ -83,7 +82,7 @@ void derive(MaxPool2d, auto& tape, auto const& x, HeightWidth size, MaxPool2dOpt
       x,
       [window](auto const& grad, auto const& in, auto const& y) {
         // The first of equal maxima takes a window's gradient, and leaves zero for the others.
-        auto left = wide(grad).clone();
+        auto left = grad.clone();
         auto result = left.new_zeros(in.sizes());
         for (Tap const& tap : taps_of(window, in.sizes())) {
           auto const wins = (tap.of_image(in) == tap.of_output(y)) | isnan(tap.of_image(in));
@@ -97,13 +96,13 @@ void derive(MaxPool2d, auto& tape, auto const& x, HeightWidth size, MaxPool2dOpt
 
 template <class Record>
 void derive(AvgPool2d, Record& tape, auto const& x, HeightWidth size, AvgPool2dOptions const& options) {
-  using Wide = Tensor<compute_dtype(Record::dtype), Record::backend>;
+  using Value = typename Record::Value;
   Window const window = plan_window("avg_pool2d", *Access::handle(x), size, options.stride.value_or(size),
                                     options.padding, 1, options.ceil_mode);
   tape.flow(x, [window, sizes = x.sizes(), counts_padding = options.count_include_pad](auto const& grad) {
-    Wide result = wide(grad).new_zeros(sizes);
-    Wide const shares = wide(grad) / Access::adopt<Wide>(window_areas<Wide::dtype(), Wide::backend()>(
-                                         *Access::handle(result), window, counts_padding));
+    Value result = grad.new_zeros(sizes);
+    Value const shares = grad / Access::adopt<Value>(window_areas<Value::dtype(), Value::backend()>(
+                                    *Access::handle(result), window, counts_padding));
     for (Tap const& tap : taps_of(window, sizes)) tap.of_image(result) += tap.of_output(shares);
     return result;
   });

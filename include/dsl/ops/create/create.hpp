@@ -17,11 +17,13 @@ struct Options {
 
 namespace detail {
 
-inline std::atomic<ScalarType> process_default_dtype{f32};
-inline thread_local std::optional<ScalarType> guarded_default_dtype;
+namespace process {
+TENET_PROCESS_WIDE inline std::atomic<ScalarType> default_dtype{f32};
+TENET_PROCESS_WIDE inline thread_local std::optional<ScalarType> guarded_dtype;
+}  // namespace process
 
 inline ScalarType default_floating() {
-  return guarded_default_dtype.value_or(process_default_dtype.load(std::memory_order_relaxed));
+  return process::guarded_dtype.value_or(process::default_dtype.load(std::memory_order_relaxed));
 }
 
 /// The dtype of a typed tensor made from plain numbers.

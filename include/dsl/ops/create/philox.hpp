@@ -46,7 +46,7 @@ struct GeneratorAccess;
 /// A stream of random numbers, the same for a seed on any backend and thread count. Threads may draw from one at once.
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed = 0) noexcept : seed_{seed} {}
+  constexpr explicit Generator(std::uint64_t seed = 0) noexcept : seed_{seed} {}
   Generator(Generator const& other) noexcept : seed_{other.seed_.load()}, used_{other.used_.load()} {}
   Generator& operator=(Generator const& other) noexcept {
     seed_ = other.seed_.load();
@@ -71,10 +71,11 @@ struct GeneratorAccess {
   }
 };
 
-inline Generator& default_generator() {
-  static Generator generator;
-  return generator;
-}
+namespace process {
+TENET_PROCESS_WIDE inline constinit Generator generator;
+}  // namespace process
+
+inline Generator& default_generator() { return process::generator; }
 
 }  // namespace detail
 

@@ -96,6 +96,17 @@ template <template <ScalarType> class Distribution> struct RandomReals {
   }
 };
 
+/// Refuses a dtype that would round some integer from `low` to `high`, which could then be drawn twice or out of range.
+template <ScalarType S> void check_holds_integers(std::string_view operation, int64_t low, int64_t high) {
+  for (int64_t const bound : {low, high}) check_fits(operation, bound, S);
+  if constexpr (is_floating_point(S)) {
+    constexpr int64_t exact = int64_t{1} << std::numeric_limits<element_t<S>>::digits;
+    if (low < -exact || high > exact)
+      fail<ValueError>(operation, {S, " holds every integer only as far as ", exact, ", not from ", low, " to ", high,
+                                   "; use a wider dtype"});
+  }
+}
+
 struct RandomIntegers {
   static constexpr std::string_view name = "randint";
   static constexpr Domain domain = domain::real;
@@ -106,7 +117,7 @@ struct RandomIntegers {
   template <ScalarType S, Backend B> Handle make(Device device) const {
     if (low >= high || (S == boolean && (low < 0 || high > 2)))
       fail<ValueError>(name, {"[", low, ", ", high, ") is no range of ", S});
-    for (int64_t const bound : {low, high - 1}) check_fits(name, bound, S);
+    check_holds_integers<S>(name, low, high - 1);
     auto const first = static_cast<std::uint64_t>(low);
     return drawn<S, B>(sizes, device, *generator, UniformInteger{first, static_cast<std::uint64_t>(high) - first});
   }
@@ -121,7 +132,7 @@ struct RandomPermutation {
 
   template <ScalarType S, Backend B> Handle make(Device device) const {
     checked_numel(name, {count});
-    check_fits(name, larger(count - 1, 0), S);
+    check_holds_integers<S>(name, 0, larger(count - 1, 0));
     return converted<S, i64, B>(
         first_in_order<f64, B>(drawn<f64, B>({count}, device, *generator, Uniform<f64>{}), 0, count, false));
   }
@@ -132,6 +143,15 @@ struct Drawable : Pointwise<Drawable> {
   static constexpr std::string_view name = "multinomial";
   template <class V> TENET_LANE static V apply(V weight) {
     return blend((weight > 0) & ~is_infinite(weight), V{1}, blend(weight == 0, V{0}, V{lane::not_a_number<double>}));
+  }
+};
+
+/// When an exponential clock that runs at the rate of its weight rings, as a logarithm so that no weight is too small
+/// or too large. A weight of zero gives NaN, which sorts last.
+struct RingingTime : Pointwise<RingingTime> {
+  static constexpr std::string_view name = "multinomial";
+  template <class V> TENET_LANE static V apply(V uniform, V weight) {
+    return blend(weight > 0, log(-log(uniform)) - log(blend(weight > 0, weight, V{1})), V{lane::not_a_number<double>});
   }
 };
 
@@ -152,20 +172,21 @@ struct Multinomial : Operation<Multinomial> {
   static Handle sample(Handle const& weights, int64_t count, bool replacement, Generator& generator) {
     int64_t const last = weights->rank() - 1, needed = replacement ? 1 : count;
     auto const drawable = lazily(Drawable{}, load<f64>(weights));
-    if (!holds_everywhere<B>(
-            lazily(Ge{}, folded<SumFold, B>(drawable, plan_reduction(name, drawable.leaves, {last}, false)), needed)))
+    Reduction const rows = plan_reduction(name, drawable.leaves, {last}, true);
+    if (!holds_everywhere<B>(lazily(Ge{}, folded<SumFold, B>(drawable, rows), needed)))
       fail<ValueError>(
           name, {"each row needs ", needed, " or more positive weights, and none that is negative, infinite or NaN"});
     auto uniform = load<f64>(drawn<f64, B>(replacement ? replaced(weights->sizes, last, count) : weights->sizes,
                                            weights->device, generator, Uniform<f64>{}));
     if (replacement) {
-      Handle const bounds = Cumsum{}.run<f64, B>(weights, {last}).handle;
+      // Over the greatest, the weights add up to a normal number.
+      Handle const shares = evaluate<B>(load<f64>(weights) / folded<MaxFold, B>(load<f64>(weights), rows));
+      Handle const bounds = Cumsum{}.run<f64, B>(shares, {last}).handle;
       Handle const points = evaluate<B>(std::move(uniform) * load<f64>(restride::narrow(bounds, last, -1, 1)));
       return Searchsorted{}.run<f64, B>(bounds, points, {.right = true}).handle;
     }
-    // The first to finish in a race of exponential clocks, each running at the rate of its weight.
-    auto times = lazily(Abs{}, lazily(Log{}, std::move(uniform)) / load<f64>(weights));
-    return first_in_order<f64, B>(evaluate<B>(times), last, count, false);
+    return first_in_order<f64, B>(evaluate<B>(lazily(RingingTime{}, std::move(uniform), load<f64>(weights))), last,
+                                  count, false);
   }
 };
 

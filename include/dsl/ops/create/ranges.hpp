@@ -50,10 +50,26 @@ struct EvenSteps {
   int64_t count;
 
   [[nodiscard]] TENET_LANE Lanes<f64, 1> part(int which, int64_t i) const {
-    Lanes<f64, 1> const step = count > 1 ? (end[which] - start[which]) / static_cast<double>(count - 1) : 0;
+    // The distance between the ends may overflow, though the steps that are taken from either do not.
+    auto const steps = static_cast<double>(larger(count - 1, 2));
+    Lanes<f64, 1> const plain = (end[which] - start[which]) / steps,
+                        step =
+                            blend(is_infinite(plain), Lanes<f64, 1>{end[which] / steps - start[which] / steps}, plain);
     return i < larger(count / 2, 1) ? step * i + start[which] : step * (i + 1 - count) + end[which];
   }
   TENET_LANE Lanes<c128, 1> operator()(int64_t i) const { return {part(0, i), part(1, i)}; }
+};
+
+/// The same between whole numbers, exactly, with each value truncated.
+struct WholeSteps {
+  __extension__ using Wide = __int128;
+  Wide start, end;
+  int64_t count;
+
+  TENET_LANE Lanes<i64, 1> operator()(int64_t i) const {
+    int64_t const steps = larger(count - 1, 1);
+    return static_cast<std::uint64_t>((start * (steps - i) + end * i) / steps);
+  }
 };
 
 struct Linspace {
@@ -65,10 +81,12 @@ struct Linspace {
   template <ScalarType S, Backend B> Handle make(Device device) const {
     if (count < 0) fail<ValueError>(name, {"the number of steps must not be negative, but is ", count});
     for (Scalar const& bound : {start, end}) check_fits(name, bound, S);
-    using Bound = std::conditional_t<category(S) == Category::integer, int64_t, std::complex<double>>;
-    auto const from = Scalar{start.to<Bound>()}.template to<std::complex<double>>(),
-               to = Scalar{end.to<Bound>()}.template to<std::complex<double>>();
-    return tabulated<S, B>({count}, device, EvenSteps{{from.real(), from.imag()}, {to.real(), to.imag()}, count});
+    if constexpr (category(S) == Category::integer) {
+      return tabulated<S, B>({count}, device, WholeSteps{start.to<element_t<S>>(), end.to<element_t<S>>(), count});
+    } else {
+      auto const from = start.to<std::complex<double>>(), to = end.to<std::complex<double>>();
+      return tabulated<S, B>({count}, device, EvenSteps{{from.real(), from.imag()}, {to.real(), to.imag()}, count});
+    }
   }
 };
 

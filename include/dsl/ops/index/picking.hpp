@@ -37,6 +37,28 @@ template <Backend B> Handle gathered(Picks const& picks) {
   return result;
 }
 
+/// Whether some picked element is one of a view's. Only the host's indices can be looked at.
+TENET_NOINLINE inline bool picks_meet(Picks const& picks, Layout const& view) {
+  if (picks.base->numel == 0 || view.device != CPU) return picks.base->numel > 0;
+  Handle const index = restride::expand(picks.index, picks.base->sizes);
+  Layout slice = *picks.base;  // what one index picks
+  Sizes counts(slice.rank(), 1);
+  for (int64_t d = 0; d < slice.rank(); ++d)
+    if (index->strides[d] != 0) std::swap(counts[d], slice.sizes[d]);
+  Intersection const with_view{slice, view};
+  for (int64_t number = product(counts); number-- > 0;) {
+    int64_t offset = 0, place = 0;
+    for (int64_t d = 0, rest = number; d < slice.rank(); rest /= counts[d++]) {
+      offset += rest % counts[d] * slice.strides[d];
+      place += rest % counts[d] * index->strides[d];
+    }
+    int64_t const given = index->as<int64_t>()[place];
+    if (with_view.exists((offset + (given < 0 ? given + picks.wrap : given) * picks.scale) * itemsize(slice.dtype)))
+      return true;
+  }
+  return false;
+}
+
 /// Checks a write to picked elements of `target`, and copies whatever it would change before reading it.
 template <Backend B>
 void prepare_write(std::string_view operation, Handle const& target, Picks& picks, Handle& values) {
@@ -44,7 +66,7 @@ void prepare_write(std::string_view operation, Handle const& target, Picks& pick
   check_writable(operation, *target);
   if (may_overlap(*target, *values)) values = clone<B>(values);
   if (may_overlap(*target, *picks.index)) picks.index = clone<B>(picks.index);
-  target.writes().record_write();
+  target.record_write([&](Layout const& view) { return intersect(*target, view) && picks_meet(picks, view); });
 }
 
 template <Backend B> void put(std::string_view operation, Handle const& target, Picks picks, Handle values) {
@@ -52,10 +74,30 @@ template <Backend B> void put(std::string_view operation, Handle const& target, 
   if (picks.base->numel > 0) Kernels<B>::scatter(picks, values);
 }
 
+/// Adds to 16-bit floats in an f32 twin of the target's memory, so that each total rounds once.
+template <ScalarType S, Backend B> void add_in_twin(Handle const& target, Picks const& picks, Handle const& values) {
+  constexpr ScalarType C = compute_dtype(S);
+  auto const [low, high] = reach(*target);
+  Handle const memory = Kernels<B>::allocate(C, {high - low}, target->device);
+  auto const twin_of = [&, low = low](Handle const& x) {
+    return memory.view(x->sizes, x->strides, (x->data - target->data) / itemsize(S) - low);
+  };
+  Picks const twin{twin_of(picks.base), picks.index, picks.scale, picks.wrap};
+  // Only the picked elements go there and back, if that is less work.
+  bool const is_few = 4 * picks.base->numel < target->numel;
+  if (is_few) Kernels<B>::scatter(twin, converted<C, S, B>(gathered<B>(picks)));
+  else store<B>(cast<C>(load<S>(target)), twin_of(target));
+  Kernels<B>::template scatter_add<C>(twin, converted<C, S, B>(values));
+  if (is_few) Kernels<B>::scatter(picks, converted<S, C, B>(gathered<B>(twin)));
+  else store<B>(cast<S>(load<C>(twin_of(target))), target);
+}
+
 template <ScalarType S, Backend B>
 void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
   prepare_write<B>(operation, target, picks, values);
-  if (picks.base->numel > 0) Kernels<B>::template scatter_add<S>(picks, values);
+  if (picks.base->numel == 0) return;
+  if constexpr (compute_dtype(S) != S) add_in_twin<S, B>(target, picks, values);
+  else Kernels<B>::template scatter_add<S>(picks, values);
 }
 
 /// A value to store, as a tensor like `target`.

@@ -1,6 +1,6 @@
 // Matrix products.
 #pragma once
-#include "../reduction.hpp"
+#include "../views.hpp"
 
 namespace tenet {
 
@@ -110,11 +110,13 @@ struct Addmm : Operation<Addmm> {
 
 struct Outer : Operation<Outer> {
   static constexpr std::string_view name = "outer";
-  static constexpr Signature signature{.promotes = true};
-  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
-    if (a->rank() != 1 || b->rank() != 1)
-      fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both vectors"});
-    return evaluate<B>(load<S>(restride::unsqueeze(a, 1)) * load<S>(b));
+  static constexpr Signature signature = Mul::signature;
+  static constexpr Use use = Mul::use;
+
+  template <ScalarType S, Backend B, class Left, class Right> Handle run(Lazy<Left>&& a, Lazy<Right>&& b) const {
+    if (Sizes const rows = sizes_of(a.leaves), columns = sizes_of(b.leaves); rows.size() != 1 || columns.size() != 1)
+      fail<ShapeError>(name, {"the shapes ", rows, " and ", columns, " are not both vectors"});
+    return evaluate<B>(Mul{}.run<S>(view_leaves<B>(Unsqueeze{}, std::move(a), Sizes{1}), std::move(b)));
   }
 };
 

@@ -1,6 +1,7 @@
 // Loss functions.
 #pragma once
 #include "../index/picking.hpp"
+#include "../means.hpp"
 #include "../pointwise/comparison.hpp"
 #include "../pointwise/selection.hpp"
 #include "../softmax.hpp"
@@ -33,6 +34,7 @@ template <Backend B, class Node> auto total(Lazy<Node> const& x) {
 struct MseLoss : Operation<MseLoss> {
   static constexpr std::string_view name = "mse_loss";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Use use = Use::computes;
   template <class X, class Target, class Options> struct Shaped : Known<AnyShape> {
     static constexpr Fault fault = InferBroadcast<shape_of<X>, shape_of<Target>>::fault;
   };
@@ -40,9 +42,11 @@ struct MseLoss : Operation<MseLoss> {
   template <ScalarType S, Backend B, class X, class Target>
   Held<S> run(Lazy<X>&& x, Lazy<Target>&& target, MseLossOptions options) const {
     int64_t const count = product(broadcast(name, sizes_of(x.leaves), sizes_of(target.leaves)));
-    auto squares = lazily(Square{}, widened(Sub{}.run<S>(std::move(x), std::move(target))));
-    if (options.reduction == LossReduction::none) return finish<S, B>(std::move(squares));
-    return finish<S, B>(total<B>(squares) / (options.reduction == LossReduction::mean ? count : 1));
+    auto errors = widened(Sub{}.run<S>(std::move(x), std::move(target)));
+    if (options.reduction == LossReduction::none) return finish<S, B>(lazily(Square{}, std::move(errors)));
+    Reduction const whole = plan_reduction(name, errors.leaves, {}, false);
+    return mean_of<MeanOf::squares, S, B>(std::move(errors), whole,
+                                          options.reduction == LossReduction::mean ? count : 1);
   }
 };
 
@@ -138,9 +142,9 @@ template <ScalarType S, Backend B> class CrossEntropyRows {
 
   template <class Divisor> [[nodiscard]] Handle reduced(Handle const& losses, Divisor divisor) const {
     if (options_.reduction == LossReduction::none) return converted<S, C, B>(reshaped<B>(losses, samples_));
-    auto sum = total<B>(load<C>(losses));
-    if (options_.reduction == LossReduction::sum) return finish<S, B>(std::move(sum)).handle;
-    return finish<S, B>(std::move(sum) / load<C>(divisor())).handle;
+    auto const each = load<C>(losses);
+    if (options_.reduction == LossReduction::sum) return finish<S, B>(total<B>(each)).handle;
+    return mean_of<MeanOf::values, S, B>(each, plan_reduction(name, each.leaves, {}, false), load<C>(divisor())).handle;
   }
 
   int64_t class_dim_, classes_;

@@ -1,5 +1,6 @@
 // Normalisation over the last dims, fused by row.
 #pragma once
+#include "../means.hpp"
 #include "../softmax.hpp"
 
 namespace tenet {
@@ -17,22 +18,47 @@ struct RmsNormOptions {
 
 namespace tenet::detail::inline TENET_TARGET {
 
-template <bool Centres> struct NormRow {
+/// The mean, if it Centres, and the mean square about that, of a row's values as `read` gives them.
+template <bool Centres, class V> struct RowMoments {
+  V mean, slip, variance;
+
+  TENET_ON_CALLERS_SIDE
+  template <class Row, class Read> TENET_LANE static RowMoments of(Row const& row, Read read, double length) {
+    RowMoments found{0, 0, 0};
+    if constexpr (Centres) {
+      // Far from zero the mean's own rounding matters, so a second pass finds what it missed.
+      found.mean = row.fold(SumFold{}, read) / length;
+      found.slip = row.fold(SumFold{}, [read, found](V x) { return read(x) - found.mean; }) / length;
+    }
+    found.variance = row.fold(SumFold{}, [read, found](V x) { return Square::apply(found.centred(read(x))); }) / length;
+    return found;
+  }
+
+  [[nodiscard]] TENET_LANE V centred(V x) const { return Centres ? x - mean - slip : x; }
+};
+
+/// Normalises a row, or, if OnlyScale, gives two numbers whose product is the factor by which it would.
+template <bool Centres, bool OnlyScale = false> struct NormRow {
   double eps, length;
 
   TENET_ON_CALLERS_SIDE
   template <class Row> TENET_LANE void operator()(Row const& row) const {
     using V = typename Row::Value;
-    V mean = 0, slip = 0;
-    if constexpr (Centres) {
-      // Far from zero the mean's own rounding matters, so a second pass finds what it missed.
-      mean = row.fold(SumFold{}, Unchanged{}) / length;
-      slip = row.fold(SumFold{}, [mean](V x) { return x - mean; }) / length;
-    }
-    auto const centred = [=](V x) { return Centres ? x - mean - slip : x; };
-    V const squares = row.fold(SumFold{}, [centred](V x) { return centred(x) * centred(x); });
-    V const scale = V{1} / sqrt(squares / length + eps);
-    row.store([centred, scale](V x) { return centred(x) * scale; });
+    auto const plain = RowMoments<Centres, V>::of(row, Unchanged{}, length);
+    V const unit = scale_for(plain.variance + eps, Rescaling<typename V::value_type>::least_total);
+    if (!row.any(unit != 1)) return finish(row, Unchanged{}, plain, V{1});
+    auto const in_units = [unit](V x) { return x * unit; };
+    auto const rescaled = RowMoments<Centres, V>::of(row, in_units, length);
+    finish(row, in_units, rescaled, blend(rescaled.variance == 0, V{1}, unit));
+  }
+
+ private:
+  TENET_ON_CALLERS_SIDE
+  template <class Row, class Read, class V>
+  TENET_LANE void finish(Row const& row, Read read, RowMoments<Centres, V> moments, V unit) const {
+    V const scale = V{1} / sqrt(moments.variance + unit * eps * unit);
+    if constexpr (OnlyScale) row.summarize(scale, unit);
+    else row.store([read, moments, scale](V x) { return moments.centred(read(x)) * scale; });
   }
 };
 

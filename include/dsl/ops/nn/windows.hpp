@@ -1,5 +1,6 @@
 // Convolution and pooling: ops that slide a window over images.
 #pragma once
+#include "../means.hpp"
 #include "../rearrange.hpp"
 
 namespace tenet {
@@ -95,9 +96,10 @@ struct Conv2d : Operation<Conv2d> {
   }
 };
 
-/// Folds each window, reading `outside` beyond the image. The windows are a view, so this is an ordinary reduction.
-template <class Fold, ScalarType S, Backend B>
-auto fold_windows(std::string_view operation, Handle x, Window const& window, double outside) {
+/// Each window as the last two dims of a view, with `outside` beyond the image, so that pooling is an ordinary
+/// reduction.
+template <ScalarType S, Backend B>
+auto pooling_windows(std::string_view operation, Handle x, Window const& window, double outside) {
   Sizes widths;
   for (int axis = 1; axis >= 0; --axis) {
     if (window.padding[axis] > window.size[axis] / 2)
@@ -112,8 +114,7 @@ auto fold_windows(std::string_view operation, Handle x, Window const& window, do
   for (int axis = 0; axis < 2; ++axis)
     x = restride::narrow(restride::unfold(x, -2, window.size[axis], window.stride[axis], window.dilation[axis]), -3, 0,
                          window.output[axis]);
-  auto const windows = widened(load<S>(x));
-  return folded<Fold, B>(windows, plan_reduction(operation, windows.leaves, {-2, -1}, false));
+  return widened(load<S>(x));
 }
 
 struct MaxPool2d : Operation<MaxPool2d> {
@@ -124,7 +125,8 @@ struct MaxPool2d : Operation<MaxPool2d> {
   Held<S> run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const {
     Window const window = plan_window(name, *x, size, options.stride.value_or(size), options.padding, options.dilation,
                                       options.ceil_mode);
-    return finish<S, B>(fold_windows<MaxFold, S, B>(name, x, window, -lane::infinity<double>));
+    auto const windows = pooling_windows<S, B>(name, x, window, -lane::infinity<double>);
+    return finish<S, B>(folded<MaxFold, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false)));
   }
 };
 
@@ -162,7 +164,9 @@ struct AvgPool2d : Operation<AvgPool2d> {
     Window const window =
         plan_window(name, *x, size, options.stride.value_or(size), options.padding, 1, options.ceil_mode);
     Handle const areas = window_areas<compute_dtype(S), B>(*x, window, options.count_include_pad);
-    return finish<S, B>(fold_windows<SumFold, S, B>(name, x, window, 0) / load<compute_dtype(S)>(areas));
+    auto const windows = pooling_windows<S, B>(name, x, window, 0);
+    return mean_of<MeanOf::values, S, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false),
+                                         load<compute_dtype(S)>(areas));
   }
 };
 

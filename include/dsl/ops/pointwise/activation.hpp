@@ -30,7 +30,7 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Relu : Pointwise<Relu> {
   static constexpr std::string_view name = "relu";
   static constexpr Signature signature = pointwise(domain::real_numeric);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, is_exact = true;
   template <class V> TENET_LANE static V apply(V x) { return blend(x < 0, V{0}, x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return blend(y <= 0, V{0}, grad); }
 };
@@ -38,8 +38,17 @@ struct Relu : Pointwise<Relu> {
 struct Sigmoid : Pointwise<Sigmoid> {
   static constexpr std::string_view name = "sigmoid";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
-  template <class V> TENET_LANE static V apply(V x) { return V{1} / (V{1} + exp(-x)); }
-  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * (V{1} - y)); }
+  static constexpr bool saves_slope = true;
+  template <class V> TENET_LANE static V apply(V x) {
+    if constexpr (lane::ComplexValued<V>) {
+      // An infinite complex divisor gives NaN, so the exponential is taken on the side where it is small.
+      V const small = exp(blend(x.re < 0, x, -x));
+      return blend(x.re < 0, small, V{1}) / (V{1} + small);
+    } else {
+      return V{1} / (V{1} + exp(-x));
+    }
+  }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * (tanh_slope(x * 0.5) * 0.25); }
 };
 
 struct Silu : Pointwise<Silu> {
@@ -89,6 +98,12 @@ struct Softplus : Pointwise<Softplus> {
   }
 };
 
+/// From the tail, since 1 + erf cancels on the left.
+template <class V> TENET_LANE V normal_distribution(V x) {
+  V const tail = erfc_of_size(fabs(x) * 0.7071067811865476) * 0.5;
+  return blend(x < 0, tail, V{1} - tail);
+}
+
 struct Gelu : Pointwise<Gelu> {
   static constexpr std::string_view name = "gelu";
   static constexpr Signature signature = pointwise(domain::floating);
@@ -98,14 +113,16 @@ struct Gelu : Pointwise<Gelu> {
     // (1 + tanh(u)) / 2 is sigmoid(2u), which is cheaper and does not cancel.
     if (options.approximate == Approximate::tanh)
       return x / (V{1} + exp(x * (x * x * -0.07135481627260025 - 1.5957691216057308)));
-    return x * 0.5 * (erf(x * 0.7071067811865476) + 1);
+    return x * normal_distribution(x);
   }
   template <class V> TENET_LANE V derivative(V grad, V x) const {
     if (options.approximate == Approximate::tanh) {
+      // Beyond this the gate is 0 or 1, and x³ must not overflow.
+      x = least(greatest(x, V{-100}), V{100});
       V const gate = Sigmoid::apply(x * (x * x * 0.07135481627260025 + 1.5957691216057308));
       return grad * (gate + gate * (V{1} - gate) * x * (x * x * 0.21406444881780076 + 1.5957691216057308));
     }
-    return grad * ((erf(x * 0.7071067811865476) + 1) * 0.5 + x * exp(x * x * -0.5) * 0.3989422804014327);
+    return grad * (normal_distribution(x) + x * exp(x * x * -0.5) * 0.3989422804014327);
   }
 };
 

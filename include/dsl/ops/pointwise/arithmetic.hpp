@@ -75,7 +75,7 @@ struct Reciprocal : Pointwise<Reciprocal> {
   static constexpr std::string_view name = "reciprocal";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return V{1} / x; }
-  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return -grad * (y * y); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return -grad * y * y; }
 };
 
 struct Copysign : Pointwise<Copysign> {
@@ -93,7 +93,9 @@ struct Lerp : Pointwise<Lerp> {
   static constexpr Signature signature = pointwise(domain::floating);
   template <class V> TENET_LANE static V apply(V start, V end, V weight) {
     // Starting from the nearer end makes weights 0 and 1 exact.
-    return blend(fabs(weight) < 0.5, start + weight * (end - start), end - (end - start) * (V{1} - weight));
+    V const span = end - start, result = blend(fabs(weight) < 0.5, start + weight * span, end - span * (V{1} - weight));
+    if (!any_lane(is_infinite(span))) return result;
+    return blend(is_infinite(span), start * (V{1} - weight) + end * weight, result);
   }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, Unused, V weight) {
     return grad * (V{1} - weight);

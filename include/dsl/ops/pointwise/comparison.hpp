@@ -16,7 +16,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 /// The base of comparisons. A number beyond the dtype's range becomes its extreme, and ties go as the number would.
 template <class Op> struct Comparison : Pointwise<Op, Yields::boolean> {
-  static constexpr OutOfRange out_of_range = OutOfRange::saturates;
+  static constexpr Use use = Use::compares;
   bool saturated = false, on_tie = false;
 
   template <class A, class B> TENET_INLINE void prepare(ScalarType dtype, A const& a, B const& b) {

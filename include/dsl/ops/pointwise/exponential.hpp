@@ -21,9 +21,9 @@ struct Exp2 : Pointwise<Exp2> {
 struct Expm1 : Pointwise<Expm1> {
   static constexpr std::string_view name = "expm1";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, saves_slope = true;
   template <class V> TENET_LANE static V apply(V x) { return expm1(x); }
-  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y + 1); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * exp(x); }
 };
 
 struct Log : Pointwise<Log> {
@@ -37,14 +37,14 @@ struct Log2 : Pointwise<Log2> {
   static constexpr std::string_view name = "log2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return log2(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * 0.6931471805599453); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x * 1.4426950408889634; }
 };
 
 struct Log10 : Pointwise<Log10> {
   static constexpr std::string_view name = "log10";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return log10(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * 2.302585092994046); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x * 0.4342944819032518; }
 };
 
 struct Log1p : Pointwise<Log1p> {
@@ -67,7 +67,7 @@ struct Rsqrt : Pointwise<Rsqrt> {
   static constexpr std::string_view name = "rsqrt";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return V{1} / sqrt(x); }
-  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * y * y * -0.5); }
+  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * -0.5 * y * y * y; }
 };
 
 struct Erf : Pointwise<Erf> {

@@ -7,9 +7,6 @@ namespace tenet::detail::inline TENET_TARGET {
 /// The result's dtype, given the one that the op runs in.
 enum class Yields : std::uint8_t { same, boolean, real };
 
-/// What becomes of a number outside the dtype's range.
-enum class OutOfRange : std::uint8_t { wraps, refused, saturates };
-
 constexpr Signature pointwise(Domain domain, Lift lift = Lift::none) {
   return {.domain = domain, .lift = lift, .promotes = true, .takes = Takes::expressions};
 }
@@ -29,7 +26,11 @@ struct PassedOn {};
 /// which may take y last, gives an operand's gradient.
 template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
   static constexpr bool is_pointwise = true;
-  static constexpr OutOfRange out_of_range = OutOfRange::wraps;
+  static constexpr Use use = Use::computes;
+  /// If so, the derivative at x is worked out going forward and saved, for y has lost the digits that it needs.
+  static constexpr bool saves_slope = false;
+  /// If so, y is an operand or a constant, so a 16-bit y is as good as an f32 one.
+  static constexpr bool is_exact = false;
   /// If so, the op has `fails(lanes...)`, a mask of the lanes that stop the kernel.
   template <ScalarType... Operands> static constexpr bool may_fail = false;
   template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
@@ -51,15 +52,19 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
                            operand < Op::signature.role(At) == Role::mask ? boolean : S > (TENET_FORWARD(operands))...);
   }
 
+  static constexpr ScalarType joining_dtype(ScalarType dtype) {
+    return Op::use == Use::computes ? compute_dtype(dtype) : dtype;
+  }
+
   template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) {
-    return promoted<S>(std::move(x));
+    return promoted < Node::dtype == S ? S : joining_dtype(S) > (std::move(x));
   }
 
   template <ScalarType S> TENET_INLINE static auto operand(Scalar const& value) {
-    if constexpr (Op::out_of_range == OutOfRange::refused) check_fits(Op::name, value, S);
-    if constexpr (Op::out_of_range == OutOfRange::saturates && !is_complex(S))
+    if constexpr (Op::use == Use::selects) check_fits(Op::name, value, S);
+    if constexpr (Op::use == Use::compares && !is_complex(S))
       if (int const side = side_of_range(value, S); side != 0) return constant<S>(extreme(S, side > 0));
-    return constant<S>(value);
+    return constant<joining_dtype(S)>(value);
   }
 };
 

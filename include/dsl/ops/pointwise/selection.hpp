@@ -17,7 +17,7 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Maximum : Pointwise<Maximum> {
   static constexpr std::string_view name = "maximum";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) { return greatest(a, b); }
   // Equal operands share the gradient.
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
@@ -31,7 +31,7 @@ struct Maximum : Pointwise<Maximum> {
 struct Minimum : Pointwise<Minimum> {
   static constexpr std::string_view name = "minimum";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) { return least(a, b); }
   template <class V> TENET_LANE static V derivative(auto operand, V grad, V a, V b) {
     return Maximum::derivative(operand, grad, b, a);
@@ -41,7 +41,7 @@ struct Minimum : Pointwise<Minimum> {
 struct Fmax : Pointwise<Fmax> {
   static constexpr std::string_view name = "fmax";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a > b) | is_nan(b), a, b); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
     return blend((a >= b) | is_nan(b), grad, V{0});
@@ -54,7 +54,7 @@ struct Fmax : Pointwise<Fmax> {
 struct Fmin : Pointwise<Fmin> {
   static constexpr std::string_view name = "fmin";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a < b) | is_nan(b), a, b); }
   template <class V> TENET_LANE static V derivative(auto operand, V grad, V a, V b) {
     return Fmax::derivative(operand, grad, -a, -b);
@@ -64,7 +64,7 @@ struct Fmin : Pointwise<Fmin> {
 struct Clamp : Pointwise<Clamp> {
   static constexpr std::string_view name = "clamp";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V x, V low, V high) { return least(greatest(x, low), high); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V x, V low, V high) {
     return blend((x >= low) & (x <= high), grad, V{0});
@@ -81,7 +81,7 @@ struct Clamp : Pointwise<Clamp> {
 template <bool Below> struct ClampOneSide : Pointwise<ClampOneSide<Below>> {
   static constexpr std::string_view name = "clamp";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V x, V bound) { return Below ? greatest(x, bound) : least(x, bound); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V x, V bound) {
     return blend(Below ? x >= bound : x <= bound, grad, V{0});
@@ -94,7 +94,7 @@ template <bool Below> struct ClampOneSide : Pointwise<ClampOneSide<Below>> {
 struct Where : Pointwise<Where> {
   static constexpr std::string_view name = "where";
   static constexpr Signature signature{.promotes = true, .takes = Takes::expressions, .roles = {Role::mask}};
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(lane::Mask<V::lanes> mask, V yes, V no) { return blend(mask, yes, no); }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, lane::Mask<V::lanes> mask, Unused, Unused) {
     return blend(mask, grad, V{0});
@@ -107,7 +107,7 @@ struct Where : Pointwise<Where> {
 struct MaskedFill : Pointwise<MaskedFill> {
   static constexpr std::string_view name = "masked_fill";
   static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::mask, Role::stored}};
-  static constexpr OutOfRange out_of_range = OutOfRange::refused;
+  static constexpr Use use = Use::selects;
 
   template <class Value>
   void prepare(ScalarType /*dtype*/, auto const& /*x*/, auto const& /*mask*/, Value const& value) {

@@ -47,7 +47,10 @@ struct Atan : Pointwise<Atan> {
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return atan(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x * x + 1); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) {
+    V const inverse = V{1} / x;
+    return blend(fabs(x) > 1e9, grad * inverse * inverse, grad / (x * x + 1));
+  }
 };
 
 struct Sinh : Pointwise<Sinh> {
@@ -68,9 +71,9 @@ struct Cosh : Pointwise<Cosh> {
 struct Tanh : Pointwise<Tanh> {
   static constexpr std::string_view name = "tanh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, saves_slope = true;
   template <class V> TENET_LANE static V apply(V x) { return tanh(x); }
-  template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (V{1} - y * y); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * tanh_slope(x); }
 };
 
 struct Asinh : Pointwise<Asinh> {
@@ -85,7 +88,7 @@ struct Acosh : Pointwise<Acosh> {
   static constexpr std::string_view name = "acosh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return acosh(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / sqrt((x - 1) * (x + 1)); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (sqrt(x - 1) * sqrt(x + 1)); }
 };
 
 struct Atanh : Pointwise<Atanh> {
@@ -101,8 +104,8 @@ struct Atan2 : Pointwise<Atan2> {
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V a, V b) { return atan2(a, b); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
-    V const squares = a * a + b * b;
-    return blend(squares == 0, V{0}, grad * b / squares);
+    V const length = hypot(a, b);
+    return blend(length == 0, V{0}, grad * (b / length) / length);
   }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) {
     return -derivative(Wrt<0>{}, grad, b, a);
