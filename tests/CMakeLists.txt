@@ -9,7 +9,7 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 target_compile_options(test_support PRIVATE -O2)
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-foreach(folder autograd core hazards io ops sparse)
+foreach(folder autograd core hazards io ops process sparse)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   tenet_compile_together(test_${folder})
@@ -20,6 +20,15 @@ foreach(folder autograd core hazards io ops sparse)
     set_tests_properties(${folder}/${file} PROPERTIES LABELS ${folder} TIMEOUT 300)
   endforeach()
 endforeach()
+
+# This instantiates every op in four dtypes and runs each on a few elements, so it is soonest done unoptimised.
+add_executable(test_properties properties/moves.cpp properties/pointwise.cpp properties/products.cpp
+  properties/properties.cpp properties/reductions.cpp)
+tenet_compile_together(test_properties)
+target_compile_options(test_properties PRIVATE -O0)
+target_link_libraries(test_properties PRIVATE tenet_strict Catch2::Catch2WithMain)
+add_test(NAME properties COMMAND test_properties)
+set_tests_properties(properties PROPERTIES LABELS properties)
 
 target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
 target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")
@@ -57,6 +66,7 @@ add_executable(debugger_tensors EXCLUDE_FROM_ALL debugger/tensors.cpp)
 target_link_libraries(debugger_tensors PRIVATE tenet_strict)
 target_compile_options(debugger_tensors PRIVATE -O0 -g)
 
+add_subdirectory(plugin)
 add_subdirectory(refusals)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(mixed_targets)

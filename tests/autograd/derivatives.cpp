@@ -93,3 +93,27 @@ TEST_CASE("a custom function brings its own backward") {
   };
   CHECK(throws<ShapeError>([&] { return gradient_at(ones<f64>({2}), misshapen); }, {"custom function", "[2]"}));
 }
+
+TEST_CASE("a gradient keeps its digits where a probability is nearly 1") {
+  Double const logits = tensor<f64>({{0, -50, -50}});
+  double const tail = std::exp(-50);
+  CHECK(is_near(gradient_at(logits, [](Var const& x) { return cross_entropy(x, tensor({0})); }),
+                {-2 * tail, tail, tail}));
+  CHECK(is_near(gradient_at(logits, [](Var const& x) { return log_softmax(x, 1)[0][0]; }), {2 * tail, -tail, -tail}));
+  CHECK(is_near(gradient_at(logits, [](Var const& x) { return softmax(x, 1)[0][0]; }), {2 * tail, -tail, -tail}));
+  CHECK(holds(gradient_at(full<f64>({4}, -1e18), [](Var const& x) { return logsumexp(x, 0); }), {.25, .25, .25, .25}));
+}
+
+TEST_CASE("a 16-bit gradient rounds once, at its leaf") {
+  Parameter const reused{ones<bf16>({1})};
+  sum(stack(std::vector<Variable<Tensor<bf16>>>(1024, reused))).backward();
+  CHECK(holds(reused.grad(), {1024}));
+
+  Parameter const scaled{tensor<f16>({0.3, 0.4})};
+  vector_norm(scaled).backward(tensor<f16>(40000));
+  CHECK(is_near(scaled.grad(), {24000, 32000}, 1e-3));
+
+  Parameter<AnyTensor> const erased{tensor<f16>({9})};
+  sigmoid(erased).backward();
+  CHECK(is_near(erased.grad().as<f16>(), {1.23379e-4}, 1e-3));
+}

@@ -48,3 +48,47 @@ TEST_CASE("an optimizer refuses bad settings and what is no leaf") {
   CHECK(throws<ValueError>([&] { return Sgd{{w, w}, {}}; }, {"twice"}));
   CHECK(throws<GradError>([&] { return Sgd{{w * 2}, {}}; }, {"leaf"}));
 }
+
+TEST_CASE("a gradient that is only read is none, and one that is written counts") {
+  Parameter const read{ones<f64>({1})}, filled{ones<f64>({1})}, zeroed{ones<f64>({1})}, poked{ones<f64>({1})};
+  Sgd optimizer{{read, filled, zeroed, poked}, {.lr = 0.5, .weight_decay = 0.5}};
+  CHECK(read.grad()(0) + sum(read.grad() * 2).item() == 0);
+  filled.grad() += 1;
+  zeroed.grad().zero_();
+  *poked.grad().data() = 1;
+  CHECK((!read.has_grad() && filled.has_grad() && zeroed.has_grad() && poked.has_grad()));
+  optimizer.step();
+  CHECK(holds(cat({read, filled, zeroed, poked}).detach(), {1, 0.25, 0.75, 0.25}));
+  optimizer.zero_grad();
+  CHECK(!filled.has_grad());
+}
+
+TEST_CASE("a frozen parameter keeps its gradient, takes no more, and is not stepped") {
+  Parameter w{ones<f64>({1})};
+  Sgd optimizer{{w}, {.lr = 1}};
+  sum(w * 3).backward();
+  auto const late = sum(w * 100);
+  w.requires_grad_(false);
+  late.backward();
+  optimizer.step();
+  sum(w.requires_grad_() * 4).backward();
+  CHECK(holds(w.grad(), {7}));
+  CHECK(holds(w.detach(), {1}));
+
+  w.requires_grad_(false);
+  optimizer.zero_grad();
+  CHECK(!w.requires_grad_().has_grad());
+}
+
+TEST_CASE("copies of an optimizer share their whole history") {
+  Parameter const alone{ones<f64>({1})}, shared{ones<f64>({1})};
+  AdamW one{{alone}, {.lr = 0.1}}, original{{shared}, {.lr = 0.1}}, copy = original;
+  for (int step = 0; step < 5; ++step) {
+    alone.zero_grad();
+    shared.zero_grad();
+    sum(alone * alone + shared * shared).backward();
+    one.step();
+    (step % 2 == 0 ? copy : original).step();
+  }
+  CHECK(alone.item() == shared.item());
+}

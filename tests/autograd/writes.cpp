@@ -1,4 +1,6 @@
 // Gradients through views, indexing and writes.
+#include <thread>
+
 #include "gradients.hpp"
 
 using namespace tenet;
@@ -92,4 +94,24 @@ TEST_CASE("a write that cannot be recorded is refused and changes nothing") {
   CHECK(holds(y.detach(), {2, 2}));
   CHECK(holds(w.detach(), {1, 1}));
   CHECK(holds(w.grad(), {2, 2}));
+}
+
+TEST_CASE("backward minds a write to a saved element, through t(i) on any thread too, and no other") {
+  Parameter const w{ones<f64>({2})};
+  Double const data = tensor<f64>({{2, 3}, {4, 5}});
+  auto const first = sum(w * data[0]), second = sum(w * data[1]);
+  std::jthread{[&] { data(1, 0) = data(0, 0) * 50; }}.join();
+  CHECK(throws<GradError>([&] { second.backward(); }, {"written"}));
+  data[1] += 1;
+  first.backward();
+  CHECK(holds(w.grad(), {2, 3}));
+}
+
+TEST_CASE("an activation's input may be overwritten before backward") {
+  Parameter const w{zeros<f16>({1})};
+  Variable h = w * 2;
+  h.copy_(tanh(h));
+  h.copy_(exp(h));
+  sum(h).backward();
+  CHECK(holds(w.grad(), {2}));
 }

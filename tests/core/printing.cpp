@@ -1,4 +1,5 @@
 // The expected texts are PyTorch's, less the "torch." before a dtype.
+#include <iomanip>
 #include <sstream>
 
 #include "support/tensors.hpp"
@@ -68,4 +69,15 @@ TEST_CASE("a long tensor is summarised") {
         "        [1850, 1851, 1852,  ..., 1897, 1898, 1899],\n"
         "        [1900, 1901, 1902,  ..., 1947, 1948, 1949],\n"
         "        [1950, 1951, 1952,  ..., 1997, 1998, 1999]])");
+}
+
+TEST_CASE("a stream's precision and notation are followed once they are set") {
+  auto const under = [](auto const& manipulator) {
+    std::ostringstream text;
+    text << manipulator << tensor<f64>({1.000000002, 20});
+    return text.str();
+  };
+  CHECK(under(std::setprecision(9)) == "tensor([ 1.000000002, 20.000000000], dtype=float64)");
+  CHECK(under(std::scientific) == "tensor([1.000000e+00, 2.000000e+01], dtype=float64)");
+  CHECK(under(std::fixed) == "tensor([ 1.000000, 20.000000], dtype=float64)");
 }

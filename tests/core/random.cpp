@@ -113,3 +113,22 @@ TEST_CASE("multinomial refuses weights that it cannot draw from") {
   for (double const bad : {-1.0, inf, not_a_number})
     CHECK(throws<ValueError>([=] { return multinomial(tensor({2.0, bad}), 1); }, {"multinomial"}));
 }
+
+TEST_CASE("multinomial takes weights of any size, and never draws a zero") {
+  for (double const scale : {5e-324, 1e-300, 8e307}) {
+    CAPTURE(scale);
+    Tensor<f64> const weights = (tensor<f64>({0, 1, 2, 0}) * scale).expand({3000, 4});
+    for (bool const replacement : {false, true}) {
+      IndexTensor const drawn = multinomial(weights, 1, {.replacement = replacement});
+      CHECK(sum((drawn == 1) | (drawn == 2)).item() == 3000);
+      CHECK(std::abs(sum(drawn == 2).item() - 2000) < 150);
+    }
+  }
+}
+
+TEST_CASE("a dtype that would round a drawn integer is refused") {
+  CHECK(throws<ValueError>([] { return randint<bf16>(0, 1000, {1}); }, {"randint", "bfloat16", "256"}));
+  CHECK(throws<ValueError>([] { return randint<f32>(-(1 << 25), 0, {1}); }));
+  CHECK(throws<ValueError>([] { return randperm<f16>(3000); }, {"randperm", "2048"}));
+  CHECK(holds(amax(randint<bf16>(0, 257, {10000})), {256}));
+}

@@ -102,10 +102,10 @@ TEST_CASE("rebinding an operand, or a refused write, leaves an expression fresh"
 TEST_CASE("only the building thread's writes make an expression stale") {
   Tensor<f32> t = ones({2, 2});
   auto const pending = t[0] * 2;
-  std::thread{[&] { t[1] = 7; }}.join();
-  CHECK(holds(pending, {2, 2}));
+  std::thread{[&] { t[0] = 7; }}.join();
+  CHECK(holds(pending, {14, 14}));
 
-  t[1] = 8;
+  t[0] = 8;
   Verdict on_another_thread;
   std::thread{[&] { on_another_thread = throws<StaleError>([&] { return pending.eval(); }); }}.join();
   CHECK(on_another_thread);

@@ -45,6 +45,16 @@ TEST_CASE("many threads write views that do not meet", "[races]") {
   CHECK(holds(rows + columns.transpose(0, 1), Values(536, 100)));
 }
 
+TEST_CASE("many threads use their own elements while expressions are pending", "[races]") {
+  Tensor<f32> const shared = zeros({9, 67});
+  auto const untouched = shared[8] + 1;
+  CHECK(failures_among_threads([&](int k) {
+          auto const own = shared[k] * 2;
+          for (int j = 0; j < 67; ++j) shared(k, j) += 1;
+          return throws<StaleError>([&] { return own.eval(); }) && sum(untouched).item() == 67;
+        }) == 0);
+}
+
 TEST_CASE("many threads allocate at once", "[races]") {
   CHECK(failures_among_threads([](int k) {
           Tensor<u8> const cached = full<u8>({100'000 + k % 2 * 30'000}, k), small = full<u8>({9}, k);

@@ -124,3 +124,30 @@ TEST_CASE("a sparse tensor prints as in PyTorch") {
         "       values=tensor([ 5.,  2., -8.]),\n"
         "       size=(2, 3), nnz=3, layout=sparse_coo)");
 }
+
+TEST_CASE("an index written through t(i) is checked, and undoes coalescing") {
+  SparseTensor const s = sparse_coo_tensor(tensor({{0, 1}, {0, 1}}), tensor<f32>({1, 2}), {2, 2}).coalesce();
+  CHECK((s.indices()(0, 1) == 1 && s.is_coalesced()));
+  std::swap(s.indices()(0, 0), s.indices()(0, 1));
+  CHECK(holds(matmul(s, eye(2)), {0, 2, 1, 0}));
+  s.indices()(1, 1) = 2;
+  CHECK(throws<IndexError>([&] { return s.to_dense(); }));
+}
+
+TEST_CASE("repeated sums do not grow") {
+  SparseTensor s = sparse_coo_tensor(tensor({{1, 0}}), tensor<f32>({1, 2}), {2});
+  for (int i = 0; i < 10; ++i) s += s;
+  CHECK(s.nnz() == 2);
+  CHECK(holds(s.to_dense(), {2048, 1024}));
+}
+
+TEST_CASE("a step of descent leaves a sparse parameter a leaf, with its entries if they will do") {
+  Parameter p{sparse_coo_tensor(tensor({{2, 0, 2}}), tensor<f32>({1, 2, 3}), {3})};
+  auto const values = p.values();
+  NoGradGuard const guard;
+  p -= sparse_coo_tensor(tensor({{2}}), tensor<f32>({1}), {3});
+  CHECK(holds(values.detach(), {3, 2, 0}));
+  p += sparse_coo_tensor(tensor({{1}}), tensor<f32>({7}), {3});
+  CHECK((p.requires_grad() && p.is_leaf()));
+  CHECK(holds(p.detach().to_dense(), {2, 7, 3}));
+}

@@ -41,6 +41,14 @@ Verdict holds(auto const& x, Values const& expected, double tolerance = 0) {
   return compare({{std::ssize(actual)}, actual}, {{std::ssize(expected)}, expected}, tolerance);
 }
 
+/// The same, with each value within a share of the expected one, however small that is.
+Verdict is_near(auto const& x, Values const& expected, double share = 1e-5) {
+  Values ratios = array_of(x).values;
+  for (std::size_t i = 0; i < ratios.size() && i < expected.size(); ++i)
+    ratios[i] = ratios[i] == expected[i] ? 1 : ratios[i] / expected[i];
+  return compare({{std::ssize(ratios)}, ratios}, {{std::ssize(expected)}, Values(expected.size(), 1)}, share / 2);
+}
+
 /// Whether `work` throws an E whose message has all the words.
 template <class E> Verdict throws(auto const& work, std::initializer_list<std::string_view> words = {}) {
   try {

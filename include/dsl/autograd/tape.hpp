@@ -170,6 +170,7 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
   /// An argument as it is now, in `dtype` if it is a tensor.
   template <class X> [[nodiscard]] static auto widened(X const& x) {
     if constexpr (TensorKind<X>) return restored<dtype, B, SourceOf<X>>(Access::handle(x));
+    else if constexpr (std::is_same_v<X, Scalar>) return x.template to<double>();
     else return x;
   }
 

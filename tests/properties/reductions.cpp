@@ -1,0 +1,51 @@
+// The catalogue's reductions, norms and losses.
+#include "catalogue.hpp"
+
+using namespace tenet;
+using test::Input;
+
+namespace {
+
+Input const rows{{4, 67}};
+
+// clang-format off
+[[maybe_unused]] bool const reductions_entered[]{
+    OPERATION(by_tensor, (rows), sum(x[0], 1)),
+    OPERATION(by_tensor, (rows), nansum(x[0], 0)),
+    OPERATION(by_tensor, (rows), mean(x[0], 1)),
+    OPERATION(by_tensor, (rows), amax(x[0], 1)),
+    OPERATION(by_tensor, (rows), amin(x[0], 0)),
+    OPERATION(by_tensor, (rows), max(x[0], 1).values),
+    OPERATION(by_tensor, (rows), min(x[0], 0).values),
+    OPERATION(by_tensor, (rows), var(x[0], 1)),
+    OPERATION(by_tensor, (rows), stddev(x[0], 1)),
+    OPERATION(by_tensor, (rows), stddev(x[0], 0, {.correction = 0})),
+    OPERATION(by_tensor, (rows), logsumexp(x[0], 1)),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1)),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = 1})),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = 3})),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = 0.5})),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = -2})),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = INFINITY})),
+    OPERATION(by_tensor, (rows), vector_norm(x[0], 1, {.ord = -INFINITY})),
+    OPERATION(by_tensor, (rows), cumsum(x[0], 1)),
+    OPERATION(by_tensor, (rows), softmax(x[0], 1)),
+    OPERATION(by_tensor, (rows), softmax(x[0], 0)),
+    OPERATION(by_tensor, (rows), log_softmax(x[0], 1)),
+    OPERATION(by_tensor, (rows), log_softmax(x[0], 0)),
+    OPERATION(by_tensor, ({{67, 3}}), prod(x[0], 1)),
+    OPERATION(by_tensor, ({{3, 67}, 0.6, 1.5}), prod(x[0], 1)),
+    OPERATION(by_tensor, ({{67, 3}}), cumprod(x[0], 1)),
+    OPERATION(by_tensor, (rows, {{67}}, {{67}}), layer_norm(x[0], {67}, x[1], x[2])),
+    OPERATION(by_tensor, ({{20, 5}}), layer_norm(x[0], {5}, {.eps = 0})),
+    OPERATION(by_tensor, (rows, {{67}}), rms_norm(x[0], {67}, x[1])),
+    OPERATION(by_tensor, ({{20, 5}}), rms_norm(x[0], {5}, {.eps = 0})),
+    OPERATION(by_tensor, (rows, rows), mse_loss(x[0], x[1])),
+    OPERATION(by_tensor, (rows, rows), mse_loss(x[0], x[1], {.reduction = LossReduction::none})),
+    OPERATION(by_tensor, (rows), cross_entropy(x[0], tensor({3, 66, -100, 0}))),
+    OPERATION(by_tensor, (rows), cross_entropy(x[0], tensor({3, 66, -100, 0}), (x[0].new_ones({67}) * 3).eval(), {.label_smoothing = 0.1})),
+    OPERATION(by_tensor, (rows, {{4, 67}, 0, 0.03}), cross_entropy(x[0], x[1])),
+};
+// clang-format on
+
+}  // namespace
