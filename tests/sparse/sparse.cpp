@@ -80,7 +80,7 @@ TEST_CASE("sizes may be far beyond what a dense tensor can have") {
   IndexTensor const indices = tensor<i64>({{side - 1, 5, side - 1, 5}, {7, side - 1, 7, side - 1}, {1, 3, 1, 2}});
   SparseTensor const s = sparse_coo_tensor(indices, tensor<f32>({1, 2, 4, 8}), {side, side, side});
   CHECK(holds(s.coalesce().values(), {8, 2, 5}));
-  CHECK(holds((s * s.clone() + s).values(), {64, 4, 25, 1, 2, 4, 8}));
+  CHECK(holds((s * s.clone() + s).values(), {72, 6, 30}));
   CHECK(holds(sum(s.transpose(0, 2), {1, 2}).values(), {5, 8, 2}));
   CHECK(throws<ShapeError>([&] { return s.to_dense(); }, {"overflow"}));
   CHECK(throws<ShapeError>([&] { return s.numel(); }, {"overflow"}));

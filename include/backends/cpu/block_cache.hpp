@@ -1,8 +1,5 @@
 // Large blocks of host memory are kept for reuse, since fresh pages cost more than most kernels that fill them.
 #pragma once
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <bit>
 #include <cstdlib>
@@ -10,6 +7,7 @@
 
 #include "../../dsl/support/errors.hpp"
 #include "../../dsl/support/locks.hpp"
+#include "../../dsl/support/pages.hpp"
 
 namespace tenet {
 namespace detail {
@@ -97,10 +95,7 @@ class BlockCache {
 
   /// `free` alone would leave the pages resident in the C library's heap.
   static void discard(Block block) {
-    int64_t const page = sysconf(_SC_PAGESIZE);
-    auto const skipped = static_cast<int64_t>(-reinterpret_cast<std::uintptr_t>(block.start) % to_size(page));
-    if (block.bytes >= skipped + page)
-      madvise(static_cast<char*>(block.start) + skipped, to_size((block.bytes - skipped) / page * page), MADV_DONTNEED);
+    drop_pages(block.start, block.bytes);
     std::free(block.start);
   }
 

@@ -27,13 +27,6 @@ class Mapping final : public Owner {
   Mapping& operator=(Mapping const&) = delete;
   ~Mapping() override { ::munmap(start_, bytes_); }
 
-  /// Takes out of resident memory the whole pages of a mapped range that will not be used again.
-  static void drop_pages(std::byte* first, int64_t bytes) {
-    int64_t const page = ::sysconf(_SC_PAGESIZE);
-    auto const lead = static_cast<int64_t>(-reinterpret_cast<std::uintptr_t>(first) % to_size(page));
-    if (bytes > lead) ::madvise(first + lead, to_size((bytes - lead) / page * page), MADV_DONTNEED);
-  }
-
  private:
   std::size_t bytes_;
   void* start_;

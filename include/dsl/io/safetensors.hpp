@@ -1,5 +1,6 @@
 // Tensors to and from .safetensors files.
 #pragma once
+#include "../support/pages.hpp"
 #include "elements.hpp"
 #include "mapping.hpp"
 #include "safetensors_header.hpp"
@@ -49,7 +50,7 @@ template <class Later = void> Handle tensor_of(Entry const& entry, Handle const&
     return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
 
   Handle const copy = clone<host<Later>>(data.view({bytes}, {1}, entry.begin));
-  if (data->numel >= smallest_mapped_bytes) Mapping::drop_pages(first, bytes);
+  if (data->numel >= smallest_mapped_bytes) drop_pages(first, bytes);
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
 

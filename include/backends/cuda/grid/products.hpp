@@ -80,7 +80,7 @@ template <class Gpu, ScalarType S> void matmul(Handle const& to, Handle const& a
     multiply<Gpu>(to, a, b);
   } else {
     // [rows, depth, 1] times [1, depth, columns], summed over the depth.
-    Leaf const factors[] = {{restride::unsqueeze(a, -1)}, {restride::unsqueeze(b, -3)}};
+    Leaf const factors[] = {Leaf::of(restride::unsqueeze(a, -1)), Leaf::of(restride::unsqueeze(b, -3))};
     Sizes const terms = joined(a->sizes, {b->sizes.back()});
     Reduction const shape{terms, replaced(terms, a->rank() - 1, 1), to->sizes, a->sizes.back(), to->device};
     reduce<Gpu, SumFold>(Apply<Mul, S, Load<S>, Load<S>>{}, factors, shape, to);
