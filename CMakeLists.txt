@@ -31,6 +31,7 @@ if(TENET_IO OR TENET_DEVELOP)
   include(cmake/io_dependencies.cmake)
 endif()
 include(cmake/cuda_target.cmake)
+include(cmake/multiarch.cmake)
 
 if(TENET_INSTALL)
   include(cmake/install.cmake)

@@ -20,7 +20,7 @@ configure_package_config_file(cmake/tenet-config.cmake.in tenet-config.cmake
 write_basic_package_version_file(tenet-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES
   ${PROJECT_BINARY_DIR}/tenet-config.cmake ${PROJECT_BINARY_DIR}/tenet-config-version.cmake
-  cmake/dependencies_target.cmake cmake/io_target.cmake cmake/cuda_target.cmake
+  cmake/dependencies_target.cmake cmake/io_target.cmake cmake/cuda_target.cmake cmake/multiarch.cmake
   DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

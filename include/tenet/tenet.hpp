@@ -3,15 +3,63 @@
 #include "version.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
-#include "../dsl/support/faults.hpp"  // first, so that a refusal is reported one include deep
+
+// What can go wrong. The compile errors come first, so that one is reported one include deep.
+#include "../dsl/support/faults.hpp"
+#include "../dsl/support/errors.hpp"
+
+// Dtypes, shapes, and what a backend must supply.
+#include "../dsl/dtype/promotion.hpp"
+#include "../dsl/shape/shape.hpp"
 #include "../dsl/expr/kernels.hpp"
-#include "../dsl/tensor/expressions.hpp"
+
+// Constructors.
+#include "../dsl/ops/create/filled.hpp"
+#include "../dsl/ops/create/from_memory.hpp"
+#include "../dsl/ops/create/literals.hpp"
 #include "../dsl/ops/create/random.hpp"
-#include "../dsl/ops/linalg/einsum.hpp"
+#include "../dsl/ops/create/ranges.hpp"
+
+// Pointwise operations, which fuse.
+#include "../dsl/ops/pointwise/activation.hpp"
+#include "../dsl/ops/pointwise/arithmetic.hpp"
+#include "../dsl/ops/pointwise/comparison.hpp"
+#include "../dsl/ops/pointwise/complex.hpp"
+#include "../dsl/ops/pointwise/division.hpp"
+#include "../dsl/ops/pointwise/exponential.hpp"
+#include "../dsl/ops/pointwise/logic.hpp"
 #include "../dsl/ops/pointwise/map.hpp"
+#include "../dsl/ops/pointwise/rounding.hpp"
+#include "../dsl/ops/pointwise/selection.hpp"
+#include "../dsl/ops/pointwise/trigonometry.hpp"
+
+// Reductions, and operations along a dim.
+#include "../dsl/ops/extremes.hpp"
+#include "../dsl/ops/softmax.hpp"
+#include "../dsl/ops/sorting.hpp"
+#include "../dsl/ops/statistics.hpp"
+#include "../dsl/ops/sums.hpp"
+
+// Views, copies and indexing.
+#include "../dsl/ops/index/gather_scatter.hpp"
+#include "../dsl/ops/index/subscripting.hpp"
+#include "../dsl/ops/join.hpp"
+#include "../dsl/ops/rearrange.hpp"
+#include "../dsl/ops/views.hpp"
+
+// Matrix products.
+#include "../dsl/ops/linalg/einsum.hpp"
+#include "../dsl/ops/linalg/matmul.hpp"
+
+// Tensor and its expressions, which have those operations as members.
+#include "../dsl/tensor/tensor.hpp"
+#include "../dsl/tensor/expressions.hpp"
+
+// Backends.
 #include "../backends/cpu/kernels.hpp"
 #ifdef __CUDACC__
 #include "../backends/cuda/kernels.hpp"
 #endif
+
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -62,7 +62,7 @@ template <ScalarType S> class Convolution {
         Matrix<T> const out{to.as<T>() + stack * filters_ * area + top * width, area, 1},
             kernels{weight.as<T>() + filter * depth, depth, 1};
         Matrix<T> const wide = has_gaps ? Matrix<T>{sums.data(), pitch, 1} : out;
-        mover_of<S>(wide.plane(), Matrix<T>{bias.as<T>() + filter, 1, 0}.plane(), columns, filters_);
+        mover_of<S>(wide.strided(), Matrix<T>{bias.as<T>() + filter, 1, 0}.strided(), columns, filters_);
         if (is_pointwise) {
           gemm(wide, kernels, {x_.as<T>() + stack * depth * area + top * width, area, 1}, filters_, depth, columns,
                true);
@@ -71,8 +71,8 @@ template <ScalarType S> class Convolution {
           gemm(wide, kernels, {planes.data(), 0, 1}, filters_, depth, columns, true, offsets_.data());
         }
         for (int64_t f = 0; has_gaps && f < filters_; ++f)
-          mover_of<S>(Matrix<T>{out.from(f, 0).start, width, 1}.plane(),
-                      Matrix<T>{wide.from(f, 0).start, across_.extent, 1}.plane(), width, rows);
+          mover_of<S>(Matrix<T>{out.from(f, 0).start, width, 1}.strided(),
+                      Matrix<T>{wide.from(f, 0).start, across_.extent, 1}.strided(), width, rows);
       }
     });
   }
@@ -119,8 +119,9 @@ template <ScalarType S> class Convolution {
         if (rows.count == 0 || columns.count == 0) continue;
         T* const source =
             x_.as<T>() + ((stack * channels_ + channel) * x_.sizes[2] + rows.source) * width + columns.source;
-        mover_of<S>(plane.from(rows.first, columns.first).plane(),
-                    Matrix<T>{source, window_.stride[0] * width, window_.stride[1]}.plane(), columns.count, rows.count);
+        mover_of<S>(plane.from(rows.first, columns.first).strided(),
+                    Matrix<T>{source, window_.stride[0] * width, window_.stride[1]}.strided(), columns.count,
+                    rows.count);
       }
     }
   }
@@ -134,5 +135,11 @@ template <ScalarType S> class Convolution {
   int64_t plane_;
   Sizes offsets_;  // of each kernel element's run, for each channel
 };
+
+template <ScalarType S>
+void convolve(Layout const& to, Layout const& x, Layout const& weight, Layout const& bias, Window const& window,
+              int64_t groups) {
+  Convolution<S>{x, weight, window, groups}.run(to, weight, bias, groups);
+}
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

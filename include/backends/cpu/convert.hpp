@@ -21,18 +21,13 @@ template <ScalarType To, ScalarType From> void cast_block(void* to, void const* 
         .store(static_cast<element_t<To>*>(to) + i);
 }
 
-template <class Dummy = void> TENET_NOINLINE void convert_elements(Layout const& to, Layout const& from) {
-  BlockCast widen = nullptr, narrow = nullptr;
-  ScalarType carrier = f64;
-  switch_dtype(from.dtype, [&]<ScalarType From>(DtypeTag<From>) {
-    carrier = carrier_dtype(From);
-    widen = &cast_block<carrier_dtype(From), From>;
-  });
-  switch_dtype(carrier, [&]<ScalarType Carrier>(DtypeTag<Carrier>) {
-    if constexpr (carrier_dtype(Carrier) == Carrier)
-      switch_dtype(to.dtype, [&]<ScalarType To>(DtypeTag<To>) { narrow = &cast_block<To, Carrier>; });
-  });
+template <ScalarType Carrier> BlockCast cast_from_carrier(ScalarType dtype) {
+  BlockCast result = nullptr;
+  switch_dtype(dtype, [&]<ScalarType To>(DtypeTag<To>) { result = &cast_block<To, Carrier>; });
+  return result;
+}
 
+TENET_NOINLINE inline void convert_elements(BlockCast widen, BlockCast narrow, Layout const& to, Layout const& from) {
   constexpr int64_t block = 512;
   int64_t const in = itemsize(from.dtype), out = itemsize(to.dtype);
   parallel_ranges(ceil_div(to.numel, block), to.numel * 24, [&](int64_t first, int64_t last) {

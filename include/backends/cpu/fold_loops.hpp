@@ -10,8 +10,13 @@ struct Partials {
   int64_t* positions;
 };
 
-/// Sheets of lines of vectors. Each line is folded, lane by lane, into one vector of `totals`.
-struct FoldPanel {
+/// How far apart things are in the count of positions, for a fold that locates.
+struct PositionSteps {
+  int64_t first, lane, vector, line;
+};
+
+/// A tile as sheets of lines of vectors. Each line is folded, lane by lane, into one vector of `totals`.
+struct FoldStreams {
   static constexpr int chains = 4;  // independent merges, which hide each other's latency
 
   Stream const* streams;  // a row is a line
@@ -20,56 +25,56 @@ struct FoldPanel {
   bool interleaves;  // whether the chains share one line; if not, each has its own
   Partials totals;
   int64_t sheet_pitch;
-  int64_t position, lane_step, step, line_step;  // for a fold that locates
-  int64_t first_lane = 0, last_lane = 0;         // if there are any, only these count, and they join `totals`
+  PositionSteps positions;
+  int64_t first_lane = 0, last_lane = 0;  // if there are any, only these count, and they join `totals`
 };
 
 template <class Fold, class Node> inline constexpr int fold_lanes = lanes_for(Fold::locates ? 8 : Node::widest);
 
-template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel const& panel) {
-  constexpr int n = fold_lanes<Fold, Node>, chains = FoldPanel::chains;
+template <class Fold, class Node> void fold_tile(void const* erased, FoldStreams const& tile) {
+  constexpr int n = fold_lanes<Fold, Node>, chains = FoldStreams::chains;
   using Wide = Partial<Fold, Node::dtype, n>;
-  using Reader = PanelReader<Node::leaves, n>;
+  using Reader = StreamReader<Node::leaves, n>;
   using Position = lane::Vec<int64_t, Fold::locates ? n : 1>;
   Node const node = *static_cast<Node const*>(erased);
 
   auto const merge = [&](Wide& chain, Reader reader, [[maybe_unused]] int64_t position) __attribute__((always_inline)) {
     if constexpr (Fold::locates)
-      chain = chain.merged({node.template eval<0>(reader), Position::iota() * panel.lane_step + position});
+      chain = chain.merged({node.template eval<0>(reader), Position::iota() * tile.positions.lane + position});
     else chain = chain.merged({node.template eval<0>(reader), {}});
   };
   auto const finish = [&](Wide total, int64_t at) __attribute__((always_inline)) {
-    if (panel.last_lane > 0)
-      total = Wide::choose(lanes_between<n>(panel.first_lane, panel.last_lane), total, Wide::identity())
-                  .merged(Wide::load(panel.totals.values, panel.totals.positions, at));
-    total.store(panel.totals.values, panel.totals.positions, at);
+    if (tile.last_lane > 0)
+      total = Wide::choose(lanes_between<n>(tile.first_lane, tile.last_lane), total, Wide::identity())
+                  .merged(Wide::load(tile.totals.values, tile.totals.positions, at));
+    total.store(tile.totals.values, tile.totals.positions, at);
   };
 
-  int64_t const together = panel.interleaves ? 1 : chains, stride = chains / together, rounds = panel.length / stride;
-  int64_t const positions_apart = panel.interleaves ? panel.step : panel.line_step;
-  Reader sheet_start{panel.streams, 0};
+  int64_t const together = tile.interleaves ? 1 : chains, stride = chains / together, rounds = tile.length / stride;
+  int64_t const positions_apart = tile.interleaves ? tile.positions.vector : tile.positions.line;
+  Reader sheet_start{tile.streams, 0};
   int64_t apart[std::size_t{Node::leaves}], down[std::size_t{Node::leaves}], on[std::size_t{Node::leaves}];
   TENET_UNROLL
   for (int k = 0; k < Node::leaves; ++k) {
-    down[k] = panel.streams[k].row_stride;
-    apart[k] = panel.interleaves ? sheet_start.steps[k] : down[k];
-    on[k] = panel.sheet_strides[k];
+    down[k] = tile.streams[k].row_stride;
+    apart[k] = tile.interleaves ? sheet_start.steps[k] : down[k];
+    on[k] = tile.sheet_strides[k];
     sheet_start.steps[k] *= stride;
   }
 
-  for (int64_t sheet = 0; sheet < panel.sheets; ++sheet, sheet_start = sheet_start.moved(on, 1)) {
-    for (int64_t next = 0; next < panel.lines; next += together) {
+  for (int64_t sheet = 0; sheet < tile.sheets; ++sheet, sheet_start = sheet_start.moved(on, 1)) {
+    for (int64_t next = 0; next < tile.lines; next += together) {
       // The last lines overlap the ones before.
-      int64_t const line = smaller(next, panel.lines - together), at = sheet * panel.sheet_pitch + line * n;
-      int64_t position = panel.position + line * panel.line_step;
+      int64_t const line = smaller(next, tile.lines - together), at = sheet * tile.sheet_pitch + line * n;
+      int64_t position = tile.positions.first + line * tile.positions.line;
       Reader reader = sheet_start.moved(down, line);
       Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
-      for (int64_t left = rounds; left > 0; --left, reader.advance(), position += stride * panel.step) {
+      for (int64_t left = rounds; left > 0; --left, reader.advance(), position += stride * tile.positions.vector) {
         TENET_UNROLL
         for (int i = 0; i < chains; ++i) merge(totals[i], reader.moved(apart, i), position + i * positions_apart);
       }
-      if (panel.interleaves) {
-        for (int64_t i = 0; i < panel.length % chains; ++i)
+      if (tile.interleaves) {
+        for (int64_t i = 0; i < tile.length % chains; ++i)
           merge(totals[0], reader.moved(apart, i), position + i * positions_apart);
         finish(totals[0].merged(totals[1]).merged(totals[2].merged(totals[3])), at);
       } else {
@@ -83,7 +88,7 @@ template <class Fold, class Node> void fold_panel(void const* erased, FoldPanel 
 
 /// Every line of one leaf against the same vectors of another, as in distances between two sets of points. The lanes
 /// hold different results, so nothing is merged across them.
-struct CrossPanel {
+struct CrossStreams {
   static constexpr int chains = 8;
 
   Stream elements, vectors;  // a step goes along the reduced dim
@@ -92,7 +97,7 @@ struct CrossPanel {
   int64_t line_pitch;
 };
 
-template <int N> struct CrossReader : PanelReader<2, N> {
+template <int N> struct CrossReader : StreamReader<2, N> {
   template <ScalarType S, int Leaf> [[nodiscard]] TENET_LANE Lanes<S, N> load() const {
     auto const* const from = reinterpret_cast<element_t<S> const*>(this->at[Leaf]);
     if constexpr (Leaf == 0) return Constant<S>{Lanes<S, 1>::load(from)}.template eval<0>(*this);
@@ -100,19 +105,19 @@ template <int N> struct CrossReader : PanelReader<2, N> {
   }
 };
 
-template <class Fold, class Node> void cross_panel(void const* erased, CrossPanel const& panel) {
-  constexpr int n = fold_lanes<Fold, Node>, chains = CrossPanel::chains;
+template <class Fold, class Node> void cross_tile(void const* erased, CrossStreams const& tile) {
+  constexpr int n = fold_lanes<Fold, Node>, chains = CrossStreams::chains;
   using Wide = Partial<Fold, Node::dtype, n>;
   Node const node = *static_cast<Node const*>(erased);
-  Stream const streams[]{panel.elements, {panel.vectors.start, panel.vectors.step, 0}};
-  int64_t const apart[]{panel.elements.row_stride, 0};
-  for (int64_t next = 0; next < panel.lines; next += chains) {
-    int64_t const line = smaller(next, panel.lines - chains);
-    PanelReader<2, n> reader{streams, line};
+  Stream const streams[]{tile.elements, {tile.vectors.start, tile.vectors.step, 0}};
+  int64_t const apart[]{tile.elements.row_stride, 0};
+  for (int64_t next = 0; next < tile.lines; next += chains) {
+    int64_t const line = smaller(next, tile.lines - chains);
+    StreamReader<2, n> reader{streams, line};
     Wide totals[chains];
     TENET_UNROLL
     for (Wide& total : totals) total = Wide::identity();
-    for (int64_t left = panel.length; left > 0; --left, reader.advance()) {
+    for (int64_t left = tile.length; left > 0; --left, reader.advance()) {
       TENET_UNROLL
       for (int i = 0; i < chains; ++i) {
         CrossReader<n> own{reader.moved(apart, i)};
@@ -125,7 +130,7 @@ template <class Fold, class Node> void cross_panel(void const* erased, CrossPane
       }
     }
     TENET_UNROLL
-    for (int i = 0; i < chains; ++i) totals[i].store(panel.totals, nullptr, (line + i) * panel.line_pitch);
+    for (int i = 0; i < chains; ++i) totals[i].store(tile.totals, nullptr, (line + i) * tile.line_pitch);
   }
 }
 
@@ -161,24 +166,24 @@ template <class Fold, ScalarType S> struct PartialLoops {
 };
 
 struct FoldKernel {
-  void (*run)(void const* node, FoldPanel const& panel);
-  void (*cross)(void const* node, CrossPanel const& panel);  // null unless there are two leaves
+  void (*run)(void const* node, FoldStreams const& tile);
+  void (*cross)(void const* node, CrossStreams const& tile);  // null unless there are two leaves
   void (*reset)(Partials partials, int64_t count);
   void (*merge)(Partials into, Partials other, int64_t count);
   void (*merge_groups)(Partials partials, int64_t count, int64_t group);
   void const* node;
-  PlaneMover const* movers;
-  PlaneMover position_mover;  // null unless the fold locates
+  Mover const* movers;
+  Mover position_mover;  // null unless the fold locates
   int64_t lanes, cost, item_bytes;
 };
 
 template <class Fold, class Node> FoldKernel fold_kernel(Node const& node) {
   using Arrays = PartialLoops<Fold, Node::dtype>;
-  PlaneMover position_mover = nullptr;
+  Mover position_mover = nullptr;
   if constexpr (Fold::locates) position_mover = mover_of<i64>;
   decltype(FoldKernel::cross) cross = nullptr;
-  if constexpr (Node::leaves == 2 && !Fold::locates) cross = &cross_panel<Fold, Node>;
-  return {&fold_panel<Fold, Node>,
+  if constexpr (Node::leaves == 2 && !Fold::locates) cross = &cross_tile<Fold, Node>;
+  return {&fold_tile<Fold, Node>,
           cross,
           &Arrays::reset,
           &Arrays::merge,

@@ -17,7 +17,7 @@ template <class T> struct Matrix {
     return {start + row * row_stride + column * column_stride, row_stride, column_stride};
   }
   [[nodiscard]] Matrix transposed() const { return {start, column_stride, row_stride}; }
-  [[nodiscard]] Plane plane() const {
+  [[nodiscard]] Strided strided() const {
     return {reinterpret_cast<std::byte*>(start), column_stride * bytes_of<T>, row_stride * bytes_of<T>};
   }
 };
@@ -81,7 +81,7 @@ template <ScalarType S> class Gemm {
       if (left.column_stride != 1) {
         Matrix<T> const dense{band.data(), pitch, 1};
         if (row % band_rows == 0)
-          mover_of<S>(dense.plane(), left.plane(), all.depth, smaller(band_rows, all.rows - row));
+          mover_of<S>(dense.strided(), left.strided(), all.depth, smaller(band_rows, all.rows - row));
         left = dense.from(row % band_rows, 0);
       }
       for (int64_t column = 0; column < all.columns;) {
@@ -124,7 +124,7 @@ template <ScalarType S> class Gemm {
       int64_t const width = smaller(tile_columns, all.columns - column);
       for (int64_t k = 0; k < all.depth && width % lanes != 0; ++k)
         V{0}.store(panel.from(k, width / lanes * lanes).start);
-      mover_of<S>(panel.plane(), b.from(0, column).plane(), width, all.depth);
+      mover_of<S>(panel.strided(), b.from(0, column).strided(), width, all.depth);
     }
   }
 

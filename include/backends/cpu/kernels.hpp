@@ -1,10 +1,11 @@
-// The CPU backend. Its functions are templates, so that a program compiles only those that it calls.
+// The CPU backend: it picks the loops for an expression or a dtype, and hands them to a driver.
 #pragma once
-#include "../../dsl/ops/reduction.hpp"
+
 #include "attention.hpp"
 #include "conv.hpp"
 #include "convert.hpp"
 #include "indexing.hpp"
+#include "matmul.hpp"
 #include "reduce.hpp"
 #include "rows.hpp"
 #include "scan.hpp"
@@ -13,34 +14,33 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-template <> struct Kernels<CPU> {
+/// The specialisation is partial, so a program compiles only the members that it calls, and the loops that those name.
+template <Backend B>
+  requires(B == CPU)
+struct Kernels<B> {
   static Device current_device() { return CPU; }
   static Handle allocate(ScalarType dtype, Sizes const& sizes, Device /*device*/) {
     return allocate_on_host(dtype, sizes);
   }
 
-  template <class Later = void> static void fill(Handle const& to, ElementBytes element) {
-    cpu::copy<Later>(*to, element.bytes, {}, {});
+  static void fill(Handle const& to, ElementBytes element) {
+    cpu::copy(cpu::mover_for(itemsize(to->dtype)), *to, element.bytes, {}, {});
   }
-  template <class Later = void> static void fill_contiguous(Handle const& to, ElementBytes const& element) {
-    cpu::fill_contiguous<Later>(*to, element);
+  static void fill_contiguous(Handle const& to, ElementBytes const& element) { cpu::fill_contiguous(*to, element); }
+  static void copy(Handle const& to, Handle const& from) {
+    cpu::copy(cpu::mover_for(itemsize(to->dtype)), *to, from->data, from->sizes, from->strides);
   }
-  template <class Later = void> static void copy(Handle const& to, Handle const& from) {
-    cpu::copy<Later>(*to, from->data, from->sizes, from->strides);
-  }
-  template <class Later = void> static void convert(Handle const& to, Handle const& from) {
-    cpu::convert_elements<Later>(*to, *from);
-  }
+  static void convert(Handle const& to, Handle const& from);
 
   template <class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
-    cpu::map<std::void_t<Node>>({&cpu::map_panel<Node>, &node, cpu::movers_of<Node>.data(),
-                                 cpu::lanes_for(Node::widest), cpu::cost_of<Node> + Load<Node::dtype>::widest},
-                                leaves, *to);
+    cpu::map({&cpu::map_tile<Node>, &node, cpu::movers_of<Node>.data(), cpu::lanes_for(Node::widest),
+              cpu::cost_of<Node> + Load<Node::dtype>::widest},
+             leaves, *to);
   }
 
   template <class Fold, class Node>
   static void reduce(Node const& node, Leaves leaves, Reduction const& shape, Handle const& to, Handle const& at) {
-    cpu::reduce<std::void_t<Node>>(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
+    cpu::reduce(cpu::fold_kernel<Fold>(node), leaves, shape, to->data, at ? at->data : nullptr);
   }
 
   template <class F>
@@ -67,15 +67,14 @@ template <> struct Kernels<CPU> {
     else cpu::sort_rows<Key, std::uint64_t>(*to, *keys);
   }
 
-  template <class Later = void> static Handle true_positions(Handle const& mask) {
-    return cpu::true_positions<Later>(*mask);
+  static Handle true_positions(Handle const& mask) { return cpu::true_positions(*mask); }
+
+  static void gather(Handle const& to, Picks const& picks) {
+    cpu::run_picks(cpu::line_mover<true>(itemsize(to->dtype)), *to, picks, false);
   }
 
-  template <bool Gathers = true> static void gather(Handle const& to, Picks const& picks) {
-    cpu::run_picks(cpu::line_mover<Gathers>(itemsize(to->dtype)), *to, picks, !Gathers);
-  }
-  template <bool Gathers = false> static void scatter(Picks const& picks, Handle const& from) {
-    gather<Gathers>(from, picks);
+  static void scatter(Picks const& picks, Handle const& from) {
+    cpu::run_picks(cpu::line_mover<false>(itemsize(from->dtype)), *from, picks, true);
   }
   template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) {
     cpu::run_picks(&cpu::add_line<S>, *from, picks, true);
@@ -88,12 +87,7 @@ template <> struct Kernels<CPU> {
   }
 
   template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
-    if (to->sizes.back() > 1 && to->sizes[to->rank() - 2] > 1) return cpu::multiply_stacks<S>(*to, *a, *b);
-    if constexpr (is_floating_point(S))
-      if (cpu::Matvec<S>::try_multiply(*to, *a, *b)) return;
-    // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
-    auto const products = load<S>(restride::unsqueeze(a, -1)) * load<S>(restride::unsqueeze(b, -3));
-    reduce<SumFold>(products.node, products.leaves, plan_reduction("matmul", products.leaves, {-2}, false), to, {});
+    cpu::multiply<S>(to, a, b);
   }
 
   template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of) {
@@ -103,10 +97,19 @@ template <> struct Kernels<CPU> {
   template <ScalarType S>
   static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
                      int64_t groups) {
-    cpu::Convolution<S>{*x, *weight, window, groups}.run(*to, *weight, *bias, groups);
+    cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
   }
   template <ScalarType S> static void attention(Handle const& to, Attention const& job) { cpu::attend<S>(*to, job); }
 };
+
+template <Backend B>
+  requires(B == CPU)
+void Kernels<B>::convert(Handle const& to, Handle const& from) {
+  switch_dtype(from->dtype, [&]<ScalarType From>(DtypeTag<From>) {
+    constexpr ScalarType Carrier = cpu::carrier_dtype(From);
+    cpu::convert_elements(&cpu::cast_block<Carrier, From>, cpu::cast_from_carrier<Carrier>(to->dtype), *to, *from);
+  });
+}
 
 }  // namespace tenet::detail::inline TENET_TARGET
 

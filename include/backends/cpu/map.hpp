@@ -1,19 +1,19 @@
 // Pointwise kernels: one small loop for each expression, and one driver for all.
 #pragma once
-#include "panels.hpp"
 #include "threads.hpp"
+#include "tiles.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
-template <class Node> void map_panel(void const* erased, Panel const& panel) {
+template <class Node> void map_tile(void const* erased, TileStreams const& tile) {
   constexpr int n = lanes_for(Node::widest);
   // Local copies stay in registers, where the stores below could not be proved to leave the originals alone.
   Node const node = *static_cast<Node const*>(erased);
-  int64_t const vectors = panel.vectors;
-  bool const bypasses_cache = panel.bypasses_cache;
-  for (int64_t row = 0; row < panel.rows; ++row) {
-    PanelReader<Node::leaves, n> reader{panel.streams + 1, row};
-    auto* out = reinterpret_cast<element_t<Node::dtype>*>(panel.streams[0].start + row * panel.streams[0].row_stride);
+  int64_t const vectors = tile.vectors;
+  bool const bypasses_cache = tile.bypasses_cache;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    StreamReader<Node::leaves, n> reader{tile.streams + 1, row};
+    auto* out = reinterpret_cast<element_t<Node::dtype>*>(tile.streams[0].start + row * tile.streams[0].row_stride);
     for (auto* const end = out + vectors * n; out != end; out += n, reader.advance()) {
       auto const values = node.template eval<0>(reader);
       if (bypasses_cache) [[unlikely]]
@@ -24,9 +24,9 @@ template <class Node> void map_panel(void const* erased, Panel const& panel) {
 }
 
 struct MapKernel {
-  void (*run)(void const* node, Panel const& panel);
+  void (*run)(void const* node, TileStreams const& tile);
   void const* node;
-  PlaneMover const* movers;
+  Mover const* movers;
   int64_t lanes;
   int64_t cost;  // of one element, in the unit of `work_per_thread`
 };
@@ -63,7 +63,7 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
 
   int64_t const size = nest.sizes[tiling.column];
   auto const rows_that_fit = [&] {
-    return Stage::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands());
+    return TileBuffers::rows_that_fit(nest, tiling.column, tiling.inner * tiling.columns, lanes, 0, nest.operands());
   };
   // A transposed operand wants enough rows in a tile to use whole cache lines.
   int64_t const wanted_rows = smaller(across > 0 ? 64 : 2, larger(nest.sizes[tiling.column + 1], 2));
@@ -85,30 +85,30 @@ inline bool outgrows_cache(LoopNest const& nest, Tiling const& tiling, Layout co
   return result;
 }
 
-template <class = void> TENET_NOINLINE void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+TENET_NOINLINE inline void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   LoopNest nest = plan_map(to, leaves);
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
   bool const is_large = outgrows_cache(nest, tiling, to);
   parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
-    Stage stage{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands()};
+    TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands()};
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
-      Panel body = stage.body(tile);
+      TileStreams body = buffers.body(tile);
       Stream const& out = body.streams[0];
       body.bypasses_cache =
           is_large && (reinterpret_cast<std::uintptr_t>(out.start) | to_size(out.row_stride)) % 64 == 0;
       kernel.run(kernel.node, body);
-      if (stage.leftover(tile) > 0) kernel.run(kernel.node, stage.tail(tile));
-      stage.flush(tile);
+      if (buffers.leftover(tile) > 0) kernel.run(kernel.node, buffers.tail(tile));
+      buffers.flush(tile);
     }
     if (is_large) finish_stores_past_cache();
   });
 }
 
-template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+TENET_NOINLINE inline void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   if (to.numel == 0) return;
   if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || !all_flat(leaves, to.sizes))
-    return map_by_tiles<Dummy>(kernel, leaves, to);
+    return map_by_tiles(kernel, leaves, to);
 
   // Small and flat: planning would take longer than the work.
   int64_t const shift = std::countr_zero(to_size(kernel.lanes)), vectors = to.numel >> shift,
@@ -135,7 +135,7 @@ template <class Dummy = void> TENET_NOINLINE void map(MapKernel const& kernel, L
   std::memcpy(end, padded[0].data(), to_size(leftover * itemsize(to.dtype)));
 }
 
-template <class = void> TENET_NOINLINE void fill_contiguous(Layout const& to, ElementBytes const& element) {
+TENET_NOINLINE inline void fill_contiguous(Layout const& to, ElementBytes const& element) {
   constexpr int64_t line = 64;
   int64_t const size = itemsize(to.dtype), bytes = to.numel * size;
   std::array<std::byte, line> pattern;
@@ -147,9 +147,9 @@ template <class = void> TENET_NOINLINE void fill_contiguous(Layout const& to, El
   if (bytes % line != 0) std::memcpy(to.data + bytes / line * line, pattern.data(), to_size(bytes % line));
 }
 
-/// Copies between two layouts of one item size.
-template <class Dummy = void>
-TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
+/// Copies between two layouts with the mover's item size.
+TENET_NOINLINE inline void copy(Mover mover, Layout const& to, std::byte* from, Sizes const& sizes,
+                                Sizes const& strides) {
   if (to.numel == 0) return;
   LoopNest nest{to.sizes, 2};
   nest.add(to);
@@ -160,12 +160,12 @@ TENET_NOINLINE void copy(Layout const& to, std::byte* from, Sizes const& sizes, 
   nest.move(larger(across, 1), 1);
   int64_t const columns = smaller(nest.sizes[0], across > 0 ? larger(64, 4096 / nest.sizes[1]) : 32768);
   Tiling const tiling{.columns = columns, .rows = clamped(4096 / columns, 1, nest.sizes[1])};
-  PlaneMover const mover = mover_for<Dummy>(nest.itemsizes[0]);
+
   parallel_ranges(tiling.total(nest), 2 * to.numel * nest.itemsizes[0], [&](int64_t first, int64_t last) {
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
       auto const side = [&](int64_t k) {
-        return Plane{nest.data[k] + tile.offsets[k], nest.stride(0, k), nest.stride(1, k)};
+        return Strided{nest.data[k] + tile.offsets[k], nest.stride(0, k), nest.stride(1, k)};
       };
       mover(side(0), side(1), tile.columns, tile.rows);
     }

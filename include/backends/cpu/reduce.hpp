@@ -20,7 +20,7 @@ class FoldDriver {
     for (int64_t d = 0; d < nest_.rank(); ++d) (reduced(d) ? steps_ : strips_) *= tiling_.count(nest_, d);
   }
 
-  template <class = void> TENET_NOINLINE void run() const {
+  TENET_NOINLINE void run() const {
     int64_t const work = product(nest_.sizes) * kernel_.cost;
     // Too few strips to share out are each split along their steps.
     int64_t const splits = clamped(smaller(wanted_tasks / strips_, work / strips_ / work_per_thread), 1, steps_);
@@ -28,7 +28,7 @@ class FoldDriver {
     auto const shared_strip = [&](int64_t task) { return partials(shared.data() + task * strip_lines()); };
 
     parallel_ranges(strips_ * splits, work, [&](int64_t first, int64_t last) {
-      Stage stage{nest_, tiling_, kernel_.lanes, kernel_.movers, crosses_ ? 2 : 1, nest_.operands() - 1};
+      TileBuffers buffers{nest_, tiling_, kernel_.lanes, kernel_.movers, crosses_ ? 2 : 1, nest_.operands() - 1};
       // One step's totals, this thread's strip, and one more strip for each time that `fold` halves its steps.
       auto const halvings = static_cast<int64_t>(std::bit_width(to_size((steps_ - 1) / steps_in_a_row)));
       Scratch<Line> const room{value_lines + position_lines + (1 + halvings) * strip_lines()};
@@ -36,7 +36,7 @@ class FoldDriver {
       Line* const own = room.data() + value_lines + position_lines;
       for (int64_t task = first; task < last; ++task) {
         Tile const strip = strip_at(task / splits);
-        fold({stage, totals}, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits,
+        fold({buffers, totals}, strip, steps_ * (task % splits) / splits, steps_ * (task % splits + 1) / splits,
              splits > 1 ? shared_strip(task) : partials(own), own + strip_lines());
         if (splits == 1) write(strip, partials(own));
       }
@@ -62,14 +62,14 @@ class FoldDriver {
   };
 
   /// What one thread works in.
-  struct Bench {
-    Stage& stage;
+  struct Workspace {
+    TileBuffers& buffers;
     Partials totals;
   };
 
   [[nodiscard]] bool reduced(int64_t dim) const { return nest_.stride(dim, 0) == 0; }
 
-  [[nodiscard]] bool needs_no_staging(int64_t column) const {
+  [[nodiscard]] bool needs_no_buffers(int64_t column) const {
     for (int64_t k = 1; k < nest_.operands() - 1; ++k)
       if (nest_.stride(column, k) != nest_.itemsizes[k]) return false;
     return nest_.sizes[column] >= kernel_.lanes;
@@ -82,7 +82,7 @@ class FoldDriver {
       if (d == column || (!reduced(column) && !reduced(d))) continue;
       // A few rows will do if they can be stacked along this dim.
       int64_t const enough =
-          !reduced(d) && best >= 0 && !reduced(best) && needs_no_staging(column) ? FoldPanel::chains : 32;
+          !reduced(d) && best >= 0 && !reduced(best) && needs_no_buffers(column) ? FoldStreams::chains : 32;
       if (best < 0 || (nest_.sizes[best] < enough && nest_.sizes[d] > nest_.sizes[best])) best = d;
     }
     return best;
@@ -106,7 +106,7 @@ class FoldDriver {
     int64_t const lanes = kernel_.lanes,
                   most_outputs = strip_capacity / (positions_ != nullptr ? 16 : kernel_.item_bytes);
     auto const rows_that_fit = [&] {
-      return Stage::rows_that_fit(nest_, 0, tiling_.columns, lanes, 1, nest_.operands() - 1);
+      return TileBuffers::rows_that_fit(nest_, 0, tiling_.columns, lanes, 1, nest_.operands() - 1);
     };
     tiling_.columns = smaller(nest_.sizes[0], reduced(0) ? larger(512 * lanes, 4096) : most_outputs);
     while (tiling_.columns > 2 * lanes && rows_that_fit() < smaller(nest_.sizes[1], 8))
@@ -116,8 +116,8 @@ class FoldDriver {
         reduced(0) ? clamped(tile_elements / tiling_.columns, 1, most_lines) : clamped(4096 / tiling_.columns, 8, 64);
     tiling_.rows = smaller(smaller(rows, rows_that_fit()), nest_.sizes[1]);
 
-    // Small sheets that need no staging share a tile, which spreads its cost.
-    bool const stacks = !reduced(2) && (!reduced(0) || !reduced(1)) && needs_no_staging(0) &&
+    // Small sheets that need no buffers share a tile, which spreads its cost.
+    bool const stacks = !reduced(2) && (!reduced(0) || !reduced(1)) && needs_no_buffers(0) &&
                         tiling_.columns == nest_.sizes[0] && tiling_.rows == nest_.sizes[1];
     int64_t const outputs = outputs_of(tiling_.columns, tiling_.rows), room = reduced(0) ? most_lines : most_outputs;
     if (stacks)
@@ -139,7 +139,7 @@ class FoldDriver {
     };
     auto const inner = [&] { return longest([&](int64_t d) { return reduced(d); }); };
     if (lacking(1) < 0 || lacking(2) < 0 || inner() < 0 || 2 * nest_.sizes[lacking(1)] < kernel_.lanes ||
-        nest_.sizes[lacking(2)] < CrossPanel::chains)
+        nest_.sizes[lacking(2)] < CrossStreams::chains)
       return false;
     nest_.move(lacking(1), 0);
     nest_.move(inner(), 1);
@@ -169,15 +169,15 @@ class FoldDriver {
     return strip;
   }
 
-  TENET_NOINLINE void fold(Bench const& bench, Tile const& strip, int64_t first, int64_t last, Partials into,
+  TENET_NOINLINE void fold(Workspace const& space, Tile const& strip, int64_t first, int64_t last, Partials into,
                            Line* spare) const {
     if (last - first <= steps_in_a_row) {
       kernel_.reset(into, width_);
-      for (; first < last; ++first) step(bench, strip, first, into);
+      for (; first < last; ++first) step(space, strip, first, into);
       return;
     }
-    fold(bench, strip, first, first + (last - first) / 2, into, spare);
-    fold(bench, strip, first + (last - first) / 2, last, partials(spare), spare + strip_lines());
+    fold(space, strip, first, first + (last - first) / 2, into, spare);
+    fold(space, strip, first + (last - first) / 2, last, partials(spare), spare + strip_lines());
     kernel_.merge(into, partials(spare), width_);
   }
 
@@ -185,30 +185,38 @@ class FoldDriver {
     return {partials.values + count * kernel_.item_bytes, partials.positions + (positions_ != nullptr ? count : 0)};
   }
 
-  TENET_NOINLINE void step(Bench const& bench, Tile tile, int64_t number, Partials into) const {
+  TENET_NOINLINE void step(Workspace const& space, Tile tile, int64_t number, Partials into) const {
     tile.move(nest_, tiling_, number, [this](int64_t d) { return reduced(d); });
-    auto const& [stage, totals] = bench;
-    if (crosses_) cross(stage, tile, totals);
-    else if (reduced(0)) along_rows(stage, tile, totals);
-    else down_columns(stage, tile, totals);
+    auto const& [buffers, totals] = space;
+    if (crosses_) cross(buffers, tile, totals);
+    else if (reduced(0)) along_rows(buffers, tile, totals);
+    else down_columns(buffers, tile, totals);
     kernel_.merge(into, totals, tile.sheets * outputs_of(tile.columns, tile.rows));
   }
 
-  void along_rows(Stage& stage, Tile const& tile, Partials totals) const {
+  void along_rows(TileBuffers& buffers, Tile const& tile, Partials totals) const {
     int64_t const lanes = kernel_.lanes, counter = nest_.operands() - 1, column_step = nest_.stride(0, counter);
-    Panel const body = stage.body(tile);
-    FoldPanel panel{body.streams, nest_.strides(2) + 1, tile.sheets,
-                    tile.rows,    body.vectors,         tile.rows < FoldPanel::chains || body.vectors >= 64,
-                    totals,       tile.rows * lanes,    tile.offsets[counter],
-                    column_step,  lanes * column_step,  nest_.stride(1, counter)};
-    kernel_.run(kernel_.node, panel);
-    if (int64_t const leftover = stage.leftover(tile); leftover > 0) {
-      panel.streams = stage.tail(tile).streams;
-      panel.length = 1;
-      panel.position += stage.tail_start(tile) * column_step;
-      panel.last_lane = tile.columns - stage.tail_start(tile);
-      panel.first_lane = panel.last_lane - leftover;
-      kernel_.run(kernel_.node, panel);
+    TileStreams const body = buffers.body(tile);
+    FoldStreams pass{.streams = body.streams,
+                     .sheet_strides = nest_.strides(2) + 1,
+                     .sheets = tile.sheets,
+                     .lines = tile.rows,
+                     .length = body.vectors,
+                     .interleaves = tile.rows < FoldStreams::chains || body.vectors >= 64,
+                     .totals = totals,
+                     .sheet_pitch = tile.rows * lanes,
+                     .positions = {.first = tile.offsets[counter],
+                                   .lane = column_step,
+                                   .vector = lanes * column_step,
+                                   .line = nest_.stride(1, counter)}};
+    kernel_.run(kernel_.node, pass);
+    if (int64_t const leftover = buffers.leftover(tile); leftover > 0) {
+      pass.streams = buffers.tail(tile).streams;
+      pass.length = 1;
+      pass.positions.first += buffers.tail_start(tile) * column_step;
+      pass.last_lane = tile.columns - buffers.tail_start(tile);
+      pass.first_lane = pass.last_lane - leftover;
+      kernel_.run(kernel_.node, pass);
     }
     if (!reduced(1)) return kernel_.merge_groups(totals, tile.sheets * tile.rows, lanes);
     auto const padded = static_cast<int64_t>(std::bit_ceil(to_size(tile.rows)));
@@ -216,41 +224,49 @@ class FoldDriver {
     kernel_.merge_groups(totals, 1, padded * lanes);
   }
 
-  void down_columns(Stage& stage, Tile const& tile, Partials totals) const {
+  void down_columns(TileBuffers& buffers, Tile const& tile, Partials totals) const {
     int64_t const counter = nest_.operands() - 1;
-    auto const run = [&](Panel const& part, int64_t first_column) {
+    auto const run = [&](TileStreams const& part, int64_t first_column) {
       SmallVector<Stream, 12> turned;
       for (Stream const& stream : std::span{part.streams, to_size(counter - 1)})
         turned.push_back({stream.start, stream.row_stride, stream.step});
-      kernel_.run(kernel_.node, {turned.data(), nest_.strides(2) + 1, tile.sheets, part.vectors, tile.rows,
-                                 part.vectors < FoldPanel::chains, after(totals, first_column), tile.columns,
-                                 tile.offsets[counter], 0, nest_.stride(1, counter), 0});
+      kernel_.run(
+          kernel_.node,
+          {.streams = turned.data(),
+           .sheet_strides = nest_.strides(2) + 1,
+           .sheets = tile.sheets,
+           .lines = part.vectors,
+           .length = tile.rows,
+           .interleaves = part.vectors < FoldStreams::chains,
+           .totals = after(totals, first_column),
+           .sheet_pitch = tile.columns,
+           .positions = {.first = tile.offsets[counter], .lane = 0, .vector = nest_.stride(1, counter), .line = 0}});
     };
-    run(stage.body(tile), 0);
-    if (stage.leftover(tile) > 0) run(stage.tail(tile), stage.tail_start(tile));
+    run(buffers.body(tile), 0);
+    if (buffers.leftover(tile) > 0) run(buffers.tail(tile), buffers.tail_start(tile));
   }
 
-  void cross(Stage& stage, Tile const& tile, Partials totals) const {
+  void cross(TileBuffers& buffers, Tile const& tile, Partials totals) const {
     // Too few lines for the chains are done one by one, each chain on the same.
-    bool const singly = tile.sheets < CrossPanel::chains;
+    bool const singly = tile.sheets < CrossStreams::chains;
     auto const run = [&](Stream const& vectors, int64_t vector, int64_t first_column) {
       for (int64_t line = 0; line < (singly ? tile.sheets : 1); ++line)
-        kernel_.cross(kernel_.node, {{nest_.data[1] + tile.offsets[1] + line * nest_.stride(2, 1), nest_.stride(1, 1),
-                                      singly ? 0 : nest_.stride(2, 1)},
-                                     {vectors.start + vector * vectors.step, vectors.row_stride, 0},
-                                     singly ? CrossPanel::chains : tile.sheets,
-                                     tile.rows,
-                                     after(totals, line * tile.columns + first_column).values,
-                                     singly ? 0 : tile.columns});
+        kernel_.cross(kernel_.node, {.elements = {nest_.data[1] + tile.offsets[1] + line * nest_.stride(2, 1),
+                                                  nest_.stride(1, 1), singly ? 0 : nest_.stride(2, 1)},
+                                     .vectors = {vectors.start + vector * vectors.step, vectors.row_stride, 0},
+                                     .lines = singly ? CrossStreams::chains : tile.sheets,
+                                     .length = tile.rows,
+                                     .totals = after(totals, line * tile.columns + first_column).values,
+                                     .line_pitch = singly ? 0 : tile.columns});
     };
-    Panel const body = stage.body(tile);
+    TileStreams const body = buffers.body(tile);
     for (int64_t vector = 0; vector < body.vectors; ++vector) run(body.streams[0], vector, vector * kernel_.lanes);
-    if (stage.leftover(tile) > 0) run(stage.tail(tile).streams[0], 0, stage.tail_start(tile));
+    if (buffers.leftover(tile) > 0) run(buffers.tail(tile).streams[0], 0, buffers.tail_start(tile));
   }
 
   void write(Tile const& strip, Partials from) const {
     int64_t const count = outputs_of(strip.columns, strip.rows), stride = nest_.stride(reduced(0) ? 1 : 0, 0);
-    auto const move = [&](PlaneMover mover, std::byte* results, std::byte* partials, int64_t size) {
+    auto const move = [&](Mover mover, std::byte* results, std::byte* partials, int64_t size) {
       mover({results + strip.offsets[0] * size, stride * size, nest_.stride(2, 0) * size},
             {partials, size, count * size}, count, strip.sheets);
     };
@@ -269,7 +285,7 @@ class FoldDriver {
 };
 
 /// Folds down many short rows that follow each other, such as pixels, by stringing them together into longer ones.
-template <class Dummy> bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std::byte* values) {
+inline bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std::byte* values) {
   constexpr int64_t strung = 32, widest = 31;
   int64_t const width = nest.sizes[0];
   if (nest.rank() != 2 || width > widest || nest.sizes[1] < 32 * strung || nest.stride(0, 0) != 1 ||
@@ -282,23 +298,21 @@ template <class Dummy> bool try_fold_strung(FoldKernel const& kernel, LoopNest c
   std::byte *const many = room.data(), *const few = many + (strung * widest + 64) * 16;
   LoopNest whole = nest;
   LoopNest const rest = whole.string_rows(strung);
-  FoldDriver{kernel, whole, many, nullptr}.run<Dummy>();
+  FoldDriver{kernel, whole, many, nullptr}.run();
   for (int64_t half = strung * width / 2; half >= width; half /= 2)
     kernel.merge({many, nullptr}, {many + half * kernel.item_bytes, nullptr}, half);
   if (rest.sizes[1] > 0) {
-    FoldDriver{kernel, rest, few, nullptr}.run<Dummy>();
+    FoldDriver{kernel, rest, few, nullptr}.run();
     kernel.merge({many, nullptr}, {few, nullptr}, width);
   }
   std::memcpy(values, many, to_size(width * kernel.item_bytes));
   return true;
 }
 
-template <class Dummy = void>
-TENET_NOINLINE void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
-                           std::byte* positions) {
+TENET_NOINLINE inline void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
+                                  std::byte* positions) {
   LoopNest const nest = plan_fold(shape, leaves, positions != nullptr);
-  if (positions != nullptr || !try_fold_strung<Dummy>(kernel, nest, values))
-    FoldDriver{kernel, nest, values, positions}.run<Dummy>();
+  if (positions != nullptr || !try_fold_strung(kernel, nest, values)) FoldDriver{kernel, nest, values, positions}.run();
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

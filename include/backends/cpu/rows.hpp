@@ -116,8 +116,8 @@ void run_rows_side_by_side(Program const& program, Rows const& rows, int64_t fir
   for (int64_t count = 0; first < last; first += count) {
     count = smaller(smaller(width, last - first), rows.inner == 1 ? width : rows.inner - first % rows.inner);
     auto const bundle_of = [&](Layout const& x, int64_t size, int64_t along) {
-      return Plane{x.data + (first / rows.inner * along * rows.inner + first % rows.inner) * size,
-                   (rows.inner == 1 ? along : 1) * size, rows.inner * size};
+      return Strided{x.data + (first / rows.inner * along * rows.inner + first % rows.inner) * size,
+                     (rows.inner == 1 ? along : 1) * size, rows.inner * size};
     };
     mover_of<S>({in.bytes(), bytes_of<T>, width * bytes_of<T>}, bundle_of(*rows.input, bytes_of<T>, length), count,
                 length);
@@ -125,7 +125,7 @@ void run_rows_side_by_side(Program const& program, Rows const& rows, int64_t fir
       run_row<S>(
           program,
           {{&rows, true, length, 0, out.bytes() + i * out_size, width, scratch.bytes()}, in.data() + i, width, 0});
-    PlaneMover const mover = rows.output->dtype == S ? mover_of<S> : mover_of<compute_dtype(S)>;
+    Mover const mover = rows.output->dtype == S ? mover_of<S> : mover_of<compute_dtype(S)>;
     mover(bundle_of(*rows.output, out_size, out_length), {out.bytes(), out_size, width * out_size}, count, out_length);
   }
 }

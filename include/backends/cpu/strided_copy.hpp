@@ -7,18 +7,18 @@
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
 /// One side of a copy. Strides count bytes.
-struct Plane {
+struct Strided {
   std::byte* start;
   int64_t column_stride, row_stride;
 };
 
-inline Plane turned(Plane side) { return {side.start, side.row_stride, side.column_stride}; }
+inline Strided turned(Strided side) { return {side.start, side.row_stride, side.column_stride}; }
 
 /// The moves that run on vectors. Each returns how many rows, or elements of a line, it has done.
 template <int Bytes> struct VectorMoves {
-  static int64_t transpose(Plane /*to*/, Plane /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
-  static int64_t repeat(Plane /*to*/, Plane /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
-  static int64_t pick(std::byte* /*to*/, Plane /*from*/, int64_t /*count*/) { return 0; }
+  static int64_t transpose(Strided /*to*/, Strided /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
+  static int64_t repeat(Strided /*to*/, Strided /*from*/, int64_t /*columns*/, int64_t /*rows*/) { return 0; }
+  static int64_t pick(std::byte* /*to*/, Strided /*from*/, int64_t /*count*/) { return 0; }
 };
 
 #ifndef __CUDACC__
@@ -26,7 +26,7 @@ template <int Bytes>
   requires(Bytes < 16)
 struct VectorMoves<Bytes> {
   /// `to` is dense along its columns and `from` along its rows, so squares are turned in registers.
-  static int64_t transpose(Plane to, Plane from, int64_t columns, int64_t rows) {
+  static int64_t transpose(Strided to, Strided from, int64_t columns, int64_t rows) {
     if (columns < side || rows < side) return 0;
     // More than eight lines a power of two apart would not fit in one cache set.
     constexpr int wide = n < 2 * side || side >= 8 ? side : 2 * side;
@@ -36,7 +36,7 @@ struct VectorMoves<Bytes> {
   }
 
   /// Fills each dense row of `to` with one element. A short row spills into the next ones, if those follow at once.
-  static int64_t repeat(Plane to, Plane from, int64_t columns, int64_t rows) {
+  static int64_t repeat(Strided to, Strided from, int64_t columns, int64_t rows) {
     if (columns < n) rows = to.row_stride == columns * Bytes ? larger(rows - ceil_div(n, columns) + 1, 0) : 0;
     int64_t const last = larger(columns - n, 0) * Bytes;
     for (int64_t row = 0; row < rows; ++row, to.start += to.row_stride, from.start += from.row_stride) {
@@ -48,7 +48,7 @@ struct VectorMoves<Bytes> {
   }
 
   /// Packs a line whose elements lie two to four apart. Stopping short of the last keeps the loads from passing it.
-  TENET_INLINE static int64_t pick(std::byte* to, Plane from, int64_t count) {
+  TENET_INLINE static int64_t pick(std::byte* to, Strided from, int64_t count) {
     constexpr lane::Each<n> all;
     int64_t done = 0;
     auto const place = [&](int64_t i) { return from.start + done * from.column_stride + i * lane::register_bytes; };
@@ -99,7 +99,7 @@ struct VectorMoves<Bytes> {
   }
 
   /// Goes by blocks of N columns. The last block in each direction overlaps the one before.
-  template <int N> TENET_INLINE static void transpose_by(Plane to, Plane from, int64_t columns, int64_t rows) {
+  template <int N> TENET_INLINE static void transpose_by(Strided to, Strided from, int64_t columns, int64_t rows) {
     for (int64_t next = 0; next < columns; next += N) {
       int64_t const column = smaller(next, columns - N);
       std::byte const* const source = from.start + column * from.column_stride;
@@ -138,8 +138,8 @@ struct VectorMoves<Bytes> {
 };
 #endif
 
-template <int Bytes> struct Mover {
-  static void plane(Plane to, Plane from, int64_t columns, int64_t rows) {
+template <int Bytes> struct StridedCopy {
+  static void move(Strided to, Strided from, int64_t columns, int64_t rows) {
     auto const turn = [&] {
       to = turned(to);
       from = turned(from);
@@ -164,7 +164,7 @@ template <int Bytes> struct Mover {
  private:
   using Vectors = VectorMoves<Bytes>;
 
-  TENET_INLINE static void line(Plane to, Plane from, int64_t count) {
+  TENET_INLINE static void line(Strided to, Strided from, int64_t count) {
     if (to.column_stride == Bytes && from.column_stride == Bytes) {
       int64_t const bytes = count * Bytes;
       if (bytes < 32 || bytes > 512) {
@@ -184,15 +184,15 @@ template <int Bytes> struct Mover {
   }
 };
 
-using PlaneMover = void (*)(Plane to, Plane from, int64_t columns, int64_t rows);
+using Mover = void (*)(Strided to, Strided from, int64_t columns, int64_t rows);
 
 /// The mover for a size that is known at run time.
-template <class Dummy = void, int Bytes = 1> PlaneMover mover_for([[maybe_unused]] int64_t bytes) {
+template <int Bytes = 1> Mover mover_for([[maybe_unused]] int64_t bytes) {
   if constexpr (Bytes < 16)
-    if (bytes > Bytes) return mover_for<Dummy, 2 * Bytes>(bytes);
-  return &Mover<Bytes>::plane;
+    if (bytes > Bytes) return mover_for<2 * Bytes>(bytes);
+  return &StridedCopy<Bytes>::move;
 }
 
-template <ScalarType S> inline constexpr PlaneMover mover_of = &Mover<int{sizeof(element_t<S>)}>::plane;
+template <ScalarType S> inline constexpr Mover mover_of = &StridedCopy<int{sizeof(element_t<S>)}>::move;
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

@@ -36,9 +36,7 @@ inline constexpr int64_t work_per_thread = int64_t{192} * 1024;
 
 using RangeFunction = void (*)(void const* context, int64_t first, int64_t last);
 
-/// A template only so that TBB is instantiated once, and only where it is used.
-template <class = void>
-TENET_NOINLINE void run_in_parallel(int64_t count, int64_t work, RangeFunction function, void const* context) {
+TENET_NOINLINE inline void run_in_parallel(int64_t count, int64_t work, RangeFunction function, void const* context) {
   int64_t const threads = thread_count(), shares = work / work_per_thread;
   if (threads == 1) return function(context, 0, count);
   // Long jobs get spare pieces to even out slow threads. Short ones keep each piece on the thread that has it in cache.
@@ -60,7 +58,7 @@ template <class F> void parallel_ranges(int64_t count, int64_t work, F const& f)
   RangeFunction const function = [](void const* context, int64_t first, int64_t last) {
     (*static_cast<F const*>(context))(first, last);
   };
-  if (count > 1 && work >= 2 * work_per_thread) run_in_parallel<std::void_t<F>>(count, work, function, &f);
+  if (count > 1 && work >= 2 * work_per_thread) run_in_parallel(count, work, function, &f);
   else if (count > 0) function(&f, 0, count);
 }
 

@@ -58,21 +58,33 @@ template <> struct Constants<double> {
                                   -2.7557317151858866e-07, 2.0876121534608454e-09, -1.1380868171449914e-11};
 };
 
-/// A whole number n is kept as n + rounder, which has n in its low bits, above the `spare_bits` lowest.
-inline constexpr int spare_bits = 8;
-template <class T>
-inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - spare_bits - 1));
+/// Adding this rounds to a whole number, and leaves that in the low bits.
+template <class T> inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - 1));
 
-/// The whole number nearest to x * factor, plus `shift`, which is about the rounder. The rounding mode sways only the
-/// spare bits, which are then cut off.
+/// Only in the usual mode do 1.5 and 2.5 round alike. The compiler cannot work this out, but lifts it out of a loop.
+TENET_INLINE bool rounds_to_nearest() {
+#ifdef __aarch64__
+  float low = 0, high = 0;
+  asm("frinti %s0, %s1" : "=w"(low) : "w"(1.5F));
+  asm("frinti %s0, %s1" : "=w"(high) : "w"(2.5F));
+#else
+  int low = 0, high = 0;
+  asm("cvtss2si {%1, %0|%0, %1}" : "=r"(low) : "x"(1.5F));
+  asm("cvtss2si {%1, %0|%0, %1}" : "=r"(high) : "x"(2.5F));
+#endif
+  return low == high;
+}
+
+/// The whole number nearest to x * factor, in any rounding mode, plus `shift`, which is about the rounder.
 template <class T, int N> TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, double factor, T shift = rounder<T>) {
-  return reinterpret<T>(reinterpret<SignedBits<T>>(multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{shift + T{0.5}})) &
-                        -(1 << spare_bits));
+  if (rounds_to_nearest()) [[likely]]
+    return multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{shift});
+  return from_batch<N>(xsimd::floor(to_batch(x * factor + 0.5))) + shift;
 }
 
 /// The whole number in `shifted`, moved to the place of an exponent.
 template <class T, int N> TENET_INLINE Vec<SignedBits<T>, N> exponent_bits(Vec<T, N> shifted) {
-  return reinterpret<SignedBits<T>>(shifted) << (Constants<T>::fraction_bits - spare_bits);
+  return reinterpret<SignedBits<T>>(shifted) << Constants<T>::fraction_bits;
 }
 
 template <class T, int N> TENET_INLINE Vec<T, N> fabs(Vec<T, N> x) {
@@ -176,7 +188,7 @@ template <class T, int N> struct Exponential {
   [[nodiscard]] TENET_INLINE V normal_value() const { return scaled(rest + 1, shifted); }
   /// Scaling in two steps reaches the subnormals and infinity.
   [[nodiscard]] TENET_INLINE V any_value() const {
-    V const half = nearest_shifted(shifted - rounder<T>, 0.5);
+    V const half = (shifted - rounder<T>)*0.5 + rounder<T>;
     return scaled(rest + 1, half) * scaled(1, shifted - half + rounder<T>);
   }
   [[nodiscard]] TENET_INLINE V minus_one() const {
@@ -276,7 +288,7 @@ template <class T, int N> struct Angle {
     r = multiply_add(turns, V{-item_of<C::half_pi, 1>}, r);
     r = multiply_add(turns, V{-item_of<C::half_pi, 2>}, r);
     V const square = r * r;
-    quarter = reinterpret<SignedBits<T>>(reinterpret<std::make_unsigned_t<SignedBits<T>>>(shifted) >> spare_bits);
+    quarter = reinterpret<SignedBits<T>>(shifted);
     sine = blend(x == 0, x, multiply_add(r * square, polynomial<C::sin>(square), r));
     cosine = multiply_add(square, multiply_add(square, polynomial<C::cos>(square), V{-0.5}), V{1});
   }
@@ -319,9 +331,7 @@ template <class T, int N> inline Vec<T, N> fmod(Vec<T, N> x, Vec<T, N> y) {
   Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom),
                   rest = multiply_add(-quotient, bottom, top);
   Vec<T, N> const result = copysign(blend(rest < 0, rest + bottom, rest), x);
-  return TENET_REPAIRED(result,
-                        (quotient < (int64_t{1} << (Constants<T>::fraction_bits - 2))) & is_ordinary(y) & has_fma, x, y,
-                        fmod(a1, b1));
+  return TENET_REPAIRED(result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, x, y, fmod(a1, b1));
 }
 
 /// Floats go through doubles, whose spare digits absorb the error that the exponent magnifies.

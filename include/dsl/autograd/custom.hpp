@@ -63,7 +63,7 @@ void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
     else return std::nullopt;
   }();
   tape.flow_jointly(std::tie(inputs...), Gradients{backward, tape.result.dtype()}, result,
-                    SavedAsIs<Evaluated<X>>{plain(inputs)}...);
+                    SavedAsIs<Evaluated<X>>{detached(inputs)}...);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET
@@ -76,7 +76,7 @@ template <class Forward, class Backward, detail::TensorKind... X>
   requires(sizeof...(X) > 0)
 [[nodiscard]] auto custom_function(Forward const& forward, Backward const& backward, X const&... inputs) {
   return [&](auto const&... stored) {
-    auto result = forward(detail::plain(stored)...).eval();
+    auto result = forward(detail::detached(stored)...).eval();
     using Result = decltype(result);
     // A result that is one of the inputs would be written to behind that input's back.
     detail::Handle const& value = detail::Access::handle(result);
@@ -88,7 +88,7 @@ template <class Forward, class Backward, detail::TensorKind... X>
           "custom_function", detail::Access::handle(result),
           [&](auto& tape) { detail::derive_custom<Result>(tape, backward, stored...); });
     return detail::Access::adopt<Variable<Result>>(detail::make_state(detail::Access::handle(result), std::move(node)));
-  }(detail::computed(inputs)...);
+  }(detail::evaluated(inputs)...);
 }
 
 }  // namespace tenet::inline TENET_TARGET

@@ -26,16 +26,13 @@ class Traced : public base::Recorded,
 
 inline namespace TENET_TARGET {
 
-template <class Op> inline constexpr bool is_traceable = Op::is_pointwise;
-template <ScalarType S> inline constexpr bool is_traceable<To<S>> = true;
-
 template <class Op> struct TracedCall {
   template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
-    if constexpr (!is_traceable<Op> || ((!is_traced<Args> && (RecordedKind<Args> || ErasedKind<Args>)) || ...)) {
+    if constexpr (!Op::is_fusable || ((!is_traced<Args> && (RecordedKind<Args> || ErasedKind<Args>)) || ...)) {
       refuse<Fault::not_fusable, Op, Args...>();
       return Dependent<Op, Poison>{};
     } else {
-      auto result = dispatch(op, plain(args)...);
+      auto result = dispatch(op, detached(args)...);
       using Result = decltype(result);
       if constexpr (PoisonKind<Result>) return result;
       else return Access::adopt<Traced<Result>>(std::move(result));
@@ -43,22 +40,14 @@ template <class Op> struct TracedCall {
   }
 };
 
-/// The dtypes of a node's leaves in order, as the tensors that would hold them.
-template <Backend B, class Node> struct LeafTensors : std::type_identity<Types<>> {};
-template <Backend B, ScalarType S> struct LeafTensors<B, Load<S>> : std::type_identity<Types<Tensor<S, B>>> {};
-template <Backend B, ScalarType S, class Child> struct LeafTensors<B, Cast<S, Child>> : LeafTensors<B, Child> {};
-template <Backend B, class Op, ScalarType S, class... Children>
-struct LeafTensors<B, Apply<Op, S, Children...>>
-    : std::type_identity<decltype((Types<>{} + ... + typename LeafTensors<B, Children>::type{}))> {};
-
 template <class Node> inline constexpr bool has_complex = is_complex(Node::dtype);
 template <ScalarType S, class Child>
 inline constexpr bool has_complex<Cast<S, Child>> = is_complex(S) || has_complex<Child>;
 template <class Op, ScalarType S, class... Children>
 inline constexpr bool has_complex<Apply<Op, S, Children...>> = (has_complex<Children> || ...);
 
-template <int Argument, class Node, class... Leaf, std::size_t... At>
-void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Types<Leaf...> /*leaves*/,
+template <int Argument, class Node, ScalarType... S, std::size_t... At>
+void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Dtypes<S...> /*leaves*/,
                   std::index_sequence<At...> /*places*/) {
   using Input = Unshaped<decltype(input)>;
   using Gradient = Tensor<compute_dtype(Input::dtype()), Input::backend()>;
@@ -68,18 +57,18 @@ void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Types<L
   } else {
     tape.flow(
         input,
-        [node = body.node](auto const& grad, Leaf const&... leaves) {
+        [node = body.node](auto const& grad, Tensor<S, Input::backend()> const&... leaves) {
           auto widest = constant < Node::widest == 8 ? f64 : f32 > (0);
           return Access::adopt<Gradient>(evaluate<Input::backend()>(combine<Gradient::dtype()>(
               Pullback<Node, Argument>{node}, std::move(widest), Access::lazy(grad), Access::lazy(leaves)...)));
         },
-        tape.template as<Leaf::dtype()>(Access::adopt<Leaf>(body.leaves[At].handle))...);
+        tape.template as<S>(Access::adopt<Tensor<S, Input::backend()>>(body.leaves[At].handle))...);
   }
 }
 
 template <int Argument, class X> auto traced(X const& x) {
   if constexpr (RecordedKind<X>) {
-    using Base = Plain<X>;
+    using Base = Detached<X>;
     auto marked = combine<Base::dtype()>(Mark<Argument>{}, Access::lazy(x.detach()));
     using Values = Expr<Base::dtype(), Base::backend(), shape_of<Base>, typename decltype(marked)::Node>;
     return Access::adopt<Traced<Values>>(Access::adopt<Values>(std::move(marked)));
@@ -107,7 +96,7 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
         fail<GradError>("fused", {"complex values have no gradient; call it on detach(), or under a NoGradGuard"});
       } else {
         node = recorded<Unshaped<Body>>("fused", Access::handle(result), [&](auto& tape) {
-          (derive_fused<Argument>(tape, inputs, lazy, typename LeafTensors<Body::backend(), Node>::type{},
+          (derive_fused<Argument>(tape, inputs, lazy, LeafDtypes<Node>{},
                                   std::make_index_sequence<std::size_t{Node::leaves}>{}),
            ...);
         });
@@ -119,7 +108,7 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
 
 template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F& f, X const&... inputs) {
   return run_fused<Dtypes, Variable<AnyTensor>>(
-      common_ground("fused", true, plain(inputs)...), [&]<ScalarType S, Backend B>() {
+      common_ground("fused", true, detached(inputs)...), [&]<ScalarType S, Backend B>() {
         using Operand = Variable<Tensor<S, B, Lenient>>;
         return fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{},
                            Access::adopt<Operand>(Access::inside(Dependent<X, Variable<AnyTensor>>{inputs}.to(S)))...);
@@ -135,7 +124,7 @@ namespace tenet::inline TENET_TARGET {
 template <ScalarType... Listed, class F, detail::TensorKind... X>
   requires(detail::RecordedKind<X> || ...)
 [[nodiscard]] auto fused(F&& f, X const&... inputs) {
-  if constexpr ((detail::ErasedKind<detail::Plain<X>> || ...))
+  if constexpr ((detail::ErasedKind<detail::Detached<X>> || ...))
     return detail::fused_erased<detail::DtypeList<Listed...>>(f, inputs...);
   else return detail::fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{}, inputs...);
 }

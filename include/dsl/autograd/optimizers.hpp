@@ -118,7 +118,7 @@ void update_parameter(Handle const& value, Handle const& grad, UpdateHistory& hi
 
 template <class X, class Options>
 void step_leaf(VariableState const& leaf, UpdateHistory& history, Options const& options) {
-  with_gradient<X>(leaf, [&](Handle const& grad) {
+  with_gradient(leaf, [&](Handle const& grad) {
     on_floating<X>(UpdateRule<Options>::name, *leaf.value,
                    [&]<ScalarType S, Backend B>() { update_parameter<S, B>(leaf.value, grad, history, options); });
   });

@@ -25,20 +25,12 @@ inline namespace TENET_TARGET {
 
 /// Applies f to an argument, or to each item if it is a list of tensors.
 template <class X, class F> decltype(auto) each_item(X const& argument, F const& f) {
-  if constexpr (!TensorList<X>) {
-    return f(argument);
-  } else if constexpr (requires { argument.begin(); }) {
-    std::vector<Bare<decltype(f(argument[0]))>> items;
-    items.reserve(argument.size());
-    for (auto const& item : argument) items.push_back(f(item));
-    return items;
-  } else {
-    return std::apply([&](auto const&... items) { return std::make_tuple(f(items)...); }, argument);
-  }
+  if constexpr (TensorList<X>) return transformed(argument, f);
+  else return f(argument);
 }
 
 /// An argument without its Variables.
-template <class X> decltype(auto) plain(X const& argument) {
+template <class X> decltype(auto) detached(X const& argument) {
   return each_item(argument, []<class T>(T const& item) -> decltype(auto) {
     if constexpr (RecordedKind<T>) return item.detach();
     else return item;
@@ -46,22 +38,17 @@ template <class X> decltype(auto) plain(X const& argument) {
 }
 
 /// An argument without expressions, so that one that is saved is not computed twice.
-template <class X> decltype(auto) computed(X const& argument) {
+template <class X> decltype(auto) evaluated(X const& argument) {
   return each_item(argument, []<class T>(T const& item) -> decltype(auto) {
     if constexpr ((TypedKind<T> || ErasedKind<T>) && !Stored<T>) return item.eval();
     else return item;
   });
 }
 
-/// The op that gives what an op in place leaves in its first argument.
-template <class Op> struct OutOfPlace {};
-template <bool Adds> struct OutOfPlace<Scatter<Adds, true>> : std::type_identity<Scatter<Adds, false>> {};
-template <> struct OutOfPlace<IndexAdd<true>> : std::type_identity<IndexAdd<false>> {};
-template <> struct OutOfPlace<IndexPutList<true>> : std::type_identity<IndexPutList<false>> {};
-
-template <class... Args> void derive_if_defined([[maybe_unused]] Args&&... args) {
-  if constexpr (requires { derive(args...); }) derive(args...);
-}
+/// The same op, giving its fields as a tuple.
+template <class Op> struct Unnamed : Op {
+  static auto named(auto... fields) { return std::tuple{std::move(fields)...}; }
+};
 
 template <class Op> struct TracedCall;
 
@@ -71,12 +58,12 @@ template <class Op> struct RecordedCall {
       return TracedCall<Op>::run(op, first, rest...);
     } else if constexpr (writes && !RecordedKind<First>) {
       refuse<Fault::unrecorded_write, Op, First, Rest...>();
-      return Done{};
+      return NoResult{};
     } else if constexpr (writes) {
       write(op, first, rest...);
-      return Done{};
+      return NoResult{};
     } else {
-      return read(op, computed(first), computed(rest)...);
+      return read(op, evaluated(first), evaluated(rest)...);
     }
   }
 
@@ -85,57 +72,51 @@ template <class Op> struct RecordedCall {
     if constexpr (!RecordedKind<Target>) {
       refuse<Fault::unrecorded_write, Op, Target, Operands...>();
     } else if (!must_record_write(Op::name, *Access::inside(target), (count_requiring_grad(operands) + ...) > 0)) {
-      detail::update(op, target.detach(), plain(operands)...);
-    } else if constexpr (std::is_same_v<Op, Add> || std::is_same_v<Op, Sub>) {
+      detail::update(op, target.detach(), detached(operands)...);
+    } else if constexpr (!saves_first<Op>(std::make_integer_sequence<int, 1 + sizeof...(Operands)>{})) {
       dispatch(Store{{}, Op::name}, target, dispatch(op, target, operands...));
     } else {
-      // The op may save the value that is about to be overwritten.
+      // The value that it saves is about to be overwritten.
       dispatch(Store{{}, Op::name}, target, dispatch(op, target.clone(), operands...));
     }
   }
 
  private:
-  static constexpr bool writes =
-      std::is_same_v<Op, Store> || std::is_same_v<Op, IndexPut<false>> || requires { typename OutOfPlace<Op>::type; };
-  static constexpr bool may_view = Op::is_view || std::is_same_v<Op, Copy<false>>;
+  static constexpr std::size_t flowing = to_size(larger(Op::differentiable_results, 1));
+  static constexpr bool writes = Op::effect == Effect::replaces || Op::effect == Effect::updates;
 
   template <class Target, class... Rest> static void write(Op const& op, Target const& target, Rest const&... rest) {
-    auto const unrecorded = [&] { dispatch(op, target.detach(), plain(rest)...); };
-    if constexpr (std::is_same_v<Op, Store>) {
-      overwrite(op.update.empty() ? Op::name : op.update, target, rest..., unrecorded);
+    auto const unrecorded = [&] { dispatch(op, target.detach(), detached(rest)...); };
+    if constexpr (Op::effect == Effect::replaces) {
+      overwrite(op.shown_name(), target, rest..., unrecorded);
     } else if (must_record_write(Op::name, *Access::inside(target), (count_requiring_grad(rest) + ...) > 0)) {
-      dispatch(Store{}, target, dispatch(typename OutOfPlace<Op>::type{}, target, rest...));
+      dispatch(Store{}, target, dispatch(typename Op::OutOfPlace{}, target, rest...));
     } else {
       unrecorded();
     }
   }
 
   template <class First, class... Rest> static auto read(Op const& op, First const& first, Rest const&... rest) {
-    auto const result = dispatch(op, plain(first), plain(rest)...);
+    using Below = std::conditional_t<Op::gives == Gives::fields, Unnamed<Op>, Op>;
+    auto const result = dispatch(Below{op}, detached(first), detached(rest)...);
     using Result = Bare<decltype(result)>;
-    if constexpr (PoisonKind<Result> || std::is_same_v<Result, bool>) {
+    if constexpr (PoisonKind<Result> || Op::gives == Gives::truth) {
       return result;
-    } else if constexpr (may_view) {
+    } else if constexpr (Op::gives == Gives::views) {
+      return transformed(result, [&](auto const& part) { return view_of(first, part); });
+    } else if constexpr (Op::effect == Effect::shares) {
       return view_of(first, result);
-    } else if constexpr (std::is_same_v<Op, IndexByTensor>) {
-      auto const picked = variable(op, result.eval(), {}, first, rest...);
-      using Base = Plain<decltype(picked)>;
+    } else if constexpr (Op::gives == Gives::fields) {
+      return fields(op, result, std::make_index_sequence<std::tuple_size_v<Result>>{}, first, rest...);
+    } else if constexpr (Op::gives == Gives::selection) {
+      auto const picked = variable(op, result.eval(), first, rest...);
+      using Base = Detached<decltype(picked)>;
       PickedFrom from;
       if constexpr (RecordedKind<First> && Stored<First>) from = {Access::inside(first), subscript_list(rest...)};
       return Access::adopt<PickedVariable<Base, RecordedKind<First> && Stored<First>>>(
           std::pair{Access::inside(picked), std::move(from)});
-    } else if constexpr (TensorKind<Result>) {
-      return variable(op, result.eval(), {}, first, rest...);
-    } else if constexpr (requires { result.counts; }) {
-      return UniqueValues{variable(op, result.values, {}, first, rest...), Variable{result.inverse},
-                          Variable{result.counts}};
-    } else if constexpr (requires { result.indices; }) {
-      return ValuesAndIndices{variable(op, result.values, Access::handle(result.indices), first, rest...),
-                              Variable{result.indices}};
-    } else if constexpr (TensorList<Result>) {
-      return each_item(result, [&](auto const& part) { return view_of(first, part); });
     } else {
-      return std::apply([&](auto const&... parts) { return std::array{view_of(first, parts)...}; }, result);
+      return variable(op, result.eval(), first, rest...);
     }
   }
 
@@ -144,31 +125,51 @@ template <class Op> struct RecordedCall {
     Handle const& value = Access::handle(result);
     StatePointer state = value.shares_storage(Access::handle(viewed))
                              ? view_state<Unshaped<Result>>(value, Access::inside(viewed))
-                             : Access::inside(variable(Reshape{}, result, {}, viewed));
+                             : reshaped_state<Unshaped<Result>>(Op::name, value, viewed);
     if constexpr (Stored<Viewed>) return Access::adopt<Variable<Result>>(std::move(state));
     else return Access::adopt<PickedVariable<Result, false>>(std::pair{std::move(state), PickedFrom{}});
   }
 
-  template <class Derived, class Result, class... Args>
-  static Variable<Result> variable(Derived const& op, Result const& result, Handle const& indices,
-                                   Args const&... args) {
-    using First = Plain<std::tuple_element_t<0, std::tuple<Args...>>>;
-    NodePointer node;
-    if (int const wanted = process::records_gradients ? (count_requiring_grad(args) + ...) : 0; wanted > 0) {
-      node = recorded<Unshaped<Result>>(Op::name, Access::handle(result), [&]<class T>(T& tape) {
-        if (indices) tape.indices = Access::adopt<Tensor<i64, T::backend>>(indices);
-        derive_if_defined(op, tape, with_run_time_dims<First>(args)...);
-        if (tape.served < wanted)
-          fail<GradError>(Op::name,
-                          {"there is no derivative for an argument that requires a gradient; pass its detach()"});
-      });
-    }
-    return Access::adopt<Variable<Result>>(make_state(Access::handle(result), std::move(node)));
+  template <class Result, class... Args>
+  static Variable<Result> variable(Op const& op, Result const& result, Args const&... args) {
+    Handle const& value = Access::handle(result);
+    return Access::adopt<Variable<Result>>(
+        make_state(value, node_of<Unshaped<Result>>(op, std::span{&value, 1}, args...)));
   }
 
-  template <class First, class X> static decltype(auto) with_run_time_dims(X const& argument) {
-    if constexpr (is_static<X>) return Op::template read_static<First>(argument);
-    else return argument;
+  template <class First, class... Field, std::size_t... At, class... Args>
+  static auto fields(Op const& op, std::tuple<First, Field...> const& results, std::index_sequence<At...> /*places*/,
+                     Args const&... args) {
+    std::array const values{Handle{Access::handle(std::get<At>(results))}...};
+    NodePointer const joint = node_of<Unshaped<First>>(op, values, args...);
+    auto const state_at = [&](std::size_t place) {
+      if (!joint || place >= flowing) return make_state(values[place]);
+      if constexpr (flowing == 1) return make_state(values[place], joint);
+      else return make_state(values[place], branch_of<Unshaped<First>, flowing>(joint, Op::name, values, place));
+    };
+    return Op::named(Access::adopt<Variable<std::tuple_element_t<At, std::tuple<First, Field...>>>>(state_at(At))...);
+  }
+
+  /// The node for results of type X, if some argument requires a gradient.
+  template <class X, class First, class... Rest>
+  static NodePointer node_of(Op const& op, std::span<Handle const> results, First const& first, Rest const&... rest) {
+    int const wanted =
+        process::records_gradients ? (count_requiring_grad(first) + ... + count_requiring_grad(rest)) : 0;
+    if (wanted == 0) return nullptr;
+    return recorded<X, flowing>(Op::name, results, [&](auto& tape) {
+      if constexpr (Op::differentiable_results > 0)
+        derive_checked(op, tape, first, at_run_time<Op, Detached<First>>(rest)...);
+      if (tape.served < wanted)
+        fail<GradError>(Op::name,
+                        {"there is no derivative for an argument that requires a gradient; pass its detach()"});
+    });
+  }
+
+  template <class... Args> static void derive_checked([[maybe_unused]] Op const& op, [[maybe_unused]] Args&&... args) {
+    constexpr bool matches = requires { derive(op, args...); };
+    static_assert(matches,
+                  "tenet: no derive() takes this op's arguments; mend it, or declare no differentiable_results");
+    if constexpr (matches) derive(op, args...);
   }
 };
 

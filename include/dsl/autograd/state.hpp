@@ -43,7 +43,7 @@ inline StatePointer make_state(Handle value, NodePointer node = {}) {
 
 /// A Variable whose dtype is floating, or may be.
 template <class X>
-concept Differentiable = RecordedKind<X> && (ErasedKind<Plain<X>> || FloatingLike<X>);
+concept Differentiable = RecordedKind<X> && (ErasedKind<Detached<X>> || FloatingLike<X>);
 
 /// How many of the Variables in an argument require a gradient.
 template <class X> int count_requiring_grad([[maybe_unused]] X const& argument) {

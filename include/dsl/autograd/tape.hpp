@@ -1,4 +1,6 @@
-// Recording one operation. A derivative tells the tape how each input's gradient follows, and from which tensors.
+// Recording one operation. `derive(op, tape, arguments...)` tells the tape how each input's gradient follows, and from
+// which tensors. It gives functions that are generic in their tensors and mostly written in ordinary ops, so running
+// them on Variables, in `FlowBy`, is the way to second derivatives.
 #pragma once
 #include <tuple>
 
@@ -14,7 +16,7 @@ template <class X> struct UnshapedOf {
 template <TypedKind X> struct UnshapedOf<X> {
   using type = Tensor<X::dtype(), X::backend()>;
 };
-template <class X> using Unshaped = typename UnshapedOf<Plain<X>>::type;
+template <class X> using Unshaped = typename UnshapedOf<Detached<X>>::type;
 
 /// The values of a tensor of type Source, in dtype S.
 template <ScalarType S, Backend B, class Source> Tensor<S, B> restored(Handle const& x) {
@@ -125,9 +127,22 @@ template <class Grad, class F, class Destinations, class... Kept> class FlowBy f
   std::tuple<Kept...> kept_;
 };
 
-/// The record of an operation whose result has dtype S. If it is Erased, so are taken to be all its arguments.
-/// Derivatives work in the compute dtype throughout.
-template <ScalarType S, Backend B, bool Erased> class Tape {
+/// The gradients of several results travel as one vector, of which each has a stretch.
+struct Stretch {
+  int64_t start;
+  Sizes sizes;
+};
+
+template <std::size_t Count> std::array<Stretch, Count> stretches_of(std::span<Handle const> results) {
+  std::array<Stretch, Count> stretches{};
+  for (std::size_t i = 0; i < Count; ++i)
+    stretches[i] = {i == 0 ? 0 : stretches[i - 1].start + results[i - 1]->numel, results[i]->sizes};
+  return stretches;
+}
+
+/// The record of an operation whose first `Results` results have gradients, and dtype S. If it is Erased, so are taken
+/// to be all its arguments. Derivatives work in the compute dtype throughout.
+template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape {
  public:
   static constexpr ScalarType dtype = compute_dtype(S);
   /// The dtype in which the backend multiplies such matrices fastest.
@@ -137,13 +152,19 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
   using Value = Tensor<dtype, B>;
   using Result = std::conditional_t<Erased, AnyTensor, Tensor<S, B>>;
 
-  Result result;
-  Tensor<i64, B> indices;  // those that come with the result, if any
-  int served = 0;          // the inputs that have been given a gradient
+  Result result;   // the first
+  int served = 0;  // the inputs that have been given a gradient
 
-  Tape(std::string_view operation, Handle const& value) : result{Access::adopt<Result>(value)}, operation_{operation} {}
+  Tape(std::string_view operation, std::span<Handle const> results)
+      : result{Access::adopt<Result>(results[0])}, results_{results}, operation_{operation} {}
+
+  /// Another result, to be kept, which has this dtype.
+  template <ScalarType Dtype> [[nodiscard]] auto result_at(std::size_t place) const {
+    return Saved<Dtype, B, std::conditional_t<is_floating_point(Dtype), Result, Tensor<Dtype, B>>>{results_[place]};
+  }
 
   /// If `input` requires a gradient, that is `f(grad, kept...)`, which may have any shape that broadcasts with it.
+  /// With several results, `grad` is an array of their gradients, in which an unused result has zeros.
   /// Tensors among `kept` are saved only then, and come back in `dtype` unless wrapped in `as`.
   template <class X, class F, class... Kept> void flow(X const& input, F const& f, Kept const&... kept) {
     if constexpr (Differentiable<X>) add(std::tuple{destination(input)}, f, kept...);
@@ -156,9 +177,9 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
       add(std::apply([](X const&... each) { return std::tuple{destination(each)...}; }, inputs), f, kept...);
   }
 
-  /// The same for the value that a variable of the result's type had before it was written to.
-  template <class F> void flow_to_earlier(VariableState const& variable, F const& f) {
-    add(std::tuple{Destination<Value>{variable.node, *variable.value}}, f);
+  /// The same for a node whose value has the result's dtype and this layout.
+  template <class F> void flow_to(NodePointer const& node, Layout const& value, F const& f) {
+    add(std::tuple{Destination<Value>{node, value}}, f);
   }
 
   template <ScalarType Dtype, class X> [[nodiscard]] static auto as(X const& x) {
@@ -210,15 +231,30 @@ template <ScalarType S, Backend B, bool Erased> class Tape {
     else return as<dtype>(x);
   }
 
+  template <class F> [[nodiscard]] auto on_one_vector(F const& f) const {
+    if constexpr (Results == 1) {
+      return f;
+    } else {
+      return [f, stretches = stretches_of<Results>(results_)](Value const& all, auto const&... kept) {
+        return f(transformed(stretches,
+                             [&](Stretch const& own) {
+                               return all.narrow(0, own.start, product(own.sizes)).reshape(own.sizes);
+                             }),
+                 kept...);
+      };
+    }
+  }
+
   template <class Destinations, class F, class... Kept>
   void add(Destinations destinations, F const& f, Kept const&... kept) {
     int const wanted = std::apply([](auto const&... each) { return ((each.node ? 1 : 0) + ...); }, destinations);
     if (wanted == 0) return;
     served += wanted;
-    flows_.push_back(std::make_unique<FlowBy<Value, F, Destinations, decltype(keep(kept))...>>(
-        operation_, f, std::move(destinations), keep(kept)...));
+    flows_.push_back(std::make_unique<FlowBy<Value, decltype(on_one_vector(f)), Destinations, decltype(keep(kept))...>>(
+        operation_, on_one_vector(f), std::move(destinations), keep(kept)...));
   }
 
+  std::span<Handle const> results_;
   std::string_view operation_;
   Flows flows_;
 };
@@ -237,26 +273,45 @@ void on_floating([[maybe_unused]] std::string_view operation, [[maybe_unused]] L
   }
 }
 
-/// The node of a result of type X, as `derive(tape)` describes it; none if its dtype takes no gradient.
-template <class X, class Derive>
-NodePointer recorded(std::string_view operation, Handle const& result, Derive const& derive) {
+/// The node of results of type X, as `derive(tape)` describes it; none if their dtype takes no gradient.
+template <class X, std::size_t Results, class Derive>
+NodePointer recorded(std::string_view operation, std::span<Handle const> results, Derive const& derive) {
+  Handle const& result = results[0];
   if (is_complex(result->dtype))
     fail<GradError>(operation,
                     {"a ", result->dtype, " result has no gradient; call it on detach(), or under a NoGradGuard"});
   NodePointer node;
   on_floating<X>(operation, *result, [&]<ScalarType S, Backend B>() {
     // Erased dtypes that compute alike share their derivatives.
-    Tape<ErasedKind<X> ? Kernels<B>::matmul_dtype(S) : S, B, ErasedKind<X>> tape{operation, result};
+    Tape<ErasedKind<X> ? Kernels<B>::matmul_dtype(S) : S, B, ErasedKind<X>, Results> tape{operation, results};
     derive(tape);
     node = tape.finish();
   });
   return node;
 }
 
-/// Calls `f(gradient)` if a variable of type X is a leaf that has one.
-template <class X, class F> void with_gradient(VariableState const& variable, F const& f) {
+template <class X, class Derive>
+NodePointer recorded(std::string_view operation, Handle const& result, Derive const& derive) {
+  return recorded<X, 1>(operation, std::span{&result, 1}, derive);
+}
+
+/// The node of one of several results, from which its gradient flows into its stretch of the `joint` one.
+template <class X, std::size_t Results>
+NodePointer branch_of(NodePointer const& joint, std::string_view operation, std::span<Handle const> results,
+                      std::size_t place) {
+  auto const stretches = stretches_of<Results>(results);
+  Layout all = *results[place];
+  all.sizes = {stretches.back().start + results[Results - 1]->numel};
+  Sizes const around{stretches[place].start, all.sizes[0] - stretches[place].start - results[place]->numel};
+  return recorded<X>(operation, results[place], [&](auto& tape) {
+    tape.flow_to(joint, all, [around](auto const& grad) { return pad(grad.flatten(), around); });
+  });
+}
+
+/// Calls `f(gradient)` if a variable is a leaf that has one.
+template <class F> void with_gradient(VariableState const& variable, F const& f) {
   if (LeafGradient* const collected = variable.gradient())
-    collected->if_present([](Handle const& gradient) { return transferred_to<X>(gradient, CPU); }, f);
+    collected->if_present([](auto const& gradient) { return transferred_to(gradient, CPU); }, f);
 }
 
 /// The derivative of whatever only broadcasts, converts or copies.

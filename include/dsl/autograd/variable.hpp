@@ -27,14 +27,14 @@ class NoGradGuard {
 namespace detail {
 
 /// The type that holds the values of a tensor or expression.
-template <class X> using Evaluated = decltype(std::declval<Plain<X> const&>().eval());
+template <class X> using Evaluated = decltype(std::declval<Detached<X> const&>().eval());
 
 template <class X>
 concept DenseTensor = TypedKind<X> || ErasedKind<X>;
 
 /// A Variable with storage, whose tensor converts to a Base.
 template <class X, class Base>
-concept VariableOf = RecordedKind<X> && !is_traced<Bare<X>> && std::is_convertible_v<Plain<X>, Base>;
+concept VariableOf = RecordedKind<X> && !is_traced<Bare<X>> && std::is_convertible_v<Detached<X>, Base>;
 
 namespace base {
 
@@ -104,13 +104,13 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
 
   /// As a tensor's `to`; the gradient comes back converted.
   template <auto... Target, class... How> [[nodiscard]] TENET_TAGGED auto to(How... how) const {
-    if constexpr (sizeof...(Target) == 0) return following(detach().to(how...));
-    else return following(detach().template to<Target...>(how...).eval());
+    if constexpr (sizeof...(Target) == 0) return variable_of_copy(detach().to(how...));
+    else return variable_of_copy(detach().template to<Target...>(how...).eval());
   }
 
   /// As `AnyTensor::as`.
   template <ScalarType S, Backend B = CPU> [[nodiscard]] TENET_TAGGED auto as() const {
-    return following(detach().template as<S, B>());
+    return variable_of_copy(detach().template as<S, B>());
   }
 
   using Members<Self>::size;
@@ -130,7 +130,7 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
   ~RecordedMembers() = default;
 
   /// The Variable of a tensor that has this one's values.
-  template <class Result> [[nodiscard]] TENET_TAGGED Variable<Result> following(Result const& result) const {
+  template <class Result> [[nodiscard]] TENET_TAGGED Variable<Result> variable_of_copy(Result const& result) const {
     Handle const& value = Access::handle(result);
     if (&*value == &*state_->value) return Access::adopt<Variable<Result>>(state_);
     NodePointer node;
@@ -222,7 +222,7 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   /// Whether backward, or a write to `grad()`, has given this leaf a gradient since `zero_grad`.
   [[nodiscard]] TENET_TAGGED bool has_grad() const {
     bool found = false;
-    detail::with_gradient<Base>(*this->inside(), [&](detail::Handle const& /*gradient*/) { found = true; });
+    detail::with_gradient(*this->inside(), [&](detail::Handle const& /*gradient*/) { found = true; });
     return found;
   }
 
@@ -231,12 +231,12 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
 
   /// As a tensor's `copy_`, and recorded.
   template <detail::TensorArg X> TENET_TAGGED Variable& copy_(X const& source) {
-    detail::overwrite("copy_", *this, source, [&] { this->detach().copy_(detail::plain(source)); });
+    detail::overwrite("copy_", *this, source, [&] { this->detach().copy_(detail::detached(source)); });
     return *this;
   }
 
   /// As a tensor's `pin_memory`, and recorded.
-  [[nodiscard]] TENET_TAGGED Variable pin_memory() const { return this->following(this->detach().pin_memory()); }
+  [[nodiscard]] TENET_TAGGED Variable pin_memory() const { return this->variable_of_copy(this->detach().pin_memory()); }
 
  private:
   friend detail::Access;
@@ -249,7 +249,7 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
 };
 
 template <detail::DenseTensor X> Variable(X) -> Variable<detail::Evaluated<X>>;
-template <detail::RecordedKind X> Variable(X) -> Variable<detail::Plain<X>>;
+template <detail::RecordedKind X> Variable(X) -> Variable<detail::Detached<X>>;
 template <detail::PoisonKind X> Variable(X) -> Variable<Tensor<f32>>;
 
 /// A leaf that requires a gradient from the start, and that cannot be rebound by mistake.
@@ -275,7 +275,7 @@ inline namespace TENET_TARGET {
 
 /// Prints a variable's values, and whether it requires a gradient.
 template <detail::RecordedKind X> std::ostream& operator<<(std::ostream& out, X const& x) {
-  return out << detail::printed(out, *detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device(),
+  return out << detail::printed(out, *detail::transferred_to(detail::Access::handle(x), CPU), x.device(),
                                 x.requires_grad());
 }
 

@@ -80,9 +80,10 @@ class ViewPlace {
 
 template <class X> NodePointer link_to_root(VariableState const& view) {
   return recorded<X>("view", view.value, [&]<class T>(T& tape) {
-    tape.flow_to_earlier(*view.root, [place = ViewPlace{*view.value, *view.root->value}](auto const& grad) {
-      return Access::adopt<typename T::Value>(place.template spread<T::dtype, T::backend>(Access::handle(grad)));
-    });
+    tape.flow_to(
+        view.root->node, *view.root->value, [place = ViewPlace{*view.value, *view.root->value}](auto const& grad) {
+          return Access::adopt<typename T::Value>(place.template spread<T::dtype, T::backend>(Access::handle(grad)));
+        });
   });
 }
 
@@ -94,6 +95,15 @@ template <class X> StatePointer view_state(Handle value, StatePointer const& vie
     state->link_to_root = &link_to_root<X>;
   (void)state->current_node();
   return state;
+}
+
+/// The state of what would have been a view, had the strides allowed: a copy with the elements in the same order.
+template <class X, class Copied>
+StatePointer reshaped_state(std::string_view operation, Handle const& value, Copied const& copied) {
+  if (!process::records_gradients || count_requiring_grad(copied) == 0) return make_state(value);
+  return make_state(value, recorded<X>(operation, value, [&](auto& tape) {
+                      tape.flow(copied, [sizes = copied.sizes()](auto const& grad) { return grad.reshape(sizes); });
+                    }));
 }
 
 /// Whether a write to `target` has to be recorded. Throws if it has to and cannot be.
@@ -122,7 +132,7 @@ void overwrite(std::string_view operation, Target const& target, Value const& va
     tape.flow(value, [place](auto const& grad) {
       return Access::adopt<typename T::Value>(place.under_view<T::backend>(Access::handle(grad)));
     });
-    tape.flow_to_earlier(root, [place](auto const& grad) {
+    tape.flow_to(root.node, *root.value, [place](auto const& grad) {
       return Access::adopt<typename T::Value>(place.beside_view<T::backend>(Access::handle(grad)));
     });
   });

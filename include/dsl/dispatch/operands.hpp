@@ -101,14 +101,28 @@ template <class List, class F> void for_each_item(List const& list, F f) {
   }
 }
 
-template <class T> struct PlainOf {
+/// The list of what f gives for each item of a vector, an array or a tuple.
+template <class T, class F> auto transformed(std::vector<T> const& list, F const& f) {
+  std::vector<Bare<decltype(f(list[0]))>> items;
+  items.reserve(list.size());
+  for (T const& item : list) items.push_back(f(item));
+  return items;
+}
+template <class T, std::size_t N, class F> auto transformed(std::array<T, N> const& list, F const& f) {
+  return std::apply([&](auto const&... items) { return std::array{f(items)...}; }, list);
+}
+template <class... T, class F> auto transformed(std::tuple<T...> const& list, F const& f) {
+  return std::apply([&](auto const&... items) { return std::make_tuple(f(items)...); }, list);
+}
+
+template <class T> struct DetachedOf {
   using type = T;
 };
-template <RecordedKind T> struct PlainOf<T> {
+template <RecordedKind T> struct DetachedOf<T> {
   using type = typename T::tensor_type;
 };
 /// The tensor type within a Variable; any other type is its own.
-template <class T> using Plain = typename PlainOf<Bare<T>>::type;
+template <class T> using Detached = typename DetachedOf<Bare<T>>::type;
 
 /// An unknown shape under which a refused call gives Poison and no error, so that `fused` can try each dtype.
 struct Lenient : AnyShape {};
@@ -137,11 +151,6 @@ struct Access {
   template <class T> static Device device(T const& x) { return x.own_device(); }
 };
 
-/// A result whose dtype is not that of the operation.
-template <ScalarType S> struct Held {
-  Handle handle;
-};
-
 }  // namespace detail
 
 /// The values that `max`, `min`, `sort` or `topk` found, and where.
@@ -161,16 +170,17 @@ template <class T>
 concept TensorLike = detail::TensorKind<T>;
 /// A typed tensor or expression of a real floating dtype.
 template <class T>
-concept FloatingLike = detail::TypedKind<detail::Plain<T>> && is_floating_point(detail::Bare<T>::dtype());
+concept FloatingLike = detail::TypedKind<detail::Detached<T>> && is_floating_point(detail::Bare<T>::dtype());
 /// A typed tensor or expression of indices: i32 or i64.
 template <class T>
 concept IndexLike =
-    detail::TypedKind<detail::Plain<T>> && (detail::Bare<T>::dtype() == i32 || detail::Bare<T>::dtype() == i64);
+    detail::TypedKind<detail::Detached<T>> && (detail::Bare<T>::dtype() == i32 || detail::Bare<T>::dtype() == i64);
 /// A typed boolean tensor or expression.
 template <class T>
-concept MaskLike = detail::TypedKind<detail::Plain<T>> && detail::Bare<T>::dtype() == boolean;
+concept MaskLike = detail::TypedKind<detail::Detached<T>> && detail::Bare<T>::dtype() == boolean;
 /// A typed tensor or expression whose static shape has this rank.
 template <class T, int Rank>
-concept OfRank = detail::TypedKind<detail::Plain<T>> && Rank >= 0 && detail::static_rank<detail::shape_of<T>> == Rank;
+concept OfRank =
+    detail::TypedKind<detail::Detached<T>> && Rank >= 0 && detail::static_rank<detail::shape_of<T>> == Rank;
 
 }  // namespace tenet

@@ -30,7 +30,9 @@ enum class Role : std::uint8_t {
   index,      // i32 or i64
   mask,       // boolean
   subscript,  // an index, a mask, or what else `index()` takes
-  parameter   // a number that is no operand, such as a dim
+  dims,       // a dim or a list of them, perhaps given as template arguments
+  extents,    // likewise, sizes
+  parameter   // anything else that is no operand
 };
 
 /// What an op does with its values, which decides how a number or a tensor of another dtype joins them.
@@ -39,6 +41,9 @@ enum class Use : std::uint8_t {
   compares,  // it is rounded, and a number that does not fit compares as it is
   computes   // it wraps in an integer dtype, and stays in f32 beside a 16-bit float
 };
+
+/// Whether an argument reaches the op as it is, without a look at its dtype.
+constexpr bool is_handed_on(Role role) { return role >= Role::subscript; }
 
 /// The form in which an op gets its tensors.
 enum class Takes : std::uint8_t { handles, expressions };
@@ -54,6 +59,13 @@ struct Signature {
   bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
 
   [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
+
+  /// The same, with dims at these places.
+  [[nodiscard]] constexpr Signature with_dims_at(auto... places) const {
+    Signature result = *this;
+    ((result.roles[places] = Role::dims), ...);
+    return result;
+  }
 
   [[nodiscard]] constexpr ScalarType lifted(ScalarType dtype, ScalarType default_floating = f32) const {
     if (lift == Lift::to_floating && category(dtype) < Category::floating) return default_floating;

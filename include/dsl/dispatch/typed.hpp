@@ -1,14 +1,9 @@
 // The bottom layer of the front door: checks a call's static types, strips them, runs the op, and puts them back.
 #pragma once
-#include "operands.hpp"
-#include "signature.hpp"
+#include "operation.hpp"
 
 namespace tenet::detail {
 
-/// The result of an op that only writes.
-struct Done {};
-
-struct Selection;
 template <class Base, bool Writable> class Indexed;
 
 inline namespace TENET_TARGET {
@@ -52,12 +47,20 @@ template <ScalarType S, class X> TENET_INLINE decltype(auto) handle_in(X const& 
   else return evaluate<X::backend()>(cast<S>(Access::lazy(x)));
 }
 
-/// Turns an argument into what ops work on. `Source` is the call's first argument.
+/// An argument, with numbers in place of what was given as template arguments. `Source` is the call's first argument.
+template <class Op, class Source, class Arg> TENET_INLINE decltype(auto) at_run_time(Arg const& arg) {
+  if constexpr (is_static<Arg>) return Op::template read_static<Source>(arg);
+  else return arg;
+}
+
+/// Turns an argument into what ops work on.
 template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE decltype(auto) lower(Arg&& arg) {
   using T = Bare<Arg>;
-  if constexpr (R == Role::subscript || R == Role::parameter) {
-    if constexpr (is_static<T>) return Op::template read_static<Source>(arg);
-    else return static_cast<T const&>(arg);
+  static_assert(
+      R == Role::dims ? Integer<T> || std::is_base_of_v<Sizes, T> || is_static<T> : R == Role::extents || !is_static<T>,
+      "tenet: this op's signature does not say where its dims are");
+  if constexpr (is_handed_on(R)) {
+    return at_run_time<Op, Source>(arg);
   } else if constexpr (TypedKind<T>) {
     if constexpr (Op::signature.takes == Takes::expressions) return Access::lazy(TENET_FORWARD(arg));
     else return handle_in < R == Role::index ? i64 : R == Role::mask ? boolean : S > (arg);
@@ -84,36 +87,38 @@ TENET_INLINE auto run_op(Op const& op, Lowered&&... lowered) {
   else return op.template run<S, B>(TENET_FORWARD(lowered)...);
 }
 
-/// Gives an op's result its public type. `Wrap` says what a handle of a given dtype becomes.
-template <class Wrap, class Result> TENET_INLINE auto publish(Wrap const& wrap, Result result) {
-  if constexpr (std::is_same_v<Result, bool> || std::is_same_v<Result, Done>) {
+/// Gives an op's result its public type. `Wrap` says what a part becomes, and `field<At>()` what the one at a place
+/// does.
+template <class Op, class Wrap, class Result> TENET_INLINE auto publish(Wrap const& wrap, Result result) {
+  static_assert(is_given_as<Result, Op::gives>,
+                "tenet: this op's run() does not return what it declares that it gives");
+  if constexpr (Op::gives == Gives::truth || Op::gives == Gives::nothing) {
     return result;
-  } else if constexpr (requires { result.counts; }) {
-    auto values = wrap(std::move(result.values));
-    auto inverse = wrap(std::move(result.inverse));
-    return UniqueValues<decltype(values), decltype(inverse)>{values, inverse, wrap(std::move(result.counts))};
-  } else if constexpr (requires { result.indices; }) {
-    auto values = wrap(std::move(result.values));
-    auto indices = wrap(std::move(result.indices));
-    return ValuesAndIndices<decltype(values), decltype(indices)>{std::move(values), std::move(indices)};
-  } else if constexpr (std::is_same_v<Result, std::vector<Handle>>) {
-    std::vector<decltype(wrap(Handle{}))> list;
-    list.reserve(result.size());
-    for (Handle& handle : result) list.push_back(wrap(std::move(handle)));
-    return list;
-  } else if constexpr (requires { std::tuple_size<Result>::value; }) {
-    return std::apply([&](auto&... handles) { return std::array{wrap(std::move(handles))...}; }, result);
+  } else if constexpr (Op::gives == Gives::fields) {
+    return [&]<std::size_t... At>(std::index_sequence<At...>) {
+      return Op::named(wrap.template field<At>()(std::get<At>(std::move(result)))...);
+    }(std::make_index_sequence<std::tuple_size_v<Result>>{});
+  } else if constexpr (Op::gives == Gives::views) {
+    return transformed(result, wrap);
   } else {
     return wrap(std::move(result));
   }
 }
 
+template <class Sh, std::size_t At> struct FieldShape : std::type_identity<Sh> {};
+template <class... Sh, std::size_t At>
+struct FieldShape<Types<Sh...>, At> : std::tuple_element<At, std::tuple<Sh...>> {};
+
 template <ScalarType S, Backend B, class Sh, bool FromStored> struct WrapTyped {
-  template <ScalarType R> TENET_INLINE Tensor<R, B, Sh> operator()(Held<R> result) const {
+  template <std::size_t At> static constexpr WrapTyped<S, B, typename FieldShape<Sh, At>::type, FromStored> field() {
+    return {};
+  }
+
+  template <ScalarType R> TENET_INLINE Tensor<R, B, Sh> operator()(HandleOf<R> result) const {
     check_shape(result.handle->sizes, Sh{});
     return Access::adopt<Tensor<R, B, Sh>>(std::move(result.handle));
   }
-  TENET_INLINE auto operator()(Handle result) const { return (*this)(Held<S>{std::move(result)}); }
+  TENET_INLINE auto operator()(Handle result) const { return (*this)(HandleOf<S>{std::move(result)}); }
   template <class Node> TENET_INLINE Expr<Node::dtype, B, Sh, Node> operator()(Lazy<Node>&& result) const {
     return Access::adopt<Expr<Node::dtype, B, Sh, Node>>(std::move(result));
   }
@@ -155,8 +160,8 @@ template <class Op, class First, class... Rest> struct TypedCall {
       check_shape(result.leaves[0].handle->sizes, Sh{});
       return wrap(std::move(result));
     } else {
-      return publish(wrap, run_op<S, B>(op, lower<Op, Op::signature.role(0), S, First>(TENET_FORWARD(first)),
-                                        lower<Op, Op::signature.role(At + 1), S, First>(TENET_FORWARD(rest))...));
+      return publish<Op>(wrap, run_op<S, B>(op, lower<Op, Op::signature.role(0), S, First>(TENET_FORWARD(first)),
+                                            lower<Op, Op::signature.role(At + 1), S, First>(TENET_FORWARD(rest))...));
     }
   }
 };

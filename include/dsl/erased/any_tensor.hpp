@@ -26,14 +26,14 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   }
   /// The values in another dtype; the tensor itself if it has it.
   [[nodiscard]] TENET_TAGGED auto to(ScalarType target) const {
-    return erased(converted_to<Self>(Access::handle(self()), target));
+    return erased(converted_to(Access::handle(self()), target));
   }
   /// The values on another device; the tensor itself if it is there.
   [[nodiscard]] TENET_TAGGED auto to(Device target) const {
-    return erased(transferred_to<Self>(Access::handle(self()), target));
+    return erased(transferred_to(Access::handle(self()), target));
   }
   [[nodiscard]] TENET_TAGGED auto to(Device target, NonBlocking /*tag*/) const {
-    return erased(transferred_to<Self>(Access::handle(self()), target, false));
+    return erased(transferred_to(Access::handle(self()), target, false));
   }
 
   /// The values as a tensor with storage.
@@ -42,7 +42,7 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   /// The only element, converted to T, or as a Scalar.
   template <ScalarLike T = Scalar> [[nodiscard]] TENET_TAGGED T item() const {
     check_one_element("item", Access::sizes(self()));
-    Scalar const value = scalar_at(transferred_to<Self>(Access::handle(self()), CPU)->data, dtype());
+    Scalar const value = scalar_at(transferred_to(Access::handle(self()), CPU)->data, dtype());
     if constexpr (Number<T>) return value.to<T>();
     else return value;
   }

@@ -66,7 +66,7 @@ inline namespace TENET_TARGET {
 /// Does for erased arguments what `lower` does for typed ones, short of making expressions.
 template <class Op, Role R, class Source, class T>
 decltype(auto) lower_erased(T const& argument, [[maybe_unused]] ScalarType dtype) {
-  if constexpr (R == Role::subscript || R == Role::parameter || !(TensorKind<T> || TensorList<T>)) {
+  if constexpr (is_handed_on(R) || !(TensorKind<T> || TensorList<T>)) {
     return lower<Op, R, f32, Source>(argument);
   } else if constexpr (TensorList<T>) {
     std::vector<Handle> handles;
@@ -91,11 +91,13 @@ template <Backend B, bool ReadOnly> struct WrapErased {
   std::string_view operation;
   Handle const* target;
 
+  template <std::size_t> [[nodiscard]] WrapErased field() const { return *this; }
+
   auto operator()(Handle result) const {
     if constexpr (ReadOnly) return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(result), {}, {}});
     else return Access::adopt<AnyTensor>(std::move(result));
   }
-  template <ScalarType R> auto operator()(Held<R> result) const { return (*this)(std::move(result.handle)); }
+  template <ScalarType R> auto operator()(HandleOf<R> result) const { return (*this)(std::move(result.handle)); }
   template <class Node> AnyTensor operator()(Lazy<Node>&& result) const {
     if (target == nullptr) return (*this)(evaluate<B>(result));
     assign<B>(operation, *target, result);
@@ -106,7 +108,7 @@ template <Backend B, bool ReadOnly> struct WrapErased {
 
 template <class Op> struct ErasedCall {
   template <class... Args> static auto run(Op const& op, Args const&... args) {
-    if constexpr (requires { Op::is_typed_only; }) {
+    if constexpr (Op::is_typed_only) {
       refuse<Fault::typed_only, Op, Args...>();
       return Dependent<Op, Poison>{};
     } else {
@@ -140,7 +142,7 @@ template <class Op> struct ErasedCall {
     ScalarType const dtype = verdict.conclude();
     if (target != nullptr && (*target)->dtype != dtype) target = nullptr;
     // A view of what is read-only stays so, or a write to it would be lost.
-    constexpr bool read_only = (Op::is_view || std::is_same_v<Op, IndexByTensor>) && !Stored<First>;
+    constexpr bool read_only = (Op::is_view || Op::gives == Gives::selection) && !Stored<First>;
     auto const in_dtype = [&](ScalarType chosen, Handle const* into) {
       return switched<read_only>(places, op, chosen, verdict.device, into,
                                  lower_erased<Op, signature.role(At), First>(args, chosen)...);
@@ -159,8 +161,8 @@ template <class Op> struct ErasedCall {
   struct Instances<ReadOnly, std::index_sequence<At...>, Lowered...> {
     template <ScalarType S, Backend B>
     static auto typed(Op const& op, Handle const* target, Lowered const&... lowered) {
-      return publish(WrapErased<B, ReadOnly>{Op::name, target},
-                     run_op<S, B>(op, with_dtype<Op, signature.role(At), S>(lowered)...));
+      return publish<Op>(WrapErased<B, ReadOnly>{Op::name, target},
+                         run_op<S, B>(op, with_dtype<Op, signature.role(At), S>(lowered)...));
     }
 
     template <Backend B> static auto choose([[maybe_unused]] ScalarType dtype) {

@@ -45,7 +45,7 @@ template <class Dtypes, class Result, class Run> Result run_fused(CommonGround c
     if constexpr (PoisonKind<Typed>) {
       fail<DtypeError>("fused", {"the function uses an operation that is not defined for ", S});
     } else {
-      if constexpr (compute_dtype(S) != S && Dtypes::has(f32) && TypedKind<Plain<Typed>>) {
+      if constexpr (compute_dtype(S) != S && Dtypes::has(f32) && TypedKind<Detached<Typed>>) {
         if constexpr (!PoisonKind<decltype(run.template operator()<f32, B>())>)
           if (ground.would_round) return Result{run.template operator()<f32, B>()}.to(Typed::dtype());
       }

@@ -32,6 +32,11 @@ template <bool Greatest, bool Locates = false> struct ExtremeFold {
 using MaxFold = ExtremeFold<true>;
 using MinFold = ExtremeFold<false>;
 
+/// Folds a row's values as they are.
+struct Unchanged {
+  template <class V> TENET_LANE V operator()(V x) const { return x; }
+};
+
 /// The dtype that a running fold of S is carried in: it cannot be pairwise, so it is wider.
 constexpr ScalarType carry_dtype(ScalarType dtype) {
   return is_complex(dtype) ? c128 : is_floating_point(dtype) ? f64 : dtype;

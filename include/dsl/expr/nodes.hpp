@@ -120,6 +120,19 @@ template <class Op, ScalarType S, class... Children> struct Apply {
   }
 };
 
+template <ScalarType... S> struct Dtypes {
+  template <ScalarType... More> Dtypes<S..., More...> operator+(Dtypes<More...> /*more*/) const;
+};
+
+template <ScalarType S> Dtypes<S> leaf_dtypes(Load<S>);
+template <ScalarType S> Dtypes<> leaf_dtypes(Constant<S>);
+template <ScalarType S, class Child> auto leaf_dtypes(Cast<S, Child> node) -> decltype(leaf_dtypes(node.child));
+template <class Op, ScalarType S, class... Children>
+auto leaf_dtypes(Apply<Op, S, Children...>) -> decltype((Dtypes<>{} + ... + leaf_dtypes(std::declval<Children>())));
+
+/// The Dtypes of a node's leaves, in order.
+template <class Node> using LeafDtypes = decltype(leaf_dtypes(std::declval<Node>()));
+
 /// What a reader's `fail_if` leads to: the one error that can stop a kernel midway.
 [[noreturn]] inline void fail_division() { fail<ValueError>("div", {"integer division or remainder by zero"}); }
 

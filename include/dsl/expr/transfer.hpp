@@ -33,8 +33,13 @@ template <class F> auto on_backend(std::string_view operation, Device device, F 
   return f.template operator()<CPU>();
 }
 
+/// A function that takes a handle as this is a template, and so is compiled only where it is called, after the
+/// backends.
+template <class T>
+concept AnyHandle = std::derived_from<T, Handle>;
+
 /// `transferred`, for devices that are known at run time.
-template <class = void> Handle transferred_to(Handle const& x, Device device, bool blocking = true) {
+Handle transferred_to(AnyHandle auto const& x, Device device, bool blocking = true) {
   if (x->device == device) return x;
   return on_backend("to", x->device, [&]<Backend From>() {
     return on_backend("to", device, [&]<Backend To>() { return transferred<From, To>(x, device, blocking); });
@@ -42,23 +47,26 @@ template <class = void> Handle transferred_to(Handle const& x, Device device, bo
 }
 
 /// `converted`, for a device that is known at run time.
-template <class = void> Handle converted_to(Handle const& x, ScalarType dtype) {
+Handle converted_to(AnyHandle auto const& x, ScalarType dtype) {
   if (x->dtype == dtype) return x;
   return on_backend("to", x->device, [&]<Backend B>() { return converted<B>(x, dtype); });
 }
 
 inline bool is_pinned(Handle const& x) { return x.owner() != nullptr && x.owner()->is_pinned(); }
 
+/// The backend whose memory another copies from and to.
+template <Backend> inline constexpr Backend host_of = CPU;
+
 /// A host tensor in page-locked memory: itself if it is there already.
-template <Backend Host = CPU> Handle pinned(Handle const& x) {
-  if (x->device.backend != Host)
+Handle pinned(AnyHandle auto const& x) {
+  if (x->device.backend != CPU)
     fail<DeviceError>("pin_memory", {"only a CPU tensor can be pinned, not one on ", x->device});
   if (is_pinned(x)) return x;
   return on_backend("pin_memory", CUDA, [&]<Backend B>() {
     Handle result;
-    if constexpr (B != Host) {
+    if constexpr (B != CPU) {
       result = Kernels<B>::allocate_pinned(x->dtype, x->sizes);
-      Kernels<Host>::copy(result, x);
+      Kernels<host_of<B>>::copy(result, x);
     }
     return result;
   });

@@ -19,32 +19,29 @@ inline void normalise_booleans(std::span<std::byte> bytes) {
 
 inline namespace TENET_TARGET {
 
-/// The CPU, named so that its kernels are compiled only once a template on `Later` is used.
-template <class Later> inline constexpr Backend host = CPU;
+// `Host` is the backend whose memory files are read into and written from, which is the CPU.
 
 /// A row-major tensor of the next bytes of an input, which has been checked to hold them.
-template <class Later = void> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
-  Handle result = Kernels<host<Later>>::allocate(dtype, sizes, CPU);
+template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
+  Handle result = Kernels<Host>::allocate(dtype, sizes, CPU);
   input.read(result->data, byte_count(*result));
   return result;
 }
 
 /// The same from a file, whose position stays. One thread cannot clear and fill pages as fast as the cache gives them.
-template <class Later = void> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
+template <Backend Host = CPU> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
   constexpr int64_t piece = int64_t{4} << 20;
-  Handle result = Kernels<host<Later>>::allocate(dtype, sizes, CPU);
+  Handle result = Kernels<Host>::allocate(dtype, sizes, CPU);
   int64_t const bytes = byte_count(*result);
   auto const read_piece = [&](int64_t i) {
     file.read_at(file.position() + i * piece, result->data + i * piece, smaller(piece, bytes - i * piece));
   };
-  Kernels<host<Later>>::for_each(ceil_div(bytes, piece), read_piece, {result}, piece);
+  Kernels<Host>::for_each(ceil_div(bytes, piece), read_piece, {result}, piece);
   return result;
 }
 
 /// A tensor's values as a file holds them: on the host, and row-major.
-template <class Later = void> Handle as_written(Handle const& x) {
-  return contiguous<host<Later>>(transferred_to<Later>(x, CPU));
-}
+template <Backend Host = CPU> Handle as_written(Handle const& x) { return contiguous<Host>(transferred_to(x, CPU)); }
 
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail

@@ -26,26 +26,27 @@ inline Sizes reversed(Sizes sizes) {
 inline namespace TENET_TARGET {
 
 /// The data that follows a header.
-template <class Source> Handle read_array(Source& source, Header const& header) {
-  Handle stored = read_elements(source, header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes);
+template <Backend Host, class Source> Handle read_array(Source& source, Header const& header) {
+  Handle stored =
+      read_elements<Host>(source, header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes);
   make_native({stored->data, to_size(byte_count(*stored))}, header);
   if (header.fortran_order) return stored.view(header.sizes, reversed(stored->strides));
   return stored;
 }
 
-template <class File = InputFile> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
-  File file{FileContext{.operation = "load_npy", .path = path}};
+template <Backend Host = CPU> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
+  InputFile file{FileContext{.operation = "load_npy", .path = path}};
   Header const header = read_header(file);
   if (wanted && *wanted != header.dtype)
-    file.context().template refuse<DtypeError>(
+    file.context().refuse<DtypeError>(
         {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});
-  return read_array(file, header);
+  return read_array<Host>(file, header);
 }
 
-template <class Later = void> void save(std::filesystem::path const& path, Handle const& on_cpu) {
+template <Backend Host = CPU> void save(std::filesystem::path const& path, Handle const& on_cpu) {
   FileContext const context{.operation = "save_npy", .path = path};
   std::string const header = format_header(context, on_cpu->dtype, on_cpu->sizes);
-  Handle const values = contiguous<host<Later>>(on_cpu);
+  Handle const values = contiguous<Host>(on_cpu);
 
   OutputFile file{context};
   file.write(header.data(), std::ssize(header));

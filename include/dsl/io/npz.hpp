@@ -30,14 +30,14 @@ inline void check_members(FileContext const& context, std::vector<zip::Member> c
 
 inline namespace TENET_TARGET {
 
-template <class Later>
+template <Backend Host>
 void write_members(FileContext const& context, std::filesystem::path const& draft, TensorDict const& tensors,
                    NpzOptions options) {
   std::deque<std::pair<std::string, Handle>> kept;  // libzip reads them only at the end
   zip::Writer writer{context, draft};
   for (auto const& [key, value] : tensors) {
     auto& [header, values] = kept.emplace_back(npy::format_header(context.about(key), value.dtype(), value.sizes()),
-                                               as_written<Later>(Access::handle(value)));
+                                               as_written<Host>(Access::handle(value)));
     writer.add(text({key, suffix}), header, values->data, byte_count(*values), options.compressed);
   }
   writer.finish();
@@ -49,7 +49,7 @@ void write_members(FileContext const& context, std::filesystem::path const& draf
 namespace tenet::inline TENET_TARGET {
 
 /// The arrays in a .npz file, stored or compressed, in the file's order.
-template <class Later = void> [[nodiscard]] TensorDict load_npz(std::filesystem::path const& path) {
+template <Backend Host = CPU> [[nodiscard]] TensorDict load_npz(std::filesystem::path const& path) {
   detail::FileContext const context{.operation = "load_npz", .path = path};
   detail::zip::Reader const reader{context};
   detail::npz::check_members(context, reader.members());
@@ -59,7 +59,7 @@ template <class Later = void> [[nodiscard]] TensorDict load_npz(std::filesystem:
     std::string const key = member.name.substr(0, member.name.size() - detail::npz::suffix.size());
     if (tensors.contains(key)) context.about(key).refuse({"the name appears twice"});
     detail::zip::MemberInput input{context.about(key), reader, member};
-    detail::Handle values = detail::npy::read_array(input, detail::npy::read_header(input));
+    detail::Handle values = detail::npy::read_array<Host>(input, detail::npy::read_header(input));
     input.verify();
     tensors.insert_or_assign(key, detail::Access::adopt<AnyTensor>(std::move(values)));
   }
@@ -67,7 +67,7 @@ template <class Later = void> [[nodiscard]] TensorDict load_npz(std::filesystem:
 }
 
 /// Writes named tensors for `np.load`. A file at `path` is replaced only by a complete one.
-template <class Later = void>
+template <Backend Host = CPU>
 void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzOptions options = {}) {
   detail::FileContext const context{.operation = "save_npz", .path = path};
   detail::OutputFile file{context};
@@ -75,7 +75,7 @@ void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzO
   constexpr char empty_archive[22] = "PK\5\6";
   if (tensors.empty()) file.write(empty_archive, sizeof empty_archive);
   else
-    file.write_by_path([&](auto const& draft) { detail::npz::write_members<Later>(context, draft, tensors, options); });
+    file.write_by_path([&](auto const& draft) { detail::npz::write_members<Host>(context, draft, tensors, options); });
   file.commit();
 }
 

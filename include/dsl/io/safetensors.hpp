@@ -41,7 +41,7 @@ inline Header plan(FileContext const& context, TensorDict const& tensors, Metada
 inline namespace TENET_TARGET {
 
 /// An entry as a tensor: on the file's data, or on a copy if its elements lie misaligned there.
-template <class Later = void> Handle tensor_of(Entry const& entry, Handle const& data) {
+template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const& data) {
   int64_t const bytes = entry.end - entry.begin;
   std::byte* const first = data->data + entry.begin;
   if (entry.dtype == boolean) normalise_booleans({first, to_size(bytes)});
@@ -49,7 +49,7 @@ template <class Later = void> Handle tensor_of(Entry const& entry, Handle const&
   if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
     return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
 
-  Handle const copy = clone<host<Later>>(data.view({bytes}, {1}, entry.begin));
+  Handle const copy = clone<Host>(data.view({bytes}, {1}, entry.begin));
   if (data->numel >= smallest_mapped_bytes) drop_pages(first, bytes);
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
@@ -60,17 +60,17 @@ template <class Later = void> Handle tensor_of(Entry const& entry, Handle const&
 namespace tenet::inline TENET_TARGET {
 
 /// The tensors in a .safetensors file. A large file is mapped, not read, and writing to a tensor never changes it.
-template <class Later = void> [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
+template <Backend Host = CPU> [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
   format::Header const header = format::read_header(file);
   detail::Handle const data = file.remaining() < format::smallest_mapped_bytes
-                                  ? detail::read_elements<Later>(file, u8, {file.remaining()})
+                                  ? detail::read_elements<Host>(file, u8, {file.remaining()})
                                   : detail::Mapping::rest_of(file);
   detail::DictEntries entries;
   for (format::Entry const& entry : header.entries)
     entries.push_back(
-        std::make_shared<detail::DictEntry>(entry.name, [=] { return format::tensor_of<Later>(entry, data); }));
+        std::make_shared<detail::DictEntry>(entry.name, [=] { return format::tensor_of<Host>(entry, data); }));
   return detail::Access::adopt<TensorDict>(entries);
 }
 
@@ -81,7 +81,7 @@ template <class Later = void> [[nodiscard]] TensorDict load_safetensors(std::fil
 }
 
 /// Writes named tensors and metadata. A file at `path` is replaced only by a complete one.
-template <class Later = void>
+template <Backend Host = CPU>
 void save_safetensors(std::filesystem::path const& path, TensorDict const& tensors,
                       std::map<std::string, std::string> const& metadata = {}) {
   namespace format = detail::safetensors;
@@ -92,7 +92,7 @@ void save_safetensors(std::filesystem::path const& path, TensorDict const& tenso
   detail::OutputFile file{context};
   file.write(head.data(), std::ssize(head));
   for (format::Entry const& entry : format::widest_first(header.entries)) {
-    detail::Handle const values = detail::as_written<Later>(detail::Access::handle(tensors.at(entry.name)));
+    detail::Handle const values = detail::as_written<Host>(detail::Access::handle(tensors.at(entry.name)));
     file.write(values->data, detail::byte_count(*values));
   }
   file.commit();

@@ -20,19 +20,22 @@ template <bool Greatest> struct Extreme : Reducer<Extreme<Greatest>> {
 template <bool Greatest, bool WithValues> struct Located : Reducer<Located<Greatest, WithValues>> {
   static constexpr std::string_view name = WithValues ? (Greatest ? "max" : "min") : (Greatest ? "argmax" : "argmin");
   static constexpr Signature signature = reducing(domain::real);
+  static constexpr Gives gives = WithValues ? Gives::fields : Gives::tensor;
+  static constexpr int differentiable_results = WithValues ? 1 : 0;
+  static auto named(auto values, auto indices) { return ValuesAndIndices{std::move(values), std::move(indices)}; }
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     check_not_empty(name, shape);
-    Held<i64> positions{Kernels<B>::allocate(i64, shape.result, shape.device)};
+    HandleOf<i64> positions{Kernels<B>::allocate(i64, shape.result, shape.device)};
     [[maybe_unused]] Handle const values =
         fold<ExtremeFold<Greatest, true>, B>(widened(std::move(x)), shape, positions.handle);
-    if constexpr (WithValues)
-      return ValuesAndIndices<Held<S>, Held<i64>>{finish<S, B>(load<compute_dtype(S)>(values)), positions};
+    if constexpr (WithValues) return std::tuple{finish<S, B>(load<compute_dtype(S)>(values)), positions};
     else return positions;
   }
 };
 
 template <bool Any> struct Truth : Reducer<Truth<Any>> {
   static constexpr std::string_view name = Any ? "any" : "all";
+  static constexpr int differentiable_results = 0;
   static constexpr Signature signature = reducing(domain::any);
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     return finish < S == u8 ? u8 : boolean, B > (folded<ExtremeFold<Any>, B>(promoted<boolean>(std::move(x)), shape));
@@ -54,6 +57,7 @@ template <Backend B, class Node> bool holds_everywhere(Lazy<Node> const& mask) {
 
 struct Equal : Operation<Equal> {
   static constexpr std::string_view name = "equal";
+  static constexpr Gives gives = Gives::truth;
   static constexpr Signature signature = pointwise(domain::any);
   template <ScalarType S, Backend B, class A, class C> bool run(Lazy<A>&& a, Lazy<C>&& b) const {
     return sizes_of(a.leaves) == sizes_of(b.leaves) && holds_everywhere<B>(Eq{}.run<S>(std::move(a), std::move(b)));
@@ -62,6 +66,7 @@ struct Equal : Operation<Equal> {
 
 struct AllClose : Operation<AllClose> {
   static constexpr std::string_view name = "allclose";
+  static constexpr Gives gives = Gives::truth;
   static constexpr Signature signature = IsClose::signature;
   template <class... Args> using Shaped = IsClose::Shaped<Args...>;
   Tolerance tolerance;

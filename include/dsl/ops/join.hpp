@@ -1,6 +1,6 @@
 // Putting tensors together, and taking them apart.
 #pragma once
-#include "../dispatch/dispatch.hpp"
+#include "../dispatch/spellings.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -36,7 +36,7 @@ struct InferJoined<Rule, std::tuple<T...>, Static<Dim>> : Infer<Rule, Static<Dim
 
 template <bool Stacks> struct Join : Rearrangement<Join<Stacks>> {
   static constexpr std::string_view name = Stacks ? "stack" : "cat";
-  static constexpr Signature signature{.promotes = true};
+  static constexpr Signature signature = Signature{.promotes = true}.with_dims_at(1);
   template <class List, class Dims> using Shaped = InferJoined<rules::Join<Stacks>, List, Dims>;
   template <class List> static Sizes read_static(auto dims) {
     return dim_numbers<rules::Join<Stacks>, shape_of<std::tuple_element_t<0, List>>>(dims);
@@ -83,6 +83,8 @@ inline std::vector<Handle> split_every(Handle const& x, int64_t length, int64_t 
 
 struct Split : Rearrangement<Split> {
   static constexpr std::string_view name = "split";
+  static constexpr Signature signature = Signature{}.with_dims_at(2);
+  static constexpr Gives gives = Gives::views;
   template <Backend B> auto run(Handle const& x, int64_t length, int64_t dim) const {
     return split_every(x, length, existing_dim(name, dim, x->rank()));
   }
@@ -93,6 +95,8 @@ struct Split : Rearrangement<Split> {
 
 struct Chunk : Rearrangement<Chunk> {
   static constexpr std::string_view name = "chunk";
+  static constexpr Signature signature = Signature{}.with_dims_at(2);
+  static constexpr Gives gives = Gives::views;
   template <Backend B> std::vector<Handle> run(Handle const& x, int64_t count, int64_t dim) const {
     dim = existing_dim(name, dim, x->rank());
     if (count <= 0) fail<ValueError>(name, {"the number of chunks must be positive, not ", count});
@@ -103,6 +107,8 @@ struct Chunk : Rearrangement<Chunk> {
 
 template <int Count> struct ChunkExactly : Rearrangement<ChunkExactly<Count>> {
   static constexpr std::string_view name = "chunk";
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
+  static constexpr Gives gives = Gives::views;
   using Rule = rules::Chunk<Count>;
   template <class X, class Dims> using Shaped = InferDims<Rule, shape_of<X>, Dims>;
 
@@ -119,6 +125,8 @@ template <int Count> struct ChunkExactly : Rearrangement<ChunkExactly<Count>> {
 
 struct Unbind : Rearrangement<Unbind> {
   static constexpr std::string_view name = "unbind";
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
+  static constexpr Gives gives = Gives::views;
   template <Backend B> std::vector<Handle> run(Handle const& x, int64_t dim) const {
     dim = existing_dim(name, dim, x->rank());
     std::vector<Handle> slices;

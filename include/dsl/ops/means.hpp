@@ -81,7 +81,7 @@ enum class MeanOf : std::uint8_t { values, squares, squares_rooted };
 /// The sum of an expression or of its squares over a divisor, in dtype R. If it HasRoom, it has been widened so far
 /// that it cannot leave the range.
 template <MeanOf Kind, ScalarType R, Backend B, bool HasRoom = false, class Node, class Divisor>
-Held<R> mean_of(Lazy<Node> x, Reduction const& shape, Divisor const& divisor) {
+HandleOf<R> mean_of(Lazy<Node> x, Reduction const& shape, Divisor const& divisor) {
   constexpr ScalarType S = Node::dtype, T = Kind == MeanOf::values ? S : real_dtype(S);
   auto const total_of = [&](auto terms) {
     if constexpr (Kind == MeanOf::values) return fold<SumFold, B>(terms, shape);

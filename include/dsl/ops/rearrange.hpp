@@ -10,6 +10,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 struct Flip : Rearrangement<Flip> {
   static constexpr std::string_view name = "flip";
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
   template <class X, class Dims> using Shaped = Known<shape_of<X>>;
   template <Backend B> Handle run(Handle const& x, Sizes const& dims) const {
     return clone<B>(restride::reversed(x, DimSet::of(name, dims, x->rank())));
@@ -18,6 +19,7 @@ struct Flip : Rearrangement<Flip> {
 
 struct Roll : Rearrangement<Roll> {
   static constexpr std::string_view name = "roll";
+  static constexpr Signature signature = Signature{}.with_dims_at(2);
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 
   template <Backend B> Handle run(Handle x, Sizes const& shifts, Sizes const& dims) const {

@@ -88,7 +88,7 @@ template <class Fold, Backend B, class Node> auto folded(Lazy<Node> const& x, Re
 }
 
 /// Computes an expression as a tensor of dtype S. One that is just a fresh tensor of that dtype is used as it is.
-template <ScalarType S, Backend B, class Node> Held<S> finish(Lazy<Node> x) {
+template <ScalarType S, Backend B, class Node> HandleOf<S> finish(Lazy<Node> x) {
   if constexpr (std::is_same_v<Node, Load<S>>) return {x.leaves[0].handle};
   else return {evaluate<B>(promoted<S>(std::move(x)))};
 }
@@ -97,7 +97,7 @@ template <ScalarType S, Backend B, class Node> Held<S> finish(Lazy<Node> x) {
 template <class Node> auto widened(Lazy<Node> x) { return promoted<compute_dtype(Node::dtype)>(std::move(x)); }
 
 constexpr Signature reducing(Domain domain, Lift lift = Lift::none) {
-  return {.domain = domain, .lift = lift, .takes = Takes::expressions};
+  return {.domain = domain, .lift = lift, .takes = Takes::expressions, .roles = {Role::value, Role::dims}};
 }
 
 /// The base of a reduction, whose `reduce<S, B>(x, shape, options...)` gives its result.

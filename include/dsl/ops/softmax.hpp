@@ -8,10 +8,6 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-struct Unchanged {
-  template <class V> TENET_LANE V operator()(V x) const { return x; }
-};
-
 struct SoftmaxRow {
   TENET_ON_CALLERS_SIDE
   template <class Row> TENET_LANE void operator()(Row const& row) const {
@@ -47,7 +43,7 @@ struct LogSoftmaxRow {
 };
 
 template <class Op, class Program> struct AlongRows : Operation<Op> {
-  static constexpr Signature signature{.domain = domain::floating};
+  static constexpr Signature signature = Signature{.domain = domain::floating}.with_dims_at(1);
   using Rule = rules::Along;
   template <class X, class Dims> using Shaped = InferDims<Rule, shape_of<X>, Dims, shape_of<X>>;
 

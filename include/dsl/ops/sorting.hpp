@@ -51,27 +51,31 @@ template <ScalarType S, Backend B> Handle first_in_order(Handle const& x, int64_
   return x->rank() == 0 ? filled<B>(i64, {}, x->device, 0) : contiguous<B>(restride::transpose(order, dim, -1));
 }
 
-template <Backend B>
-ValuesAndIndices<Handle, Held<i64>> with_values(Handle const& x, int64_t dim, Handle const& order) {
-  return {x->rank() == 0 ? clone<B>(x) : gathered<B>(picks_along(x, dim, order, order->sizes)), {order}};
+template <Backend B> std::tuple<Handle, HandleOf<i64>> with_values(Handle const& x, int64_t dim, Handle const& order) {
+  return {x->rank() == 0 ? clone<B>(x) : gathered<B>(picks_along(x, dim, order, order->sizes)), HandleOf<i64>{order}};
 }
 
 template <bool WithValues> struct Sort : Operation<Sort<WithValues>> {
   static constexpr std::string_view name = WithValues ? "sort" : "argsort";
-  static constexpr Signature signature{.domain = domain::real};
+  static constexpr Signature signature = Signature{.domain = domain::real}.with_dims_at(1);
+  static constexpr Gives gives = WithValues ? Gives::fields : Gives::tensor;
+  static constexpr int differentiable_results = WithValues ? 1 : 0;
+  static auto named(auto values, auto indices) { return ValuesAndIndices{std::move(values), std::move(indices)}; }
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 
   template <ScalarType S, Backend B> auto run(Handle const& x, int64_t dim, SortOptions options) const {
     dim = wrap_dim(name, dim, x->rank());
     Handle const order = first_in_order<S, B>(x, dim, x->rank() == 0 ? 1 : x->sizes[dim], options.descending);
     if constexpr (WithValues) return with_values<B>(x, dim, order);
-    else return Held<i64>{order};
+    else return HandleOf<i64>{order};
   }
 };
 
 struct Topk : Operation<Topk> {
   static constexpr std::string_view name = "topk";
-  static constexpr Signature signature{.domain = domain::real};
+  static constexpr Signature signature = Signature{.domain = domain::real}.with_dims_at(2);
+  static constexpr Gives gives = Gives::fields;
+  static auto named(auto values, auto indices) { return ValuesAndIndices{std::move(values), std::move(indices)}; }
 
   template <ScalarType S, Backend B> auto run(Handle const& x, int64_t count, int64_t dim, TopkOptions options) const {
     dim = wrap_dim(name, dim, x->rank());
@@ -104,11 +108,12 @@ template <ScalarType S> struct BinarySearch {
 
 struct Searchsorted : Operation<Searchsorted> {
   static constexpr std::string_view name = "searchsorted";
+  static constexpr int differentiable_results = 0;
   static constexpr Signature signature{.domain = domain::real, .promotes = true};
   template <class Sorted, class Values, class Options> using Shaped = Known<shape_of<Values>>;
 
   template <ScalarType S, Backend B>
-  Held<i64> run(Handle const& given, auto const& wanted, SearchOptions options) const {
+  HandleOf<i64> run(Handle const& given, auto const& wanted, SearchOptions options) const {
     Handle const sorted = contiguous<B>(given), values = contiguous<B>(as_values<B>(name, *given, wanted));
     int64_t const last = sorted->rank() - 1;
     if (last < 0 ||
@@ -129,8 +134,11 @@ struct Searchsorted : Operation<Searchsorted> {
 struct Unique : Operation<Unique> {
   static constexpr std::string_view name = "unique";
   static constexpr Signature signature{.domain = domain::real};
+  static constexpr Gives gives = Gives::fields;
+  static constexpr int differentiable_results = 0;
+  static auto named(auto values, auto inverse, auto counts) { return UniqueValues{values, inverse, counts}; }
 
-  template <ScalarType S, Backend B> UniqueValues<Handle, Held<i64>> run(Handle const& x) const {
+  template <ScalarType S, Backend B> auto run(Handle const& x) const {
     using restride::narrow;
     int64_t const count = x->numel;
     auto const [sorted, order] = Sort<true>{}.run<S, B>(reshaped<B>(x, {count}), 0, {});
@@ -145,9 +153,8 @@ struct Unique : Operation<Unique> {
     Handle const runs = Cumsum{}.run<boolean, B>(narrow(starts, 0, 0, count), {0}).handle;
     Handle const inverse = Kernels<B>::allocate(i64, {count}, x->device);
     put<B>(name, inverse, picks_slices(inverse, 0, order.handle), evaluate<B>(load<i64>(runs) - 1));
-    return {gathered<B>(picks_slices(sorted, 0, first)),
-            {reshaped<B>(inverse, x->sizes)},
-            {evaluate<B>(load<i64>(next) - load<i64>(first))}};
+    return std::tuple{gathered<B>(picks_slices(sorted, 0, first)), HandleOf<i64>{reshaped<B>(inverse, x->sizes)},
+                      HandleOf<i64>{evaluate<B>(load<i64>(next) - load<i64>(first))}};
   }
 };
 

@@ -80,7 +80,7 @@ struct VectorNorm : Reducer<VectorNorm> {
   static constexpr Signature signature = reducing(domain::inexact);
 
   template <ScalarType S, Backend B, class Node>
-  static Held<real_dtype(S)> reduce(Lazy<Node> x, Reduction const& shape, NormOptions options = {}) {
+  static HandleOf<real_dtype(S)> reduce(Lazy<Node> x, Reduction const& shape, NormOptions options = {}) {
     constexpr ScalarType R = real_dtype(S);
     double const ord = options.ord;
     auto const values = widened(std::move(x));

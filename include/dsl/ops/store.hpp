@@ -7,6 +7,7 @@ namespace tenet::detail::inline TENET_TARGET {
 template <ScalarType Target> struct To : Operation<To<Target>> {
   static constexpr std::string_view name = "to";
   static constexpr Signature signature{.takes = Takes::expressions};
+  static constexpr bool is_fusable = true;
   template <class X> using Shaped = Known<shape_of<X>>;
   template <ScalarType S, Backend B, class Node> TENET_INLINE auto run(Lazy<Node>&& x) const {
     return cast<Target>(std::move(x));
@@ -16,6 +17,7 @@ template <ScalarType Target> struct To : Operation<To<Target>> {
 /// A row-major copy if Always, and otherwise only of what is not row-major.
 template <bool Always> struct Copy : Rearrangement<Copy<Always>> {
   static constexpr std::string_view name = Always ? "clone" : "contiguous";
+  static constexpr Effect effect = Always ? Effect::none : Effect::shares;
   template <class X> using Shaped = Known<shape_of<X>>;
   template <Backend B> Handle run(Handle const& x) const { return Always ? clone<B>(x) : contiguous<B>(x); }
 };
@@ -31,20 +33,23 @@ inline Handle with_rank_of(Handle const& target, Leaves value) {
 struct Store : Operation<Store> {
   static constexpr std::string_view name = "copy_";
   static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::stored}};
+  static constexpr Gives gives = Gives::nothing;
+  static constexpr Effect effect = Effect::replaces;
   template <class Target, class Value>
   using Shaped = std::conditional_t<is_ranked<shape_of<Target>>,
                                     Infer<rules::Assign, shape_of<Target>, shape_of<Value>>, Known<AnyShape>>;
   /// The compound assignment whose result this is, if any.
   std::string_view update{};
+  [[nodiscard]] std::string_view shown_name() const { return update.empty() ? name : update; }
 
-  template <ScalarType S, Backend B, class Node> Done run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
+  template <ScalarType S, Backend B, class Node> NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
     Handle const& handle = target.leaves[0].handle;
     Handle const lifted = update.empty() ? with_rank_of(handle, value.leaves) : Handle{};
-    assign<B>(update.empty() ? name : update, lifted ? lifted : handle, promoted<S>(std::move(value)));
+    assign<B>(shown_name(), lifted ? lifted : handle, promoted<S>(std::move(value)));
     return {};
   }
 
-  template <ScalarType S, Backend B> Done run(Lazy<Load<S>>&& target, Scalar const& value) const {
+  template <ScalarType S, Backend B> NoResult run(Lazy<Load<S>>&& target, Scalar const& value) const {
     Handle const& handle = target.leaves[0].handle;
     check_fits("fill_", value, S);
     check_writable("fill_", *handle);

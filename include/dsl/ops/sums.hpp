@@ -54,6 +54,7 @@ struct Mean : Reducer<Mean> {
 
 struct CountNonzero : Reducer<CountNonzero> {
   static constexpr std::string_view name = "count_nonzero";
+  static constexpr int differentiable_results = 0;
   static constexpr Signature signature = reducing(domain::any, Lift::to_boolean);
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     return Sum::reduce<S, B>(std::move(x), shape);
@@ -61,10 +62,11 @@ struct CountNonzero : Reducer<CountNonzero> {
 };
 
 template <class Op, class Fold> struct Running : Operation<Op> {
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
   using Rule = rules::Along;
   template <class X, class Dims> using Shaped = InferDims<Rule, shape_of<X>, Dims, shape_of<X>>;
 
-  template <ScalarType S, Backend B> Held<total_dtype(S)> run(Handle const& x, Sizes const& dims) const {
+  template <ScalarType S, Backend B> HandleOf<total_dtype(S)> run(Handle const& x, Sizes const& dims) const {
     constexpr ScalarType R = total_dtype(S);
     int64_t const dim = wrap_dim(Op::name, dims[0], x->rank());
     Handle result = Kernels<B>::allocate(R, x->sizes, x->device);

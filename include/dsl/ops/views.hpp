@@ -6,12 +6,14 @@ namespace tenet::detail::inline TENET_TARGET {
 
 /// A view whose dims may be given at compile time.
 template <class Op, class DimRule> struct ViewWithDims : View<Op> {
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
   using Rule = DimRule;
   template <class X, class Dims> using Shaped = InferDims<Rule, shape_of<X>, Dims>;
 };
 
 struct Reshape : ViewWithDims<Reshape, rules::Reshape> {
   static constexpr std::string_view name = "reshape";
+  static constexpr Signature signature{.roles = {Role::value, Role::extents}};
 
   /// A name of the source is passed on as its code, which is its place there; a new name is what is left.
   template <class X, auto... Wanted> static Sizes read_static(Static<Wanted...> wanted) {
@@ -72,21 +74,22 @@ struct Unsqueeze : ViewWithDims<Unsqueeze, rules::Unsqueeze> {
   template <Backend B> Handle run(Handle const& x, Sizes const& dims) const { return restride::unsqueeze(x, dims[0]); }
 };
 
-// A view that is the function of its name in `restride`.
-#define TENET_PLAIN_VIEW(Op, function)                                            \
+// A view that is the function of its name in `restride`, with dims at the places that follow.
+#define TENET_PLAIN_VIEW(Op, function, ...)                                       \
   struct Op : View<Op> {                                                          \
     static constexpr std::string_view name = #function;                           \
+    static constexpr Signature signature = Signature{}.with_dims_at(__VA_ARGS__); \
     template <Backend B> Handle run(Handle const& x, auto const&... args) const { \
       return restride::function(x, args...);                                      \
     }                                                                             \
   };
-TENET_PLAIN_VIEW(Expand, expand)
-TENET_PLAIN_VIEW(Narrow, narrow)
-TENET_PLAIN_VIEW(Select, select)
-TENET_PLAIN_VIEW(Diagonal, diagonal)
-TENET_PLAIN_VIEW(Unfold, unfold)
-TENET_PLAIN_VIEW(Movedim, movedim)
-TENET_PLAIN_VIEW(AsStrided, as_strided)
+TENET_PLAIN_VIEW(Expand, expand, )
+TENET_PLAIN_VIEW(Narrow, narrow, 1)
+TENET_PLAIN_VIEW(Select, select, 1)
+TENET_PLAIN_VIEW(Diagonal, diagonal, 2, 3)
+TENET_PLAIN_VIEW(Unfold, unfold, 1)
+TENET_PLAIN_VIEW(Movedim, movedim, 1, 2)
+TENET_PLAIN_VIEW(AsStrided, as_strided, )
 #undef TENET_PLAIN_VIEW
 
 }  // namespace tenet::detail::inline TENET_TARGET

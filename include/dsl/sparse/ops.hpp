@@ -6,7 +6,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 /// A typed tensor or expression, or a Variable of one.
 template <class X>
-concept TypedDense = TypedKind<Plain<X>>;
+concept TypedDense = TypedKind<Detached<X>>;
 
 struct Coalesce : Operation<Coalesce> {
   static constexpr std::string_view name = "coalesce";

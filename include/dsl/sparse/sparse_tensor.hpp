@@ -28,7 +28,7 @@ template <class Op> struct SparseCall {
     if constexpr (HasSparseForm<Op, decltype(entries_or_itself(args))...>) {
       return with_sparse_face(on_entries(op, entries_or_itself(args)...));
     } else {
-      refuse<(ErasedKind<Plain<Args>> || ...) ? Fault::typed_only : Fault::would_be_dense, Op, Args...>();
+      refuse<(ErasedKind<Detached<Args>> || ...) ? Fault::typed_only : Fault::would_be_dense, Op, Args...>();
       return Dependent<Op, Poison>{};
     }
   }

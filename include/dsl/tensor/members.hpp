@@ -207,7 +207,7 @@ std::ostream& operator<<(std::ostream& out, X const& x) {
   if constexpr (detail::TypedKind<X>)
     out << detail::printed(out, *detail::on_host<X::backend()>(detail::Access::handle(x)), x.device());
   if constexpr (detail::ErasedKind<X>)
-    out << detail::printed(out, *detail::transferred_to<X>(detail::Access::handle(x), CPU), x.device());
+    out << detail::printed(out, *detail::transferred_to(detail::Access::handle(x), CPU), x.device());
   return out;
 }
 

@@ -37,9 +37,7 @@ template <class Self> struct StoredMembers {
   /// Whether the elements are in page-locked host memory.
   [[nodiscard]] TENET_TAGGED bool is_pinned() const { return detail::is_pinned(handle()); }
   /// A copy in page-locked host memory, or the tensor itself if it is there.
-  [[nodiscard]] TENET_TAGGED Self pin_memory() const {
-    return Access::adopt<Self>(pinned<std::is_void_v<Self> ? CUDA : CPU>(handle()));
-  }
+  [[nodiscard]] TENET_TAGGED Self pin_memory() const { return Access::adopt<Self>(pinned(handle())); }
 
   /// Writes the values of a tensor of any dtype and device, which broadcasts to this one.
   template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) {

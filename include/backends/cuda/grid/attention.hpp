@@ -1,6 +1,6 @@
 // Attention, a block of queries at a time, so that the scores never exist in full.
 #pragma once
-#include "../../../dsl/ops/softmax.hpp"
+#include "../../../dsl/expr/folds.hpp"
 #include "products.hpp"
 #include "rows.hpp"
 

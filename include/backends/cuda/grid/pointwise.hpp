@@ -37,7 +37,7 @@ void map_packs(Job<Gpu>& job, Node const& node, Loops const& loops, Address fail
 
 template <class Gpu, class Node> void map(Node const& node, Leaves leaves, Handle const& to) {
   constexpr int item = item_bytes<Node::dtype>;
-  constexpr int width = widest_word / std::max(item, LeafDtypes<Node>::type::widest_item);
+  constexpr int width = widest_word / std::max(item, widest_item(LeafDtypes<Node>{}));
   if (to->numel == 0) return;
   Job<Gpu> job{{to}, leaves};
   Address const failure = Node::may_fail ? job.watch_division() : 0;

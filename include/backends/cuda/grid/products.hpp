@@ -1,6 +1,6 @@
 // Matrix products: strided stacks described as BLAS wants them, and a fused reduction for integers.
 #pragma once
-#include "../../../dsl/ops/pointwise/arithmetic.hpp"
+#include "../../product_terms.hpp"
 #include "moves.hpp"
 #include "reduce.hpp"
 
@@ -79,11 +79,8 @@ template <class Gpu, ScalarType S> void matmul(Handle const& to, Handle const& a
   if constexpr (category(S) >= Category::floating) {
     multiply<Gpu>(to, a, b);
   } else {
-    // [rows, depth, 1] times [1, depth, columns], summed over the depth.
-    Leaf const factors[] = {Leaf::of(restride::unsqueeze(a, -1)), Leaf::of(restride::unsqueeze(b, -3))};
-    Sizes const terms = joined(a->sizes, {b->sizes.back()});
-    Reduction const shape{terms, replaced(terms, a->rank() - 1, 1), to->sizes, a->sizes.back(), to->device};
-    reduce<Gpu, SumFold>(Apply<Mul, S, Load<S>, Load<S>>{}, factors, shape, to);
+    ProductTerms<S> const terms{to, a, b};
+    reduce<Gpu, SumFold>(terms.node, terms.leaves, terms.shape, to);
   }
 }
 

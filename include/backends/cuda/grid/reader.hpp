@@ -4,23 +4,9 @@
 
 namespace tenet::detail::inline TENET_TARGET::gpu {
 
-template <ScalarType... S> struct Dtypes {
-  static constexpr int widest_item = static_cast<int>(std::max({1, item_bytes<S>...}));
-  template <ScalarType... More> Dtypes<S..., More...> operator+(Dtypes<More...>) const;
-};
-
-/// The dtypes of a node's leaves, in order.
-template <class Node> struct LeafDtypes;
-template <ScalarType S> struct LeafDtypes<Load<S>> {
-  using type = Dtypes<S>;
-};
-template <ScalarType S> struct LeafDtypes<Constant<S>> {
-  using type = Dtypes<>;
-};
-template <ScalarType S, class Child> struct LeafDtypes<Cast<S, Child>> : LeafDtypes<Child> {};
-template <class Op, ScalarType S, class... Children> struct LeafDtypes<Apply<Op, S, Children...>> {
-  using type = decltype((Dtypes<>{} + ... + typename LeafDtypes<Children>::type{}));
-};
+template <ScalarType... S> constexpr int widest_item(Dtypes<S...> /*dtypes*/) {
+  return static_cast<int>(std::max({1, item_bytes<S>...}));
+}
 
 /// Which of N operands stay on one element throughout a pack.
 template <int N> struct Repeats {
@@ -77,6 +63,6 @@ struct PackReader<Width, std::index_sequence<Place...>, Dtypes<S...>> : Slot<Pla
 };
 
 template <class Node, int Width>
-using Reader = PackReader<Width, std::make_index_sequence<std::size_t{Node::leaves}>, typename LeafDtypes<Node>::type>;
+using Reader = PackReader<Width, std::make_index_sequence<std::size_t{Node::leaves}>, LeafDtypes<Node>>;
 
 }  // namespace tenet::detail::inline TENET_TARGET::gpu

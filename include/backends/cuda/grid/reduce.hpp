@@ -186,7 +186,7 @@ inline Loops plan_next_pass(Leaves partials) {
 template <class Gpu, class Fold, class Node>
 void fold_loops(Node const& node, Leaves leaves, Loops loops, Folded const& to, Handle const& earlier_positions = {}) {
   // Each element of a pack has a partial result of its own, and more than eight would crowd the registers.
-  constexpr int width = std::min(8, widest_word / LeafDtypes<Node>::type::widest_item);
+  constexpr int width = std::min(8, widest_word / widest_item(LeafDtypes<Node>{}));
   FoldPass<Gpu> pass{std::move(loops), leaves, width, to, earlier_positions};
   if (Node::may_fail) pass.memory.failure = pass.job.watch_division();
   if (pass.packed) pass.template launch<Fold, width>(node, *pass.packed);

@@ -6,10 +6,6 @@ namespace tenet::detail::inline TENET_TARGET {
 
 void derive(Copy<true>, auto& tape, auto const& x) { tape.flow(x, passed_on); }
 
-void derive(Reshape, auto& tape, auto const& x) {
-  tape.flow(x, [sizes = x.sizes()](auto const& grad) { return grad.reshape(sizes); });
-}
-
 void derive(Flip, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(x, [dims](auto const& grad) { return flip(grad, dims); });
 }
@@ -58,7 +54,7 @@ void derive_ordered(auto& tape, auto const& x, int64_t dim) {
       [dim, sizes = x.sizes()](auto const& grad, auto const& indices) {
         return grad.new_zeros(sizes).scatter_(dim, indices, grad);
       },
-      tape.template as<i64>(tape.indices));
+      tape.template result_at<i64>(1));
 }
 
 void derive(Sort<true>, auto& tape, auto const& x, int64_t dim, SortOptions /*options*/) {

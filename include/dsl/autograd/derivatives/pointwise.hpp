@@ -50,20 +50,43 @@ template <class Op, int Operand> struct OperandGradient {
   template <class... V> TENET_LANE auto apply(V... values) const { return operand_gradient<Operand>(op, values...); }
 };
 
-/// Records the gradient of one operand of an op whose operands stand at these places.
+/// What is known of the derivative for one operand of an op whose operands stand at these places.
+template <class Op, int Operand, int... Place> struct DerivativeFacts {
+  static constexpr int result = -1, none = -2;
+
+  static constexpr bool is_mask(int place) { return place >= 0 && Op::signature.role(to_size(place)) == Role::mask; }
+  template <int At, int Without>
+  using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<is_mask(At) ? boolean : f32, 1>>;
+  template <int Without>
+  static constexpr bool works_without =
+      HasDerivative<Operand, Op, Lanes<f32, 1>, LanesAt<result, Without>, LanesAt<Place, Without>...>;
+
+  static constexpr bool passes_on = PassesOn<Operand, Op, LanesAt<Place, none>...>,
+                        exists = passes_on || works_without<none>;
+  template <int At> static constexpr bool reads = exists && !passes_on && !works_without<At>;
+};
+
+/// Whether an op saves its first operand for some gradient.
+template <class Op, int... Place> constexpr bool saves_first(std::integer_sequence<int, Place...> /*places*/) {
+  return (DerivativeFacts<Op, Place, Place...>::template reads<0> || ...);
+}
+
+/// Records the gradient of that operand.
 template <class Op, class Record, int Operand, int... Place> class PointwiseFlow {
  public:
   template <class X>
   static void add(Op const& /*op*/, Record& /*tape*/, X const& /*input*/, auto const&... /*operands*/) {}
 
   template <Differentiable X> static void add(Op const& op, Record& tape, X const& input, auto const&... operands) {
-    if constexpr (PassesOn<Operand, Op, LanesAt<Place, none>...>) {
+    static_assert(Facts::exists || Facts::is_mask(Operand),
+                  "tenet: no derivative() of this op fits an operand; mend it, or declare no differentiable_results");
+    if constexpr (Facts::passes_on) {
       tape.flow(input, passed_on);
     } else if constexpr (Op::saves_slope) {
       tape.flow(
           input, [](auto const& grad, auto const& slope) { return grad * slope; },
           gradient(op, 1, 0, Record::widened(operands)...));
-    } else if constexpr (HasDerivative<Operand, Op, Lanes<S, 1>, Lanes<S, 1>, LanesAt<Place, none>...>) {
+    } else if constexpr (Facts::exists) {
       if (!input.requires_grad()) return;
       tape.flow(
           input, [op](auto const&... values) { return gradient(op, values...); }, result_if_read(op, tape, operands...),
@@ -72,20 +95,14 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   }
 
  private:
+  using Facts = DerivativeFacts<Op, Operand, Place...>;
   static constexpr ScalarType S = Record::dtype;
-  static constexpr int result = -1, none = -2;
 
-  static constexpr ScalarType dtype_at(int place) {
-    return place >= 0 && Op::signature.role(to_size(place)) == Role::mask ? boolean : S;
-  }
-  template <int At, int Without> using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<dtype_at(At), 1>>;
-
-  template <int At>
-  static constexpr bool is_read = !HasDerivative<Operand, Op, Lanes<S, 1>, LanesAt<result, At>, LanesAt<Place, At>...>;
+  static constexpr ScalarType dtype_at(int place) { return Facts::is_mask(place) ? boolean : S; }
 
   /// A 16-bit operand is widened within the kernel, if its dtype is known.
   template <int At, class X> static auto if_read([[maybe_unused]] X const& value) {
-    if constexpr (!is_read<At>) return 0;
+    if constexpr (!Facts::template reads<At>) return 0;
     else if constexpr (FloatingLike<X> && !Record::is_erased)
       return Record::template as < compute_dtype(X::dtype()) == S ? X::dtype() : S > (value);
     else return Record::template as<dtype_at(At)>(value);
@@ -93,8 +110,8 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
 
   static auto result_if_read([[maybe_unused]] Op const& op, Record const& tape,
                              [[maybe_unused]] auto const&... operands) {
-    if constexpr (is_read<result> && !Op::is_exact) return tape.unrounded(op, operands...);
-    else return if_read<result>(tape.result);
+    if constexpr (Facts::template reads<Facts::result> && !Op::is_exact) return tape.unrounded(op, operands...);
+    else return if_read<Facts::result>(tape.result);
   }
 
   static auto gradient(Op const& op, auto const& grad, auto const& y, auto const&... x) {

@@ -80,7 +80,7 @@ void derive(Located<Greatest, true>, auto& tape, auto const& x, Sizes const& dim
       [over = Reduced{x, dims}, sizes = x.sizes()](auto const& grad, auto const& indices) {
         return grad.new_zeros(sizes).scatter_(over.dims[0], over.aligned(indices), over.aligned(grad));
       },
-      tape.template as<i64>(tape.indices));
+      tape.template result_at<i64>(1));
 }
 
 /// x over a length, which it does not much exceed, and zero where that is zero. The length's inverse might overflow.

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <optional>
 
-#include "../../dispatch/dispatch.hpp"
+#include "../../dispatch/spellings.hpp"
 
 namespace tenet {
 
@@ -66,7 +66,7 @@ Dependent<Maker, AnyTensor> create(Maker const& maker, Options const& options, S
 
 /// A tensor of the same kind, dtype and device as `model`.
 template <class Sh = AnyShape, class Model, class Maker> auto create_beside(Model const& model, Maker const& maker) {
-  if constexpr (TypedKind<Plain<Model>>) return create<Model::dtype(), Model::backend(), Sh>(maker, model.device());
+  if constexpr (TypedKind<Detached<Model>>) return create<Model::dtype(), Model::backend(), Sh>(maker, model.device());
   else return create(maker, Options{}, model.dtype(), model.device());
 }
 

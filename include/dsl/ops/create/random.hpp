@@ -158,9 +158,10 @@ struct RingingTime : Pointwise<RingingTime> {
 struct Multinomial : Operation<Multinomial> {
   static constexpr std::string_view name = "multinomial";
   static constexpr Signature signature{.domain = domain::floating};
+  static constexpr int differentiable_results = 0;
 
   template <ScalarType S, Backend B>
-  Held<i64> run(Handle const& given, int64_t count, MultinomialOptions options, Generator* generator) const {
+  HandleOf<i64> run(Handle const& given, int64_t count, MultinomialOptions options, Generator* generator) const {
     if (given->rank() != 1 && given->rank() != 2)
       fail<ShapeError>(name, {"the weights must be a vector or a matrix, not ", given->sizes});
     if (count <= 0) fail<ValueError>(name, {"the number of samples must be positive, not ", count});

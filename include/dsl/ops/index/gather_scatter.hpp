@@ -6,7 +6,7 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-inline constexpr Signature dim_and_index{.roles = {Role::value, Role::parameter, Role::index}};
+inline constexpr Signature dim_and_index{.roles = {Role::value, Role::dims, Role::index}};
 
 /// The picks of `gather` and `scatter`, whose index has x's rank and gives the shape.
 template <Backend B>
@@ -47,7 +47,7 @@ struct Gather : Rearrangement<Gather> {
 
 struct TakeAlongDim : Rearrangement<TakeAlongDim> {
   static constexpr std::string_view name = "take_along_dim";
-  static constexpr Signature signature{.roles = {Role::value, Role::index}};
+  static constexpr Signature signature{.roles = {Role::value, Role::index, Role::dims}};
 
   template <Backend B> Handle run(Handle const& x, Handle const& index) const {
     return run<B>(reshaped<B>(x, {x->numel}), reshaped<B>(index, {index->numel}), 0);
@@ -84,6 +84,7 @@ struct Embedding : Rearrangement<Embedding> {
 /// The base of ops that write to x, or to a copy of it, by `write<S, B>(target, arguments...)`.
 template <class Op, bool InPlace> struct Scattering : Operation<Op> {
   static constexpr Signature signature = dim_and_index;
+  static constexpr Effect effect = InPlace ? Effect::updates : Effect::none;
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
   template <ScalarType S, Backend B> Handle run(Handle const& x, auto const&... args) const {
     Handle target = InPlace ? x : clone<B>(x);
@@ -95,6 +96,7 @@ template <class Op, bool InPlace> struct Scattering : Operation<Op> {
 template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InPlace>, InPlace> {
   static constexpr std::string_view name =
       Adds ? (InPlace ? "scatter_add_" : "scatter_add") : (InPlace ? "scatter_" : "scatter");
+  using OutOfPlace = Scatter<Adds, false>;
 
   template <ScalarType S, Backend B, class Source>
   static void write(Handle const& target, int64_t dim, Handle const& index, Source const& source) {
@@ -117,6 +119,7 @@ template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InP
 
 template <bool InPlace> struct IndexAdd : Scattering<IndexAdd<InPlace>, InPlace> {
   static constexpr std::string_view name = InPlace ? "index_add_" : "index_add";
+  using OutOfPlace = IndexAdd<false>;
 
   template <ScalarType S, Backend B>
   static void write(Handle const& target, int64_t dim, Handle const& index, Handle const& source) {
@@ -139,16 +142,18 @@ struct MaskedSelect : Rearrangement<MaskedSelect> {
 
 struct Nonzero : Operation<Nonzero> {
   static constexpr std::string_view name = "nonzero";
+  static constexpr int differentiable_results = 0;
   static constexpr Signature signature{.lift = Lift::to_boolean};
-  template <ScalarType S, Backend B> Held<i64> run(Handle const& mask) const { return {true_coordinates<B>(mask)}; }
+  template <ScalarType S, Backend B> HandleOf<i64> run(Handle const& mask) const { return {true_coordinates<B>(mask)}; }
 };
 
 struct OneHot : Operation<OneHot> {
   static constexpr std::string_view name = "one_hot";
+  static constexpr int differentiable_results = 0;
   // It has no values, so it runs in boolean alone.
   static constexpr Signature signature{.lift = Lift::to_boolean, .roles = {Role::index}};
 
-  template <ScalarType S, Backend B> Held<i64> run(Handle const& index, int64_t classes) const {
+  template <ScalarType S, Backend B> HandleOf<i64> run(Handle const& index, int64_t classes) const {
     auto labels = load<i64>(restride::unsqueeze(index, -1));
     if (classes == -1) {
       Reduction const whole = plan_reduction(name, labels.leaves, {}, false);

@@ -26,6 +26,7 @@ struct IndexByView : View<IndexByView> {
 
 struct IndexByTensor : Rearrangement<IndexByTensor> {
   static constexpr std::string_view name = "index";
+  static constexpr Gives gives = Gives::selection;
   static constexpr Signature signature = subscripting;
 
   template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const {
@@ -40,9 +41,11 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
 template <bool Accumulates> struct IndexPut : Operation<IndexPut<Accumulates>> {
   static constexpr std::string_view name = "index_put_";
   static constexpr Signature signature{.roles = {Role::value, Role::parameter, Role::stored}};
+  static constexpr Gives gives = Gives::nothing;
+  static constexpr Effect effect = Effect::replaces;
 
   template <ScalarType S, Backend B>
-  Done run(Handle const& target, Selection const& selection, auto const& given) const {
+  NoResult run(Handle const& target, Selection const& selection, auto const& given) const {
     selection.check_index_fresh();
     Handle values = as_values<B>(name, *target, given);
     while (values->rank() > selection.layout().rank() && values->sizes[0] == 1) values = restride::select(values, 0, 0);
@@ -72,6 +75,8 @@ namespace detail::inline TENET_TARGET {
 
 template <bool InPlace> struct IndexPutList : Operation<IndexPutList<InPlace>> {
   static constexpr std::string_view name = InPlace ? "index_put_" : "index_put";
+  static constexpr Effect effect = InPlace ? Effect::updates : Effect::none;
+  using OutOfPlace = IndexPutList<false>;
   static constexpr Signature signature = IndexPut<false>::signature;
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 

@@ -40,7 +40,7 @@ struct MseLoss : Operation<MseLoss> {
   };
 
   template <ScalarType S, Backend B, class X, class Target>
-  Held<S> run(Lazy<X>&& x, Lazy<Target>&& target, MseLossOptions options) const {
+  HandleOf<S> run(Lazy<X>&& x, Lazy<Target>&& target, MseLossOptions options) const {
     int64_t const count = product(broadcast(name, sizes_of(x.leaves), sizes_of(target.leaves)));
     auto errors = widened(Sub{}.run<S>(std::move(x), std::move(target)));
     if (options.reduction == LossReduction::none) return finish<S, B>(lazily(Square{}, std::move(errors)));

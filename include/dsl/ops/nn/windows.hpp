@@ -122,7 +122,7 @@ struct MaxPool2d : Operation<MaxPool2d> {
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>
-  Held<S> run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const {
+  HandleOf<S> run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const {
     Window const window = plan_window(name, *x, size, options.stride.value_or(size), options.padding, options.dilation,
                                       options.ceil_mode);
     auto const windows = pooling_windows<S, B>(name, x, window, -lane::infinity<double>);
@@ -160,7 +160,7 @@ struct AvgPool2d : Operation<AvgPool2d> {
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>
-  Held<S> run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const {
+  HandleOf<S> run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const {
     Window const window =
         plan_window(name, *x, size, options.stride.value_or(size), options.padding, 1, options.ceil_mode);
     Handle const areas = window_areas<compute_dtype(S), B>(*x, window, options.count_include_pad);

@@ -17,6 +17,7 @@ struct RealPart : Pointwise<RealPart, Yields::real> {
 
 struct ImagPart : Pointwise<ImagPart, Yields::real> {
   static constexpr std::string_view name = "imag";
+  static constexpr int differentiable_results = 0;
   static constexpr Signature signature = pointwise(domain::complex);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return x.im; }

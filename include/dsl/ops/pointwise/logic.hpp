@@ -4,25 +4,29 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-struct BitwiseAnd : Pointwise<BitwiseAnd> {
+template <class Op> struct OnBits : Pointwise<Op> {
+  static constexpr int differentiable_results = 0;
+};
+
+struct BitwiseAnd : OnBits<BitwiseAnd> {
   static constexpr std::string_view name = "bitwise_and";
   static constexpr Signature signature = pointwise(domain::bits);
   template <class V> TENET_LANE static V apply(V a, V b) { return a & b; }
 };
 
-struct BitwiseOr : Pointwise<BitwiseOr> {
+struct BitwiseOr : OnBits<BitwiseOr> {
   static constexpr std::string_view name = "bitwise_or";
   static constexpr Signature signature = pointwise(domain::bits);
   template <class V> TENET_LANE static V apply(V a, V b) { return a | b; }
 };
 
-struct BitwiseXor : Pointwise<BitwiseXor> {
+struct BitwiseXor : OnBits<BitwiseXor> {
   static constexpr std::string_view name = "bitwise_xor";
   static constexpr Signature signature = pointwise(domain::bits);
   template <class V> TENET_LANE static V apply(V a, V b) { return a ^ b; }
 };
 
-struct BitwiseNot : Pointwise<BitwiseNot> {
+struct BitwiseNot : OnBits<BitwiseNot> {
   static constexpr std::string_view name = "bitwise_not";
   static constexpr Signature signature = pointwise(domain::bits);
   template <class V> TENET_LANE static V apply(V x) { return ~x; }
@@ -30,7 +34,7 @@ struct BitwiseNot : Pointwise<BitwiseNot> {
 
 template <class V> inline constexpr int last_bit = 8 * sizeof(typename V::value_type) - 1;
 
-struct LeftShift : Pointwise<LeftShift> {
+struct LeftShift : OnBits<LeftShift> {
   static constexpr std::string_view name = "bitwise_left_shift";
   static constexpr Signature signature = pointwise(domain::integer);
   template <class V> TENET_LANE static V apply(V a, V b) {
@@ -38,7 +42,7 @@ struct LeftShift : Pointwise<LeftShift> {
   }
 };
 
-struct RightShift : Pointwise<RightShift> {
+struct RightShift : OnBits<RightShift> {
   static constexpr std::string_view name = "bitwise_right_shift";
   static constexpr Signature signature = pointwise(domain::integer);
   template <class V> TENET_LANE static V apply(V a, V b) {
@@ -46,25 +50,25 @@ struct RightShift : Pointwise<RightShift> {
   }
 };
 
-struct LogicalAnd : Pointwise<LogicalAnd> {
+struct LogicalAnd : OnBits<LogicalAnd> {
   static constexpr std::string_view name = "logical_and";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
   template <class V> TENET_LANE static V apply(V a, V b) { return a & b; }
 };
 
-struct LogicalOr : Pointwise<LogicalOr> {
+struct LogicalOr : OnBits<LogicalOr> {
   static constexpr std::string_view name = "logical_or";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
   template <class V> TENET_LANE static V apply(V a, V b) { return a | b; }
 };
 
-struct LogicalXor : Pointwise<LogicalXor> {
+struct LogicalXor : OnBits<LogicalXor> {
   static constexpr std::string_view name = "logical_xor";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
   template <class V> TENET_LANE static V apply(V a, V b) { return a ^ b; }
 };
 
-struct LogicalNot : Pointwise<LogicalNot> {
+struct LogicalNot : OnBits<LogicalNot> {
   static constexpr std::string_view name = "logical_not";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
   template <class V> TENET_LANE static V apply(V x) { return ~x; }

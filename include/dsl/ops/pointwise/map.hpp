@@ -42,6 +42,7 @@ template <class F> struct Map : Operation<Map<F>> {
   // Lifting to boolean lets any dtypes through; `run` ignores it and keeps each operand's own.
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
   static constexpr bool is_typed_only = true;
+  static constexpr int differentiable_results = 0;
   template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
   F f;
 

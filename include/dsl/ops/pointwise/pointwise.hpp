@@ -1,6 +1,6 @@
 // What all pointwise ops share: from a body on lanes to a node of an expression.
 #pragma once
-#include "../../dispatch/dispatch.hpp"
+#include "../../dispatch/spellings.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -25,7 +25,8 @@ struct PassedOn {};
 /// The base of an op whose `apply(lanes...)` gives each element of its result y. Its `derivative(grad, operands...)`,
 /// which may take y last, gives an operand's gradient.
 template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
-  static constexpr bool is_pointwise = true;
+  static constexpr bool is_pointwise = true, is_fusable = true;
+  static constexpr int differentiable_results = Result == Yields::boolean ? 0 : 1;
   static constexpr Use use = Use::computes;
   /// If so, the derivative at x is worked out going forward and saved, for y has lost the digits that it needs.
   static constexpr bool saves_slope = false;

@@ -3,6 +3,7 @@
 // The loops are cut into tiles. An operand that is dense along a tile's rows is read where it lies; any other is first
 // copied to a buffer in the first-level cache, and the end of a row that does not fill a vector overlaps the one
 // before. A kernel therefore has one loop for every layout, and each element goes through the same instructions.
+// docs/architecture.md has a diagram.
 #pragma once
 #include "../planner.hpp"
 #include "memory.hpp"
@@ -10,33 +11,35 @@
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
+/// Where one operand's vectors lie.
 struct Stream {
   std::byte* start;
   int64_t step;        // bytes from one vector to the next; 0 if the row repeats one value
   int64_t row_stride;  // bytes
 };
 
-struct Panel {
+/// A tile as a loop sees it: one stream for each operand.
+struct TileStreams {
   Stream const* streams;
   int64_t rows, vectors;
   bool bypasses_cache = false;  // if so, the result's vectors are aligned
 };
 
-/// Reads a node's leaves from a panel.
-template <int Leaves, int N> struct PanelReader {
+/// Reads a node's leaves from their streams.
+template <int Leaves, int N> struct StreamReader {
   static constexpr int lanes = N;
   std::byte const* at[std::size_t{Leaves}];
   int64_t steps[std::size_t{Leaves}];
 
-  TENET_INLINE PanelReader(Stream const* streams, int64_t row) {
+  TENET_INLINE StreamReader(Stream const* streams, int64_t row) {
     TENET_UNROLL
     for (int k = 0; k < Leaves; ++k) {
       at[k] = streams[k].start + row * streams[k].row_stride;
       steps[k] = streams[k].step;
     }
   }
-  [[nodiscard]] TENET_INLINE PanelReader moved(int64_t const* strides, int64_t times) const {
-    PanelReader result = *this;
+  [[nodiscard]] TENET_INLINE StreamReader moved(int64_t const* strides, int64_t times) const {
+    StreamReader result = *this;
     TENET_UNROLL
     for (int k = 0; k < Leaves; ++k) result.at[k] += times * strides[k];
     return result;
@@ -56,25 +59,12 @@ template <int Leaves, int N> struct PanelReader {
   }
 };
 
-/// The movers for the dtypes of a node's leaves, in order, so that only those are compiled.
-template <class Node> struct LeafMovers {
-  static constexpr PlaneMover* write(PlaneMover* out) { return out; }
-};
-template <ScalarType S> struct LeafMovers<Load<S>> {
-  static constexpr PlaneMover* write(PlaneMover* out) { return *out = mover_of<S>, out + 1; }
-};
-template <ScalarType S, class Child> struct LeafMovers<Cast<S, Child>> : LeafMovers<Child> {};
-template <class Op, ScalarType S, class... Children> struct LeafMovers<Apply<Op, S, Children...>> {
-  static constexpr PlaneMover* write(PlaneMover* out) { return ((out = LeafMovers<Children>::write(out)), ...); }
-};
+template <ScalarType Result, ScalarType... S> constexpr auto movers_for(Dtypes<S...> /*leaves*/) {
+  return std::array{mover_of<Result>, mover_of<S>...};
+}
 
-/// The mover of a node's result, then those of its leaves.
-template <class Node>
-inline constexpr auto movers_of = [] {
-  std::array<PlaneMover, std::size_t{Node::leaves} + 1> movers{mover_of<Node::dtype>};
-  LeafMovers<Node>::write(movers.data() + 1);
-  return movers;
-}();
+/// The mover of a node's result, then those of its leaves. Only these are compiled.
+template <class Node> inline constexpr auto movers_of = movers_for<Node::dtype>(LeafDtypes<Node>{});
 
 /// How a nest is cut. A tile spans the dims before `column` in full, and parts of that dim and of the next two: its
 /// rows and its sheets.
@@ -136,7 +126,7 @@ inline Reach reach_of(LoopNest const& nest, int64_t column, int64_t operand) {
 }
 
 /// One thread's buffers, for the operands from `first` to before `last`. Operand 0 is written, and the others read.
-class Stage {
+class TileBuffers {
  public:
   static constexpr int64_t budget = int64_t{48} * 1024;
 
@@ -149,8 +139,8 @@ class Stage {
     return larger(budget / bytes, 1);
   }
 
-  TENET_NOINLINE Stage(LoopNest const& nest, Tiling const& tiling, int64_t lanes, PlaneMover const* movers,
-                       int64_t first, int64_t last)
+  TENET_NOINLINE TileBuffers(LoopNest const& nest, Tiling const& tiling, int64_t lanes, Mover const* movers,
+                             int64_t first, int64_t last)
       : nest_{nest}, tiling_{tiling}, lanes_{lanes}, first_{first}, movers_{movers} {
     bool const has_tails =
         tiling.inner * tiling.columns % lanes != 0 || tiling.inner * nest.sizes[tiling.column] % lanes != 0;
@@ -168,7 +158,7 @@ class Stage {
   }
 
   /// The tile's whole vectors.
-  TENET_NOINLINE Panel body(Tile const& tile) {
+  TENET_NOINLINE TileStreams body(Tile const& tile) {
     for (int64_t i = 0, k = first_; i < slots_.ssize(); ++i, ++k) {
       Slot& slot = slots_[i];
       std::byte* const source = nest_.data[k] + tile.offsets[k];
@@ -200,7 +190,7 @@ class Stage {
   }
 
   /// Those elements as one more vector, after `body`. Its spare lanes repeat other elements, so they cannot fail.
-  TENET_NOINLINE Panel tail(Tile const& tile) {
+  TENET_NOINLINE TileStreams tail(Tile const& tile) {
     for (int64_t i = 0, k = first_; i < slots_.ssize(); ++i, ++k) {
       int64_t const size = nest_.itemsizes[k], rows = streams_[i].row_stride == 0 ? 1 : tile.rows;
       tails_[i] = streams_[i];
@@ -209,7 +199,7 @@ class Stage {
       if (overlaps(tile)) continue;
       tails_[i] = {at(slots_[i].tail), 0, rows == 1 ? 0 : lanes_ * size};
       if (k == 0) continue;
-      Plane const from = row_ends(i, tile), to{tails_[i].start, size, tails_[i].row_stride};
+      Strided const from = row_ends(i, tile), to{tails_[i].start, size, tails_[i].row_stride};
       movers_[k](to, {from.start, 0, from.row_stride}, lanes_, rows);
       movers_[k](to, from, leftover(tile), rows);
     }
@@ -244,7 +234,7 @@ class Stage {
   /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
   [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
   std::byte* at(int64_t offset) { return buffer_.data() + offset; }
-  [[nodiscard]] Plane row_ends(int64_t i, Tile const& tile) const {
+  [[nodiscard]] Strided row_ends(int64_t i, Tile const& tile) const {
     return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i],
             streams_[i].row_stride};
   }
@@ -259,7 +249,8 @@ class Stage {
       return;
     }
     // A tile of several dims has one row, so its second dim can stand in for the rows.
-    Plane const dense{buffer, size, dim == 0 ? pitch : inner}, strided{tensor, nest_.stride(0, k), nest_.stride(1, k)};
+    Strided const dense{buffer, size, dim == 0 ? pitch : inner},
+        strided{tensor, nest_.stride(0, k), nest_.stride(1, k)};
     movers_[k](k == 0 ? strided : dense, k == 0 ? dense : strided, dim == 0 ? count : nest_.sizes[0],
                dim == 0 ? rows : count);
   }
@@ -268,7 +259,7 @@ class Stage {
   Tiling tiling_;
   int64_t lanes_, first_;
   bool in_place_ = false;
-  PlaneMover const* movers_;
+  Mover const* movers_;
   SmallVector<Slot, 12> slots_;
   SmallVector<Stream, 12> streams_, tails_;
   Scratch<std::byte> buffer_;

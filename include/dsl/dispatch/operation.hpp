@@ -1,0 +1,112 @@
+// The contract of every op. The layers of the front door know an op by what it declares here, and by nothing else.
+#pragma once
+#include "operands.hpp"
+#include "signature.hpp"
+
+namespace tenet::detail {
+
+/// What an op's `run` returns. A "part" is a Handle of the dtype that the op runs in, or a HandleOf another.
+enum class Gives : std::uint8_t {
+  tensor,     // a part, or a Lazy expression
+  fields,     // a std::tuple of parts, which the op's static `named(tensors...)` puts in a public struct
+  views,      // a std::vector or std::array of Handles on the first argument's storage
+  selection,  // a Selection: elements of the first argument that can be read or assigned to
+  truth,      // a bool
+  nothing     // NoResult
+};
+
+/// What an op does to its first argument.
+enum class Effect : std::uint8_t {
+  none,
+  shares,    // its result may be on the same storage
+  replaces,  // it writes its last argument over the elements; on a Variable, `shown_name()` names it in messages
+  updates    // it leaves there what the op `OutOfPlace` would give
+};
+
+struct NoResult {};
+struct Selection;
+
+/// A result whose dtype is not that of the operation.
+template <ScalarType S> struct HandleOf {
+  Handle handle;
+};
+
+inline namespace TENET_TARGET {
+
+template <class Op, class... Args> TENET_INLINE auto dispatch(Op const& op, Args&&... args);
+
+/// The base of every op. An op adds a `name` and `run<S, B>(arguments...)`, and replaces the defaults that differ.
+///
+/// By the time of `run`, dtypes, backends and static shapes have been checked. A tensor arrives as a Handle of dtype S
+/// (i64 for an index), or as a Lazy if the signature takes expressions; `std::nullopt` as an empty Handle; a list as a
+/// vector of Handles; dims that were template arguments as Sizes. `run` checks the sizes, and writes nothing before.
+template <class Op> struct Operation {
+  static constexpr Signature signature{};
+  static constexpr Use use = Use::selects;
+  static constexpr Gives gives = Gives::tensor;
+  static constexpr Effect effect = Effect::none;
+
+  /// The static shape of its results, as `type`, or the `fault` in its arguments' shapes. If the fields of a result
+  /// differ in shape, `type` is a Types of one shape for each.
+  template <class... Args> using Shaped = Known<AnyShape>;
+
+  /// How many of its results, from the first, have gradients. Unless that is none, a `derive(op, tape, arguments...)`
+  /// must take its arguments; autograd/tape.hpp says what that does. Views and writes need none.
+  static constexpr int differentiable_results = 1;
+
+  /// If so, it has `run<B>` instead, and its results have the dtype of its values.
+  static constexpr bool is_dtype_blind = false;
+  /// If so, it is dtype-blind and only lays out elements anew, so on an expression it can be applied to each leaf.
+  static constexpr bool is_view = false;
+  /// If so, pointwise/pointwise.hpp has the rest of its contract.
+  static constexpr bool is_pointwise = false;
+  /// If so, it only adds a node to an expression, and can be part of a fused gradient.
+  static constexpr bool is_fusable = false;
+  /// If so, it is pointwise and gives zero for zero, so that it takes a sparse tensor.
+  static constexpr bool keeps_zero = false;
+  static constexpr bool makes_sparse = false, is_typed_only = false;
+
+  /// Turns dims given as template arguments into numbers, by the op's `Rule`.
+  template <class X> static Sizes read_static(auto dims) { return dim_numbers<typename Op::Rule, shape_of<X>>(dims); }
+
+  /// Runs the op on other arguments: this is how a `tensor_function` hands the work back.
+  template <class... Args> auto operator()(Args&&... args) const {
+    return dispatch(static_cast<Op const&>(*this), TENET_FORWARD(args)...);
+  }
+};
+
+template <class Op> struct Rearrangement : Operation<Op> {
+  static constexpr bool is_dtype_blind = true;
+};
+
+template <class Op> struct View : Rearrangement<Op> {
+  static constexpr Effect effect = Effect::shares;
+  static constexpr bool is_view = true;
+};
+
+/// What can be checked of an op before its arguments are known. The layers check its result and its derivative.
+template <class Op>
+concept KeepsContract = requires {
+  { Op::name } -> std::convertible_to<std::string_view>;
+  requires std::is_same_v<decltype(Op::signature), Signature const>;
+  requires !Op::is_view || (Op::is_dtype_blind && Op::effect == Effect::shares);
+  requires !Op::keeps_zero || Op::is_pointwise;
+  requires Op::effect != Effect::updates || requires { typename Op::OutOfPlace; };
+  requires Op::differentiable_results <= 1 || Op::gives == Gives::fields;
+};
+
+/// Whether `run` may return this, if its op Gives so.
+template <class Result, Gives G> inline constexpr bool is_given_as = false;
+template <> inline constexpr bool is_given_as<Handle, Gives::tensor> = true;
+template <ScalarType S> inline constexpr bool is_given_as<HandleOf<S>, Gives::tensor> = true;
+template <class Node> inline constexpr bool is_given_as<Lazy<Node>, Gives::tensor> = true;
+template <class... Part>
+inline constexpr bool is_given_as<std::tuple<Part...>, Gives::fields> = (is_given_as<Part, Gives::tensor> && ...);
+template <> inline constexpr bool is_given_as<std::vector<Handle>, Gives::views> = true;
+template <std::size_t N> inline constexpr bool is_given_as<std::array<Handle, N>, Gives::views> = true;
+template <> inline constexpr bool is_given_as<Selection, Gives::selection> = true;
+template <> inline constexpr bool is_given_as<bool, Gives::truth> = true;
+template <> inline constexpr bool is_given_as<NoResult, Gives::nothing> = true;
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail

@@ -1,0 +1,3 @@
+void report();
+
+int main() { report(); }
