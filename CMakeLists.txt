@@ -7,6 +7,7 @@ project(tenet VERSION ${version} LANGUAGES CXX DESCRIPTION "Fused, checked tenso
 option(TENET_DEVELOP "Build tenet's examples and tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENET_INSTALL "Add tenet's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENET_IO "Define tenet::io, which needs libzip, nlohmann_json and dlpack" ${PROJECT_IS_TOP_LEVEL})
+option(TENET_COMPILED "Define tenet::compiled, a library that makes builds quicker" OFF)
 option(TENET_CUDA "Enable the CUDA language, and with it tenet::cuda and its tests" OFF)
 
 if(TENET_CUDA)
@@ -30,6 +31,16 @@ target_link_options(tenet INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:--export-dyna
 if(TENET_IO OR TENET_DEVELOP)
   include(cmake/io_dependencies.cmake)
 endif()
+if(TENET_DEVELOP)
+  # As a subproject, tenet must not create the option for its parent.
+  if(NOT DEFINED BUILD_TESTING)
+    set(BUILD_TESTING ON)
+  endif()
+  include(cmake/develop.cmake)
+endif()
+if(TENET_COMPILED)
+  include(cmake/compiled.cmake)
+endif()
 include(cmake/cuda_target.cmake)
 include(cmake/multiarch.cmake)
 
@@ -38,11 +49,6 @@ if(TENET_INSTALL)
 endif()
 
 if(TENET_DEVELOP)
-  # As a subproject, tenet must not create the option for its parent.
-  if(NOT DEFINED BUILD_TESTING)
-    set(BUILD_TESTING ON)
-  endif()
-  include(cmake/develop.cmake)
   if(BUILD_TESTING)
     enable_testing()
   endif()

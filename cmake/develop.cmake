@@ -5,7 +5,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_program(TENET_CCACHE ccache)
 if(TENET_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${TENET_CCACHE})
+  # Without this setting, ccache leaves alone whatever uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TENET_CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${TENET_CCACHE})
 endif()
 
@@ -28,3 +29,26 @@ add_library(tenet_strict INTERFACE)
 target_link_libraries(tenet_strict INTERFACE tenet::tenet)
 target_compile_options(tenet_strict INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow;-Werror;${TENET_ARCH}>")
+
+# Links programs to tenet::compiled, if that is built. Optimised ones share one precompiled header.
+function(tenet_use_compiled)
+  cmake_parse_arguments(PARSE_ARGV 0 arg UNOPTIMISED "" "")
+  if(NOT TENET_COMPILED)
+    return()
+  endif()
+  foreach(target IN LISTS arg_UNPARSED_ARGUMENTS)
+    target_link_libraries(${target} PRIVATE tenet::compiled)
+    if(arg_UNOPTIMISED)
+      set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+    else()
+      target_precompile_headers(${target} REUSE_FROM tenet_precompiled)
+    endif()
+  endforeach()
+endfunction()
+
+if(TENET_COMPILED)
+  file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+  add_library(tenet_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  target_link_libraries(tenet_precompiled PRIVATE tenet_strict tenet::compiled)
+  target_compile_options(tenet_precompiled PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()

@@ -14,6 +14,10 @@ endif()
 install(FILES tools/gdb/tenet_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/tenet)
 install(TARGETS tenet EXPORT tenet-targets)
 install(EXPORT tenet-targets NAMESPACE tenet:: DESTINATION ${package_dir})
+if(TENET_COMPILED)
+  install(TARGETS tenet_compiled EXPORT tenet-compiled)
+  install(EXPORT tenet-compiled NAMESPACE tenet:: DESTINATION ${package_dir})
+endif()
 
 configure_package_config_file(cmake/tenet-config.cmake.in tenet-config.cmake
   INSTALL_DESTINATION ${package_dir} PATH_VARS TENET_INSTALL_INCLUDEDIR)

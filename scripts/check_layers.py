@@ -21,6 +21,7 @@ LEVELS = [
     ["dsl/io"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],
+    ["compiled"],
     ["tenet"],
 ]
 LEVEL = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
@@ -29,7 +30,7 @@ BACKEND_LIBRARY = re.compile(r"xsimd|tbb|oneapi|cub|cuda|thrust")
 
 def folder_of(path: Path) -> str:
     parts = path.relative_to(ROOT).parts[:-1]
-    folder = parts[0] if parts[0] == "tenet" else "/".join(parts[:2])
+    folder = "/".join(parts[:2])
     if folder not in LEVEL:
         sys.exit(f"{path}: give its folder a level in {__file__}")
     return folder

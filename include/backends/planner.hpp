@@ -107,7 +107,7 @@ class LoopNest {
 };
 
 /// The loops of a pointwise kernel: operand 0 is the destination, and the leaves follow.
-TENET_NOINLINE inline LoopNest plan_map(Layout const& to, Leaves leaves) {
+TENET_ROUTINE LoopNest plan_map(Layout const& to, Leaves leaves) {
   LoopNest nest{to.sizes, 1 + std::ssize(leaves)};
   nest.add(to);
   for (Leaf const& leaf : leaves) nest.add(*leaf.handle);
@@ -117,7 +117,7 @@ TENET_NOINLINE inline LoopNest plan_map(Layout const& to, Leaves leaves) {
 
 /// The loops of a reduction. Operand 0 counts result elements, so its stride is 0 exactly in the reduced dims. The
 /// leaves follow. The last operand counts positions within the reduced dims, if those are wanted. Neither has memory.
-TENET_NOINLINE inline LoopNest plan_fold(Reduction const& shape, Leaves leaves, bool locates) {
+TENET_ROUTINE LoopNest plan_fold(Reduction const& shape, Leaves leaves, bool locates) {
   LoopNest nest{shape.input, 2 + std::ssize(leaves)};
   nest.add(nullptr, 1, shape.kept, contiguous_strides(shape.kept));
   for (Leaf const& leaf : leaves) nest.add(*leaf.handle);
@@ -130,7 +130,7 @@ TENET_NOINLINE inline LoopNest plan_fold(Reduction const& shape, Leaves leaves, 
 }
 
 /// The loops of a gather or scatter: operand 0 is the dense side, 1 the base of the picks, and 2 their index.
-TENET_NOINLINE inline LoopNest plan_picks(Layout const& dense, Picks const& picks) {
+TENET_ROUTINE LoopNest plan_picks(Layout const& dense, Picks const& picks) {
   LoopNest nest{picks.base->sizes, 3};
   nest.add(dense);
   nest.add(*picks.base);

@@ -7,5 +7,6 @@
 #include "../dsl/autograd/custom.hpp"
 #include "../dsl/autograd/fused.hpp"
 #include "../dsl/autograd/optimizers.hpp"
+#include "../compiled/autograd.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -7,5 +7,6 @@
 #include "../dsl/ops/nn/losses.hpp"
 #include "../dsl/ops/nn/norms.hpp"
 #include "../dsl/ops/nn/windows.hpp"
+#include "../compiled/nn.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -5,5 +5,6 @@
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
 #include "../dsl/io/npy.hpp"
+#include "../compiled/npy.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -4,5 +4,6 @@
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
 #include "../dsl/io/safetensors.hpp"
+#include "../compiled/safetensors.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

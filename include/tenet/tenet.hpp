@@ -1,5 +1,5 @@
 // Typed tensors, their expressions and their operations.
-#pragma once
+// It has no `#pragma once`, so that its last check is also made after a precompiled header.
 #include "version.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
@@ -61,5 +61,13 @@
 #include "../backends/cuda/kernels.hpp"
 #endif
 
+// What tenet::compiled has built already.
+#include "../compiled/core.hpp"
+
 #include "../dsl/support/restore_macros.inc"
 // clang-format on
+
+#if defined(TENET_STRICT_PROMOTION) && !TENET_REFUSES_MIXED_PRECISION
+#error \
+    "tenet: TENET_STRICT_PROMOTION came after tenet's headers, perhaps precompiled ones; define it on the command line"
+#endif

@@ -22,7 +22,7 @@ class BlockCache {
     int64_t bytes;
   };
 
-  TENET_NOINLINE Block take(int64_t wanted) {
+  TENET_ROUTINE Block take(int64_t wanted) {
     // Eight sizes for each power of two let similar requests share blocks, and waste at most an eighth.
     int64_t const step = larger(static_cast<int64_t>(std::bit_floor(to_size(wanted)) / 8), 1);
     int64_t const bytes =
@@ -31,7 +31,7 @@ class BlockCache {
     return kept.start != nullptr ? kept : Block{fresh(bytes), bytes};
   }
 
-  TENET_NOINLINE void give_back(Block block) noexcept {
+  TENET_ROUTINE void give_back(Block block) noexcept {
     std::lock_guard const lock{process::locks.block_cache};
     if (block.bytes > limit_) return discard(block);
     while (held_ + block.bytes > limit_ || count_ == capacity) discard(removed(0));
@@ -40,7 +40,7 @@ class BlockCache {
   }
 
   /// New memory for `std::free`, aligned for any vector.
-  TENET_NOINLINE void* fresh(int64_t bytes) {
+  TENET_ROUTINE void* fresh(int64_t bytes) {
     bool const huge = bytes % huge_page == 0 || bytes >= 2 * huge_page;
     void* start = nullptr;
     while (posix_memalign(&start, huge ? huge_page : 64, to_size(bytes)) != 0)
@@ -52,7 +52,7 @@ class BlockCache {
   }
 
   /// Frees the oldest blocks down to `kept` bytes, and returns whether there were any to free.
-  TENET_NOINLINE bool release(int64_t kept = 0) noexcept {
+  TENET_ROUTINE bool release(int64_t kept = 0) noexcept {
     std::lock_guard const lock{process::locks.block_cache};
     bool const has_spare = held_ > kept;
     while (held_ > kept) discard(removed(0));

@@ -27,7 +27,7 @@ template <ScalarType Carrier> BlockCast cast_from_carrier(ScalarType dtype) {
   return result;
 }
 
-TENET_NOINLINE inline void convert_elements(BlockCast widen, BlockCast narrow, Layout const& to, Layout const& from) {
+TENET_DRIVER void convert_elements(BlockCast widen, BlockCast narrow, Layout const& to, Layout const& from) {
   constexpr int64_t block = 512;
   int64_t const in = itemsize(from.dtype), out = itemsize(to.dtype);
   parallel_ranges(ceil_div(to.numel, block), to.numel * 24, [&](int64_t first, int64_t last) {

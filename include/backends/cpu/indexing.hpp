@@ -56,7 +56,7 @@ template <bool Gathers, int Bytes = 1> LineFunction line_mover([[maybe_unused]] 
 
 /// A scatter's threads divide only dims that the index does not decide, so they never meet, and repeats keep their
 /// order.
-TENET_NOINLINE inline void run_picks(LineFunction function, Layout const& dense, Picks const& picks, bool writes) {
+TENET_DRIVER void run_picks(LineFunction function, Layout const& dense, Picks const& picks, bool writes) {
   LoopNest nest = plan_picks(dense, picks);
   if (nest.rank() > 1 && nest.sizes[0] < 4 && nest.sizes[1] > nest.sizes[0] && !writes) nest.move(1, 0);
   if (nest.rank() == 1) nest.insert_unit(1);
@@ -81,7 +81,7 @@ TENET_NOINLINE inline void run_picks(LineFunction function, Layout const& dense,
       });
 }
 
-inline Handle true_positions(Layout const& mask) {
+TENET_DRIVER Handle true_positions(Layout const& mask) {
   constexpr int64_t chunk = 16384;
   int64_t const chunks = ceil_div(mask.numel, chunk);
   auto const* const flags = mask.as<std::uint8_t>();

@@ -85,7 +85,7 @@ inline bool outgrows_cache(LoopNest const& nest, Tiling const& tiling, Layout co
   return result;
 }
 
-TENET_NOINLINE inline void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+TENET_DRIVER void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   LoopNest nest = plan_map(to, leaves);
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
   bool const is_large = outgrows_cache(nest, tiling, to);
@@ -105,7 +105,7 @@ TENET_NOINLINE inline void map_by_tiles(MapKernel const& kernel, Leaves leaves, 
   });
 }
 
-TENET_NOINLINE inline void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+TENET_DRIVER void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
   if (to.numel == 0) return;
   if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || !all_flat(leaves, to.sizes))
     return map_by_tiles(kernel, leaves, to);
@@ -135,7 +135,7 @@ TENET_NOINLINE inline void map(MapKernel const& kernel, Leaves leaves, Layout co
   std::memcpy(end, padded[0].data(), to_size(leftover * itemsize(to.dtype)));
 }
 
-TENET_NOINLINE inline void fill_contiguous(Layout const& to, ElementBytes const& element) {
+TENET_DRIVER void fill_contiguous(Layout const& to, ElementBytes const& element) {
   constexpr int64_t line = 64;
   int64_t const size = itemsize(to.dtype), bytes = to.numel * size;
   std::array<std::byte, line> pattern;
@@ -148,8 +148,7 @@ TENET_NOINLINE inline void fill_contiguous(Layout const& to, ElementBytes const&
 }
 
 /// Copies between two layouts with the mover's item size.
-TENET_NOINLINE inline void copy(Mover mover, Layout const& to, std::byte* from, Sizes const& sizes,
-                                Sizes const& strides) {
+TENET_DRIVER void copy(Mover mover, Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
   if (to.numel == 0) return;
   LoopNest nest{to.sizes, 2};
   nest.add(to);

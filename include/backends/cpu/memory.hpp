@@ -5,7 +5,7 @@
 
 namespace tenet::detail {
 
-TENET_NOINLINE inline BlockCache::Block take_block(int64_t bytes) {
+TENET_ROUTINE BlockCache::Block take_block(int64_t bytes) {
   release_on_failure.install();
   return process::block_cache.take(bytes);
 }
@@ -19,7 +19,7 @@ struct CachedBlock final : Owner {
   ~CachedBlock() override { process::block_cache.give_back(block); }
 };
 
-TENET_NOINLINE inline Handle allocate_on_host(ScalarType dtype, Sizes const& sizes) try {
+TENET_ROUTINE Handle allocate_on_host(ScalarType dtype, Sizes const& sizes) try {
   int64_t const numel = checked_numel("allocate", sizes), bytes = numel * itemsize(dtype);
   if (bytes < BlockCache::smallest) return Handle::with_inline_elements(dtype, sizes, numel);
   auto owner = std::make_unique<CachedBlock>(bytes);
@@ -36,9 +36,9 @@ class SpareBuffers {
  public:
   static constexpr int64_t size = BlockCache::smallest;
 
-  TENET_NOINLINE static void* take() { return own.count > 0 ? own.buffers[--own.count] : first_use(); }
+  TENET_ROUTINE static void* take() { return own.count > 0 ? own.buffers[--own.count] : first_use(); }
 
-  TENET_NOINLINE static void give_back(void* buffer) noexcept {
+  TENET_ROUTINE static void give_back(void* buffer) noexcept {
     if (own.count < own.room) own.buffers[own.count++] = buffer;
     else std::free(buffer);
   }

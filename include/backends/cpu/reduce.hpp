@@ -309,8 +309,8 @@ inline bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std:
   return true;
 }
 
-TENET_NOINLINE inline void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
-                                  std::byte* positions) {
+TENET_DRIVER void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
+                         std::byte* positions) {
   LoopNest const nest = plan_fold(shape, leaves, positions != nullptr);
   if (positions != nullptr || !try_fold_strung(kernel, nest, values)) FoldDriver{kernel, nest, values, positions}.run();
 }

@@ -139,7 +139,7 @@ struct VectorMoves<Bytes> {
 #endif
 
 template <int Bytes> struct StridedCopy {
-  static void move(Strided to, Strided from, int64_t columns, int64_t rows) {
+  TENET_INLINE static void move(Strided to, Strided from, int64_t columns, int64_t rows) {
     auto const turn = [&] {
       to = turned(to);
       from = turned(from);
@@ -184,15 +184,19 @@ template <int Bytes> struct StridedCopy {
   }
 };
 
+template <int Bytes> void move_items(Strided to, Strided from, int64_t columns, int64_t rows) {
+  StridedCopy<Bytes>::move(to, from, columns, rows);
+}
+
 using Mover = void (*)(Strided to, Strided from, int64_t columns, int64_t rows);
 
 /// The mover for a size that is known at run time.
 template <int Bytes = 1> Mover mover_for([[maybe_unused]] int64_t bytes) {
   if constexpr (Bytes < 16)
     if (bytes > Bytes) return mover_for<2 * Bytes>(bytes);
-  return &StridedCopy<Bytes>::move;
+  return &move_items<Bytes>;
 }
 
-template <ScalarType S> inline constexpr Mover mover_of = &StridedCopy<int{sizeof(element_t<S>)}>::move;
+template <ScalarType S> inline constexpr Mover mover_of = &move_items<int{sizeof(element_t<S>)}>;
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

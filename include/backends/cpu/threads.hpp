@@ -36,7 +36,7 @@ inline constexpr int64_t work_per_thread = int64_t{192} * 1024;
 
 using RangeFunction = void (*)(void const* context, int64_t first, int64_t last);
 
-TENET_NOINLINE inline void run_in_parallel(int64_t count, int64_t work, RangeFunction function, void const* context) {
+TENET_ROUTINE void run_in_parallel(int64_t count, int64_t work, RangeFunction function, void const* context) {
   int64_t const threads = thread_count(), shares = work / work_per_thread;
   if (threads == 1) return function(context, 0, count);
   // Long jobs get spare pieces to even out slow threads. Short ones keep each piece on the thread that has it in cache.

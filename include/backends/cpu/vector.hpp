@@ -245,7 +245,12 @@ template <class T, int N> struct Vec {
   friend TENET_INLINE Mask<N> operator>=(Vec a, Vec b) { return Mask<N>::of(a.raw >= b.raw); }
 };
 
-template <class T> using Batch = xsimd::make_sized_batch_t<T, std::size_t{full_lanes<T>}>;
+/// xsimd's choice, unless its registers are wider than those used here. Searching the others is slow to compile.
+template <class T> auto batch_for() {
+  if constexpr (xsimd::default_arch::alignment() == register_bytes) return xsimd::batch<T>{};
+  else return xsimd::make_sized_batch_t<T, std::size_t{full_lanes<T>}>{};
+}
+template <class T> using Batch = decltype(batch_for<T>());
 
 // xsimd always sees whole registers, so that a result does not depend on the kernel's lane count.
 template <class T, int N> TENET_INLINE Batch<T> to_batch(Vec<T, N> x) {

@@ -78,7 +78,7 @@ struct ScalarAccess {
 
 inline Category category(Scalar const& value) { return ScalarAccess::category(value); }
 
-inline void append_text(Message out, Scalar const& value) {
+TENET_ROUTINE void append_text(Message out, Scalar const& value) {
   auto const parts = value.to<std::complex<double>>();
   if (category(value) == Category::complex) out.text += text({"(", parts.real(), ", ", parts.imag(), ")"});
   else if (category(value) == Category::floating) out.text += text({parts.real()});
@@ -109,7 +109,7 @@ inline int side_of_range(Scalar const& value, ScalarType dtype) {
 }
 
 /// Refuses a fill value or bound that the dtype cannot hold.
-inline void check_fits(std::string_view operation, Scalar const& value, ScalarType dtype) {
+TENET_ROUTINE void check_fits(std::string_view operation, Scalar const& value, ScalarType dtype) {
   double const imag = value.to<std::complex<double>>().imag();
   bool const imag_fits = is_complex(dtype) ? side_of_range(imag, dtype) == 0 : imag == 0 || dtype == boolean;
   if (side_of_range(value, dtype) != 0 || !imag_fits)

@@ -11,7 +11,7 @@ namespace tenet::detail {
 struct ElementBytes {
   alignas(16) std::byte bytes[16];
 
-  TENET_NOINLINE static ElementBytes of(ScalarType dtype, Scalar const& value) {
+  TENET_ROUTINE static ElementBytes of(ScalarType dtype, Scalar const& value) {
     ElementBytes result{};
     switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
       auto const element = value.to<element_t<S>>();

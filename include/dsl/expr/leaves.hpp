@@ -28,12 +28,12 @@ struct Leaf {
 
 using Leaves = std::span<Leaf const>;
 
-TENET_NOINLINE inline void check_fresh(Leaves leaves) {
+TENET_ROUTINE void check_fresh(Leaves leaves) {
   for (Leaf const& leaf : leaves) leaf.check_fresh();
 }
 
 /// The shape of an expression whose leaves are known to broadcast.
-TENET_NOINLINE inline Sizes sizes_of(Leaves leaves) {
+TENET_ROUTINE Sizes sizes_of(Leaves leaves) {
   Sizes sizes;
   for (Leaf const& leaf : leaves) broadcast_into(sizes, leaf.handle->sizes);
   return sizes;
@@ -51,8 +51,8 @@ inline void check_same_device(std::string_view operation, Layout const& a, Layou
     fail<DeviceError>(operation, {"the operands are on ", a.device, " and ", b.device, "; move one with to()"});
 }
 
-TENET_NOINLINE inline void check_unlike_operands(std::string_view operation, Layout const* const* leaves,
-                                                 std::initializer_list<int> counts) {
+TENET_ROUTINE void check_unlike_operands(std::string_view operation, Layout const* const* leaves,
+                                         std::initializer_list<int> counts) {
   Layout const& first = **leaves;
   Sizes sizes;
   for (int count : counts) {
@@ -65,14 +65,14 @@ TENET_NOINLINE inline void check_unlike_operands(std::string_view operation, Lay
   }
 }
 
-[[gnu::pure]] TENET_NOINLINE inline bool are_alike(Layout const* const* leaves, int count) noexcept {
+[[gnu::pure]] TENET_ROUTINE bool are_alike(Layout const* const* leaves, int count) noexcept {
   for (int k = 1; k < count; ++k)
     if (leaves[k]->sizes != leaves[0]->sizes || leaves[k]->device != leaves[0]->device) return false;
   return true;
 }
 
 /// Checks that an expression may be stored in `target`. Returns whether it must first be computed elsewhere.
-TENET_NOINLINE inline bool check_assignment(std::string_view operation, Layout const& target, Leaves leaves) {
+TENET_ROUTINE bool check_assignment(std::string_view operation, Layout const& target, Leaves leaves) {
   check_fresh(leaves);
   check_writable(operation, target);
   bool clobbered = false;

@@ -135,7 +135,7 @@ class HeaderParser {
 };
 
 /// Leaves the file at its data, having checked that all of it is there.
-inline Header read_header(Input& file) {
+TENET_ROUTINE Header read_header(Input& file) {
   FileContext const& context = file.context();
   std::string const start = file.read_text(smaller(std::ssize(magic), file.remaining()), "header");
   if (start != magic) context.refuse({"not a .npy file: ", guessed_content(start)});
@@ -158,7 +158,7 @@ inline Header read_header(Input& file) {
 }
 
 /// Format 1.0, which has room for any rank that a tensor can have. The data that follows is aligned to 64 bytes.
-inline std::string format_header(FileContext const& context, ScalarType dtype, Sizes const& sizes) {
+TENET_ROUTINE std::string format_header(FileContext const& context, ScalarType dtype, Sizes const& sizes) {
   std::string const code = type_code(dtype).value_or("");
   if (code.empty()) context.refuse<DtypeError>({"NumPy has no ", dtype, "; convert with .to<f32>(), which is exact"});
   char const order = code.substr(1) == "1" ? '|' : host_is_little_endian ? '<' : '>';

@@ -5,6 +5,9 @@
 #include "mapping.hpp"
 #include "safetensors_header.hpp"
 #include "tensor_dict.hpp"
+#ifndef TENET_COMPILED_IO
+#include "safetensors_json.hpp"
+#endif
 
 namespace tenet::detail::safetensors {
 

@@ -118,7 +118,7 @@ class TensorDict {
     }
   }
 
-  [[nodiscard]] std::size_t place_of(std::string_view operation, std::string_view key) const {
+  [[nodiscard]] TENET_NOINLINE std::size_t place_of(std::string_view operation, std::string_view key) const {
     auto const found = places_.find(key);
     if (found != places_.end()) return found->second;
     std::string some;

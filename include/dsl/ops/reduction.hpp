@@ -39,8 +39,7 @@ template <class Sh, class Dims> struct InferReduced<Sh, Dims, bool> : Known<AnyS
   static constexpr Fault fault = InferDims<rules::Along, Sh, Dims>::fault;
 };
 
-TENET_NOINLINE inline Reduction plan_reduction(std::string_view operation, Leaves leaves, Sizes const& dims,
-                                               bool keep) {
+TENET_ROUTINE Reduction plan_reduction(std::string_view operation, Leaves leaves, Sizes const& dims, bool keep) {
   check_fresh(leaves);
   Reduction shape;
   shape.input = sizes_of(leaves);

@@ -75,31 +75,35 @@ struct UsableOrOne : Pointwise<UsableOrOne> {
   template <class V> TENET_LANE static V apply(V x) { return blend((x > 0) & ~is_infinite(x), x, V{1}); }
 };
 
+template <ScalarType S, Backend B, class Node>
+HandleOf<real_dtype(S)> norm_of(Lazy<Node> x, Reduction const& shape, double ord) {
+  constexpr ScalarType R = real_dtype(S);
+  auto const values = widened(std::move(x));
+  if (ord == 2) return mean_of<MeanOf::squares_rooted, R, B>(values, shape, 1);
+  auto const lengths = lazily(Abs{}, values);
+  if (ord == 1) return finish<R, B>(folded<SumFold, B>(lengths, shape));
+  if (ord == 0)
+    return finish<R, B>(
+        folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Bare<decltype(lengths)>{lengths})), shape));
+  if (ord < 0 || std::isinf(ord)) check_not_empty("vector_norm", shape);
+  constexpr ScalarType C = compute_dtype(R);
+  // A power between -1 and 1 stays in range by itself.
+  Handle const extreme = std::abs(ord) <= 1 ? filled<B>(C, shape.result, shape.device, 1)
+                         : ord > 0          ? fold<MaxFold, B>(lengths, shape)
+                                            : fold<MinFold, B>(lengths, shape);
+  if (std::isinf(ord)) return finish<R, B>(load<C>(extreme));
+  Handle const unit = evaluate<B>(lazily(UsableOrOne{}, load<C>(extreme)));
+  auto total = folded<SumFold, B>(lazily(Pow{}, lengths / load<C>(reshaped<B>(unit, shape.kept)), ord), shape);
+  return finish<R, B>(lazily(Pow{}, std::move(total), 1 / ord) * load<C>(unit));
+}
+
 struct VectorNorm : Reducer<VectorNorm> {
   static constexpr std::string_view name = "vector_norm";
   static constexpr Signature signature = reducing(domain::inexact);
 
   template <ScalarType S, Backend B, class Node>
   static HandleOf<real_dtype(S)> reduce(Lazy<Node> x, Reduction const& shape, NormOptions options = {}) {
-    constexpr ScalarType R = real_dtype(S);
-    double const ord = options.ord;
-    auto const values = widened(std::move(x));
-    if (ord == 2) return mean_of<MeanOf::squares_rooted, R, B>(values, shape, 1);
-    auto const lengths = lazily(Abs{}, values);
-    if (ord == 1) return finish<R, B>(folded<SumFold, B>(lengths, shape));
-    if (ord == 0)
-      return finish<R, B>(
-          folded<SumFold, B>(cast<compute_dtype(R)>(cast<boolean>(Bare<decltype(lengths)>{lengths})), shape));
-    if (ord < 0 || std::isinf(ord)) check_not_empty(name, shape);
-    constexpr ScalarType C = compute_dtype(R);
-    // A power between -1 and 1 stays in range by itself.
-    Handle const extreme = std::abs(ord) <= 1 ? filled<B>(C, shape.result, shape.device, 1)
-                           : ord > 0          ? fold<MaxFold, B>(lengths, shape)
-                                              : fold<MinFold, B>(lengths, shape);
-    if (std::isinf(ord)) return finish<R, B>(load<C>(extreme));
-    Handle const unit = evaluate<B>(lazily(UsableOrOne{}, load<C>(extreme)));
-    auto total = folded<SumFold, B>(lazily(Pow{}, lengths / load<C>(reshaped<B>(unit, shape.kept)), ord), shape);
-    return finish<R, B>(lazily(Pow{}, std::move(total), 1 / ord) * load<C>(unit));
+    return norm_of<S, B>(std::move(x), shape, options.ord);
   }
 };
 

@@ -50,7 +50,7 @@ namespace detail {
 
 inline constexpr int64_t max_rank = 64;
 
-inline void append_text(Message out, Sizes const& sizes) {
+TENET_ROUTINE void append_text(Message out, Sizes const& sizes) {
   out.text += '[';
   for (int64_t d = 0; d < sizes.ssize(); ++d) out.text += text({d == 0 ? "" : ", ", sizes[d]});
   out.text += ']';
@@ -120,7 +120,7 @@ inline Sizes broadcast(std::string_view operation, Sizes const& a, Sizes const& 
   return result;
 }
 
-inline void check_broadcasts_to(std::string_view operation, Sizes const& from, Sizes const& to) {
+TENET_ROUTINE void check_broadcasts_to(std::string_view operation, Sizes const& from, Sizes const& to) {
   Sizes result = to;
   if (!broadcast_into(result, from) || result != to)
     fail<ShapeError>(operation, {"the shape ", from, " does not broadcast to ", to});

@@ -28,7 +28,7 @@ class Handle {
   }
 
   /// A row-major host tensor whose elements share one allocation with its record. `numel` is already checked.
-  TENET_NOINLINE static Handle with_inline_elements(ScalarType dtype, Sizes const& sizes, int64_t numel) {
+  TENET_ROUTINE static Handle with_inline_elements(ScalarType dtype, Sizes const& sizes, int64_t numel) {
     Handle handle = make(dtype, CPU, sizes, numel, numel * itemsize(dtype) + alignment);
     Record& record = *handle.record_;
     auto* const end = reinterpret_cast<std::byte*>(&record + 1);
@@ -39,8 +39,8 @@ class Handle {
   }
 
   /// A tensor on memory that `owner` frees, or that is borrowed if there is none.
-  TENET_NOINLINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes,
-                                         Sizes const& strides, std::unique_ptr<Owner> owner) {
+  TENET_ROUTINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes,
+                                        Sizes const& strides, std::unique_ptr<Owner> owner) {
     Handle handle = make(dtype, device, sizes, checked_numel("tensor", sizes), 0);
     Record& record = *handle.record_;
     record.data = static_cast<std::byte*>(data);
@@ -55,8 +55,8 @@ class Handle {
   [[nodiscard]] Handle view(Sizes const& sizes, Sizes const& strides, int64_t offset = 0) const {
     return view_as(record_->dtype, sizes, strides, offset);
   }
-  [[nodiscard]] TENET_NOINLINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides,
-                                              int64_t offset = 0) const {
+  [[nodiscard]] TENET_ROUTINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides,
+                                             int64_t offset = 0) const {
     Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
     if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
     handle.record_->read_only = record_->read_only;
@@ -69,7 +69,7 @@ class Handle {
   Layout const* operator->() const noexcept { return record_; }
   Layout const& operator*() const noexcept { return *record_; }
   /// Tells the readers of these elements that they are about to be written to.
-  TENET_NOINLINE void record_write() const {
+  TENET_ROUTINE void record_write() const {
     record_write([this](Layout const& view) { return intersect(*record_, view); });
   }
   /// The same for some of them: those of which `meets(view)` says whether a view has one.
@@ -105,7 +105,7 @@ class Handle {
     return handle;
   }
 
-  TENET_NOINLINE static void release(Record* record, int64_t share) noexcept {
+  TENET_ROUTINE static void release(Record* record, int64_t share) noexcept {
     // A sole owner has nobody to race with, and skips the locked instruction.
     while (record != nullptr && (record->references.load(std::memory_order_acquire) == share ||
                                  record->references.fetch_sub(share, std::memory_order_acq_rel) == share)) {

@@ -72,7 +72,7 @@ class Record : public Layout {
  private:
   [[nodiscard]] bool has_reader() const { return references.load(std::memory_order_relaxed) >= per_reader; }
 
-  TENET_NOINLINE void join_list() {
+  TENET_ROUTINE void join_list() {
     std::lock_guard const lock{*root->mutex_};
     if (previous_.load(std::memory_order_relaxed) != nullptr) return;
     Record* const first = root->next_.load(std::memory_order_relaxed);
@@ -91,7 +91,7 @@ class Record : public Layout {
     previous_.store(nullptr, std::memory_order_release);
   }
 
-  TENET_NOINLINE void stop_tracking() {
+  TENET_ROUTINE void stop_tracking() {
     for (Loans* loans = loans_.load(std::memory_order_relaxed); loans != nullptr;)
       delete std::exchange(loans, loans->next);
     if (root == this) return;
@@ -108,7 +108,7 @@ class Record : public Layout {
     }
   }
 
-  TENET_NOINLINE void add_loan(void const* element, int64_t bytes) {
+  TENET_ROUTINE void add_loan(void const* element, int64_t bytes) {
     Loans* own = loans_.load(std::memory_order_acquire);
     while (own != nullptr && own->thread != pthread_self()) own = own->next;
     if (own == nullptr) {
@@ -123,7 +123,7 @@ class Record : public Layout {
       view->leave_list();
   }
 
-  TENET_NOINLINE void settle_all() {
+  TENET_ROUTINE void settle_all() {
     for (Loans* loans = loans_.load(std::memory_order_acquire); loans != nullptr; loans = loans->next) {
       if (loans->empty()) continue;
       std::lock_guard const lock{*mutex_};
@@ -131,7 +131,7 @@ class Record : public Layout {
     }
   }
 
-  TENET_NOINLINE void settle(Loans& loans, int kept) {
+  TENET_ROUTINE void settle(Loans& loans, int kept) {
     Loans::Addresses changed;
     int const count = loans.settle(changed, kept);
     if (count == 0) return;

@@ -36,7 +36,7 @@ struct Draft {
   [[nodiscard]] Handle on(Handle const& x) const { return x.view(sizes, strides, offset); }
 };
 
-inline Handle expand(Handle const& x, Sizes sizes) {
+TENET_ROUTINE Handle expand(Handle const& x, Sizes sizes) {
   int64_t const added = sizes.ssize() - x->rank();
   if (added < 0) fail<ShapeError>("expand", {"the shape ", x->sizes, " has more dims than ", sizes});
   Sizes strides(sizes.ssize(), 0);
@@ -51,7 +51,7 @@ inline Handle expand(Handle const& x, Sizes sizes) {
 }
 
 /// Fills in the -1 of a target shape.
-inline Sizes inferred_sizes(std::string_view operation, Layout const& x, Sizes const& wanted) {
+TENET_ROUTINE Sizes inferred_sizes(std::string_view operation, Layout const& x, Sizes const& wanted) {
   Sizes sizes = wanted;
   int64_t open = -1;
   for (int64_t d = 0; d < sizes.ssize() && open < 0; ++d)
@@ -64,7 +64,7 @@ inline Sizes inferred_sizes(std::string_view operation, Layout const& x, Sizes c
 }
 
 /// The same elements under new sizes, or no handle if that takes a copy.
-inline Handle try_reshape(Handle const& x, Sizes const& sizes) {
+TENET_ROUTINE Handle try_reshape(Handle const& x, Sizes const& sizes) {
   Sizes strides = contiguous_strides(sizes);
   if (x->contiguous) return x.view(sizes, strides);
   // Each new dim takes its elements from a run of old dims that lie evenly in memory.
@@ -83,7 +83,7 @@ inline Handle try_reshape(Handle const& x, Sizes const& sizes) {
   return x.view(sizes, strides);
 }
 
-inline Handle permute(Handle const& x, Sizes const& dims) {
+TENET_ROUTINE Handle permute(Handle const& x, Sizes const& dims) {
   if (dims.ssize() != x->rank())
     fail<ShapeError>("permute", {"the dims ", dims, " do not name each dim of shape ", x->sizes});
   DimSet::of("permute", dims, x->rank());
@@ -95,7 +95,7 @@ inline Handle permute(Handle const& x, Sizes const& dims) {
   return draft.on(x);
 }
 
-inline Handle transpose(Handle const& x, int64_t first, int64_t second) {
+TENET_ROUTINE Handle transpose(Handle const& x, int64_t first, int64_t second) {
   first = wrap_dim("transpose", first, x->rank());
   second = wrap_dim("transpose", second, x->rank());
   if (first == second) return x;
@@ -105,7 +105,7 @@ inline Handle transpose(Handle const& x, int64_t first, int64_t second) {
   return draft.on(x);
 }
 
-inline Handle movedim(Handle const& x, Sizes const& from, Sizes const& to) {
+TENET_ROUTINE Handle movedim(Handle const& x, Sizes const& from, Sizes const& to) {
   if (from.size() != to.size()) fail<ShapeError>("movedim", {"the dims ", from, " and ", to, " differ in number"});
   DimSet const moved = DimSet::of("movedim", from, x->rank()), taken = DimSet::of("movedim", to, x->rank());
   if (x->rank() == 0) return x;
@@ -119,14 +119,14 @@ inline Handle movedim(Handle const& x, Sizes const& from, Sizes const& to) {
   return permute(x, order);
 }
 
-inline Handle squeeze(Handle const& x, DimSet dims) {
+TENET_ROUTINE Handle squeeze(Handle const& x, DimSet dims) {
   Draft draft{x};
   for (int64_t d = x->rank(); d-- > 0;)
     if (dims.has(d) && x->sizes[d] == 1) draft.erase(d);
   return draft.on(x);
 }
 
-inline Handle unsqueeze(Handle const& x, int64_t dim) {
+TENET_ROUTINE Handle unsqueeze(Handle const& x, int64_t dim) {
   Draft draft{x};
   draft.insert_unit(wrap_dim("unsqueeze", dim, x->rank() + 1));
   return draft.on(x);
@@ -134,7 +134,7 @@ inline Handle unsqueeze(Handle const& x, int64_t dim) {
 
 inline Handle at_least_1d(Handle const& x) { return x->rank() == 0 ? unsqueeze(x, 0) : x; }
 
-inline Sizes flattened_sizes(Sizes const& sizes, int64_t first, int64_t last) {
+TENET_ROUTINE Sizes flattened_sizes(Sizes const& sizes, int64_t first, int64_t last) {
   first = wrap_dim("flatten", first, sizes.ssize());
   last = wrap_dim("flatten", last, sizes.ssize());
   if (first > last) fail<ValueError>("flatten", {"the first dim, ", first, ", comes after the last, ", last});
@@ -142,7 +142,7 @@ inline Sizes flattened_sizes(Sizes const& sizes, int64_t first, int64_t last) {
   return joined(joined(part(sizes, 0, first), {product(sizes, first, last + 1)}), part(sizes, last + 1, sizes.ssize()));
 }
 
-inline Handle narrow(Handle const& x, int64_t dim, int64_t start, int64_t length) {
+TENET_ROUTINE Handle narrow(Handle const& x, int64_t dim, int64_t start, int64_t length) {
   dim = existing_dim("narrow", dim, x->rank());
   int64_t const size = x->sizes[dim];
   if (start != size) start = wrap_index("narrow", start, dim, size);
@@ -153,14 +153,14 @@ inline Handle narrow(Handle const& x, int64_t dim, int64_t start, int64_t length
   return draft.on(x);
 }
 
-inline Handle select(Handle const& x, int64_t dim, int64_t index) {
+TENET_ROUTINE Handle select(Handle const& x, int64_t dim, int64_t index) {
   dim = existing_dim("select", dim, x->rank());
   Draft draft{x};
   draft.select(dim, wrap_index("select", index, dim, x->sizes[dim]));
   return draft.on(x);
 }
 
-inline Handle diagonal(Handle const& x, int64_t offset, int64_t first, int64_t second) {
+TENET_ROUTINE Handle diagonal(Handle const& x, int64_t offset, int64_t first, int64_t second) {
   first = wrap_dim("diagonal", first, x->rank());
   second = wrap_dim("diagonal", second, x->rank());
   if (first == second) fail<ValueError>("diagonal", {"both dims are ", first, " of shape ", x->sizes});
@@ -175,7 +175,7 @@ inline Handle diagonal(Handle const& x, int64_t offset, int64_t first, int64_t s
 }
 
 /// Windows of `size` elements, `dilation` apart, that start every `step` along a dim; they form a new last dim.
-inline Handle unfold(Handle const& x, int64_t dim, int64_t size, int64_t step, int64_t dilation = 1) {
+TENET_ROUTINE Handle unfold(Handle const& x, int64_t dim, int64_t size, int64_t step, int64_t dilation = 1) {
   dim = wrap_dim("unfold", dim, x->rank());
   int64_t const length = x->rank() == 0 ? 1 : x->sizes[dim];
   if (step <= 0) fail<ValueError>("unfold", {"the step must be positive, not ", step});
@@ -187,7 +187,7 @@ inline Handle unfold(Handle const& x, int64_t dim, int64_t size, int64_t step, i
   return draft.on(x);
 }
 
-inline Handle as_strided(Handle const& x, Sizes const& sizes, Sizes const& strides, int64_t offset) {
+TENET_ROUTINE Handle as_strided(Handle const& x, Sizes const& sizes, Sizes const& strides, int64_t offset) {
   bool fits = strides.size() == sizes.size();
   if (fits && checked_numel("as_strided", sizes) > 0) {
     auto const [low, high] = reach(*x);
@@ -203,7 +203,7 @@ inline Handle as_strided(Handle const& x, Sizes const& sizes, Sizes const& strid
 }
 
 /// A view that runs backwards along some dims.
-inline Handle reversed(Handle const& x, DimSet dims) {
+TENET_ROUTINE Handle reversed(Handle const& x, DimSet dims) {
   Draft draft{x};
   for (int64_t d = 0; d < x->rank(); ++d)
     if (dims.has(d)) draft.slice(d, x->sizes[d] - 1, x->sizes[d], -1);

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "config.hpp"
+#include "linkage.hpp"
 
 namespace tenet {
 
@@ -83,7 +83,7 @@ class Piece {
   void (*append_)(std::string&, void const*);
 };
 
-TENET_NOINLINE inline std::string text(std::initializer_list<Piece> pieces) {
+TENET_ROUTINE std::string text(std::initializer_list<Piece> pieces) {
   std::string out;
   for (Piece const& piece : pieces) piece.append_to(out);
   return out;

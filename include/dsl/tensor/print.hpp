@@ -7,7 +7,7 @@
 namespace tenet::detail {
 
 /// The element at an address, whatever its dtype.
-TENET_NOINLINE inline Scalar scalar_at(std::byte const* address, ScalarType dtype) {
+TENET_ROUTINE Scalar scalar_at(std::byte const* address, ScalarType dtype) {
   Scalar result = 0;
   switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) { result = *reinterpret_cast<element_t<S> const*>(address); });
   return result;
@@ -133,8 +133,8 @@ class Printer {
 };
 
 /// The text of a host tensor that stands for one on `device`.
-[[gnu::cold]] TENET_NOINLINE inline std::string printed(std::ios_base const& stream, Layout const& x, Device device,
-                                                        bool requires_grad = false) {
+[[gnu::cold]] TENET_ROUTINE std::string printed(std::ios_base const& stream, Layout const& x, Device device,
+                                                bool requires_grad = false) {
   std::string out = "tensor(" + (x.numel == 0 ? "[]" : Printer{x, Notation::of(stream)}.block(x.data, 0));
   auto const add = [&out](std::string const& suffix) {
     std::size_t const last_line = out.size() - (out.rfind('\n') + 1);

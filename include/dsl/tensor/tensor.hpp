@@ -49,7 +49,7 @@ inline constexpr Fault element_fault = B != CPU                                 
                                                                                    : Fault::none;
 
 /// What a tensor without a handle stands for, so that an empty or moved-from one is still a tensor.
-TENET_NOINLINE inline Handle const& no_elements(ScalarType dtype, Backend backend) {
+TENET_ROUTINE Handle const& no_elements(ScalarType dtype, Backend backend) {
   // Never destroyed, since static tensors may need it to the end.
   static auto const* const table = [] {
     auto* const handles = new Handle[2 * dtype_count];

@@ -56,7 +56,7 @@ template <class Gpu, class Key> void argsort(Handle const& to, Handle const& key
 /// Waits for the device, since the result's size depends on the mask.
 template <class Gpu> Handle true_positions(Handle const& mask) {
   if (mask->numel == 0) return Gpu::allocate(i64, {0}, mask->device);
-  Leaf const flat[] = {{mask.view({mask->numel}, {1})}};
+  Leaf const flat[] = {Leaf::of(mask.view({mask->numel}, {1}))};
   Handle const count = Gpu::allocate(i64, {1}, mask->device);
   reduce<Gpu, SumFold>(Cast<i64, Load<boolean>>{}, flat, {{mask->numel}, {1}, {1}, mask->numel, mask->device}, count);
   Handle positions = Gpu::allocate(i64, {Job<Gpu>::downloaded(count)}, mask->device);

@@ -193,7 +193,7 @@ void fold_loops(Node const& node, Leaves leaves, Loops loops, Folded const& to, 
   if (pass.single) pass.template launch<Fold, 1>(node, *pass.single);
   if (Node::may_fail) pass.job.check_division();
   if (!pass.partials.values) return;
-  Leaf const partials[] = {{pass.partials.values}};
+  Leaf const partials[] = {Leaf::of(pass.partials.values)};
   fold_loops<Gpu, Fold>(Load<Node::dtype>{}, partials, plan_next_pass(partials), to, pass.partials.positions);
 }
 

@@ -26,22 +26,22 @@ Tensor<S, B> norm_scales(Tensor<S, B> const& x, Sizes const& shape, double eps) 
   return (parts.select(1, 0) * parts.select(1, 1)).eval().reshape(joined(rows, Sizes(shape.ssize(), 1)));
 }
 
+template <bool Centres, class T, class Factor>
+T norm_gradient(T const& grad, T const& x, Factor const& factor, Sizes const& shape, double eps) {
+  Sizes dims;
+  for (int64_t d = 1; d <= shape.ssize(); ++d) dims.push_back(-d);
+  T const unit = Norm<Centres>{}(x, shape, std::nullopt, std::nullopt, eps);
+  auto const pull = times_if_given(grad, factor);
+  auto const across = pull - unit * mean(pull * unit, dims, true);
+  if constexpr (Centres) return (across - mean(pull, dims, true)) * norm_scales<Centres>(x, shape, eps);
+  else return across * norm_scales<Centres>(x, shape, eps);
+}
+
 template <bool Centres>
 void derive(Norm<Centres> op, auto& tape, auto const& x, Sizes const& shape, auto const& weight, auto const& bias,
             double eps) {
   auto const normalised = [=](auto const& in) { return op(in, shape, std::nullopt, std::nullopt, eps); };
-  tape.flow(
-      x,
-      [=](auto const& grad, auto const& in, auto const& factor) {
-        Sizes dims;
-        for (int64_t d = 1; d <= shape.ssize(); ++d) dims.push_back(-d);
-        auto const unit = normalised(in);
-        auto const pull = times_if_given(grad, factor);
-        auto const across = pull - unit * mean(pull * unit, dims, true);
-        if constexpr (Centres) return (across - mean(pull, dims, true)) * norm_scales<Centres>(in, shape, eps);
-        else return across * norm_scales<Centres>(in, shape, eps);
-      },
-      x, weight);
+  tape.flow(x, [=](auto const&... tensors) { return norm_gradient<Centres>(tensors..., shape, eps); }, x, weight);
   tape.flow(weight, [=](auto const& grad, auto const& in) { return grad * normalised(in); }, x);
   tape.flow(bias, passed_on);
 }
@@ -124,24 +124,17 @@ T plain_class_gradient(T const& grad, auto const& logits, auto const& labels, au
   return result;
 }
 
-template <class Record>
-void derive_from_classes(Record& tape, auto const& x, auto const& target, auto const& weight, ClassShares const& by) {
-  using Indices = Tensor<i64, Record::backend>;
-  tape.flow(
-      x,
-      [by](auto const& grad, auto const& logits, Indices const& given, auto const& weights) {
-        auto const labels = given.reshape(by.per_sample);
-        auto const counts = (labels != by.options.ignore_index).eval();
-        if constexpr (!TensorKind<decltype(weights)>)
-          if (by.options.label_smoothing == 0) return plain_class_gradient(grad, logits, labels, counts, by);
-        auto const classes =
-            Access::adopt<Indices>(counting<Record::backend>(by.classes, given.device())).reshape(by.per_class);
-        auto const hot = ((labels == classes) & counts).template to<Record::dtype>().eval();
-        auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
-        return typename Record::Value{
-            where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0)};
-      },
-      x, tape.template as<i64>(target), weight);
+template <class T, class Weights>
+T class_gradient(T const& grad, T const& logits, Tensor<i64, T::backend()> const& given, Weights const& weights,
+                 ClassShares const& by) {
+  auto const labels = given.reshape(by.per_sample);
+  auto const counts = (labels != by.options.ignore_index).eval();
+  if constexpr (!TensorKind<Weights>)
+    if (by.options.label_smoothing == 0) return plain_class_gradient(grad, logits, labels, counts, by);
+  auto const classes = Access::adopt<Tensor<i64, T::backend()>>(counting<T::backend()>(by.classes, given.device()));
+  auto const hot = ((labels == classes.reshape(by.per_class)) & counts).template to<T::dtype()>().eval();
+  auto const scale = by.of_samples(grad, [&] { return sum(by.weighted(hot, weights)); });
+  return where(counts, by.of_logits(logits, by.weighted(by.smoothed(hot), weights)) * scale, 0);
 }
 
 template <class Target>
@@ -150,7 +143,10 @@ void derive(CrossEntropy, auto& tape, auto const& x, Target const& target, auto 
   ClassShares const by{x.sizes(), options};
   if constexpr (!IndexLike<Target>)
     if (is_floating_point(target.dtype())) return derive_from_probabilities(tape, x, target, weight, by);
-  if constexpr (!FloatingLike<Target>) derive_from_classes(tape, x, target, weight, by);
+  if constexpr (!FloatingLike<Target>)
+    tape.flow(
+        x, [by](auto const&... tensors) { return class_gradient(tensors..., by); }, x, tape.template as<i64>(target),
+        weight);
 }
 
 /// Recomputes the weights for a block of queries at a time, so that backward does not hold all the scores either.
@@ -160,33 +156,7 @@ template <class T> class AttentionGradients {
 
   /// `added` is added to the scores. Its gradient is only worked out if it is wanted.
   AttentionGradients(T const& grad, T const& q, T const& k, T const& v, T const& added, bool wants_mask,
-                     AttentionOptions const& options) {
-    Sizes const batch = part(grad.sizes(), 0, grad.dim() - 2);
-    int64_t const queries = q.size(-2), keys = k.size(-2);
-    auto const zeros_for = [&](T const& x) { return x.new_zeros(joined(batch, {x.size(-2), x.size(-1)})); };
-    query = zeros_for(q);
-    key = zeros_for(k);
-    value = zeros_for(v);
-    if (wants_mask) mask = q.new_zeros(joined(batch, {queries, keys}));
-    if (keys == 0) return;
-
-    double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.size(-1), 1))));
-    int64_t const ahead = options.is_causal ? clamped(options.causal_offset, -queries, keys) : keys;
-    int64_t const step = larger(block_scores / larger(product(batch) * keys, 1), 16);
-    T const bias = added.expand(joined(batch, {queries, keys}));
-    for (int64_t first = 0; first < queries; first += step) {
-      int64_t const rows = smaller(step, queries - first);
-      auto const block = [=](T const& x) { return x.narrow(-2, first, rows); };
-      auto const is_seen = positions(keys, q) - positions(rows, q).unsqueeze(1) <= first + ahead;
-      T const scores = where(is_seen.eval(), matmul(block(q), k.transpose(-2, -1)) * scale + block(bias), lowest);
-      T const weights = where(amax(scores, -1, true) == lowest, 0, softmax(scores, -1));
-      T const pull = softmax_gradient(matmul(block(grad), v.transpose(-2, -1)), weights, -1);
-      block(query) = matmul(pull, k) * scale;
-      key += matmul(pull.transpose(-2, -1), block(q)) * scale;
-      value += matmul(weights.transpose(-2, -1), block(grad));
-      if (wants_mask) block(mask) = pull;
-    }
-  }
+                     AttentionOptions const& options);
 
   static constexpr double lowest = -lane::infinity<double>;
 
@@ -197,6 +167,36 @@ template <class T> class AttentionGradients {
     return Access::adopt<Tensor<i64, T::backend()>>(counting<T::backend()>(count, beside.device()));
   }
 };
+
+template <class T>
+AttentionGradients<T>::AttentionGradients(T const& grad, T const& q, T const& k, T const& v, T const& added,
+                                          bool wants_mask, AttentionOptions const& options) {
+  Sizes const batch = part(grad.sizes(), 0, grad.dim() - 2);
+  int64_t const queries = q.size(-2), keys = k.size(-2);
+  auto const zeros_for = [&](T const& x) { return x.new_zeros(joined(batch, {x.size(-2), x.size(-1)})); };
+  query = zeros_for(q);
+  key = zeros_for(k);
+  value = zeros_for(v);
+  if (wants_mask) mask = q.new_zeros(joined(batch, {queries, keys}));
+  if (keys == 0) return;
+
+  double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.size(-1), 1))));
+  int64_t const ahead = options.is_causal ? clamped(options.causal_offset, -queries, keys) : keys;
+  int64_t const step = larger(block_scores / larger(product(batch) * keys, 1), 16);
+  T const bias = added.expand(joined(batch, {queries, keys}));
+  for (int64_t first = 0; first < queries; first += step) {
+    int64_t const rows = smaller(step, queries - first);
+    auto const block = [=](T const& x) { return x.narrow(-2, first, rows); };
+    auto const is_seen = positions(keys, q) - positions(rows, q).unsqueeze(1) <= first + ahead;
+    T const scores = where(is_seen.eval(), matmul(block(q), k.transpose(-2, -1)) * scale + block(bias), lowest);
+    T const weights = where(amax(scores, -1, true) == lowest, 0, softmax(scores, -1));
+    T const pull = softmax_gradient(matmul(block(grad), v.transpose(-2, -1)), weights, -1);
+    block(query) = matmul(pull, k) * scale;
+    key += matmul(pull.transpose(-2, -1), block(q)) * scale;
+    value += matmul(weights.transpose(-2, -1), block(grad));
+    if (wants_mask) block(mask) = pull;
+  }
+}
 
 template <class Record, class Mask>
 void derive(ScaledDotProductAttention, Record& tape, auto const& q, auto const& k, auto const& v, Mask const& mask,

@@ -24,7 +24,7 @@ inline Picks picks_along(Handle const& x, int64_t dim, Handle const& index, Size
 }
 
 /// Picks whole slices along one dim of x, by a list of indices.
-inline Picks picks_slices(Handle const& x, int64_t dim, Handle const& list) {
+TENET_DRIVER Picks picks_slices(Handle const& x, int64_t dim, Handle const& list) {
   restride::Draft index{restride::at_least_1d(list)};
   while (index.sizes.ssize() < x->rank() - dim) index.push(1, 0);
   return picks_along(x, dim, index.on(list), replaced(x->sizes, dim, list->numel));
@@ -38,7 +38,7 @@ template <Backend B> Handle gathered(Picks const& picks) {
 }
 
 /// Whether some picked element is one of a view's. Only the host's indices can be looked at.
-TENET_NOINLINE inline bool picks_meet(Picks const& picks, Layout const& view) {
+TENET_DRIVER bool picks_meet(Picks const& picks, Layout const& view) {
   if (picks.base->numel == 0 || view.device != CPU) return picks.base->numel > 0;
   Handle const index = restride::expand(picks.index, picks.base->sizes);
   Layout slice = *picks.base;  // what one index picks

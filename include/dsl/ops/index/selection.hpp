@@ -67,7 +67,7 @@ class Slicer {
   int64_t spare_;
 };
 
-TENET_NOINLINE inline Handle sliced(Handle const& x, std::span<Index const> subscripts) {
+TENET_ROUTINE Handle sliced(Handle const& x, std::span<Index const> subscripts) {
   Slicer slicer{x, subscripts};
   for (Subscript const& subscript : subscripts) slicer.apply(subscript);
   return slicer.view.on(x);
@@ -181,6 +181,10 @@ template <Backend B> class Selector {
   Slicer slicer_;
   std::vector<Indexer> indexers_;
 };
+
+template <Backend B> Selection selected(Handle const& x, std::span<Index const> subscripts) {
+  return Selector<B>::select(x, subscripts);
+}
 
 /// The selected elements, as a new tensor.
 template <Backend B> Handle read(Selection const& selection) {

@@ -30,10 +30,10 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
   static constexpr Signature signature = subscripting;
 
   template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const {
-    return Selector<B>::select(x, given);
+    return selected<B>(x, given);
   }
   template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
-    return Selector<B>::select(x, std::array<Index, sizeof...(Given)>{Index(given)...});
+    return selected<B>(x, std::array<Index, sizeof...(Given)>{Index(given)...});
   }
 };
 
@@ -83,7 +83,7 @@ template <bool InPlace> struct IndexPutList : Operation<IndexPutList<InPlace>> {
   template <ScalarType S, Backend B>
   Handle run(Handle const& x, std::vector<Index> const& subscripts, auto const& values, IndexPutOptions options) const {
     Handle target = InPlace ? x : clone<B>(x);
-    Selection const selection = Selector<B>::select(target, subscripts);
+    Selection const selection = selected<B>(target, subscripts);
     if (options.accumulate) IndexPut<true>{}.run<S, B>(target, selection, values);
     else IndexPut<false>{}.run<S, B>(target, selection, values);
     return target;

@@ -79,17 +79,19 @@ struct Linear : Operation<Linear> {
   static constexpr std::string_view name = "linear";
   template <class X, class W, class Bias> using Shaped = Infer<rules::Linear, shape_of<X>, shape_of<W>, shape_of<Bias>>;
 
-  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& weight, Handle const& bias) const {
-    constexpr ScalarType C = compute_dtype(S);
-    if (x->rank() == 0 || weight->rank() == 0 || weight->rank() > 2 || x->sizes.back() != weight->sizes.back())
-      fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes});
-    Handle const columns = restride::transpose(weight, 0, -1);
-    if (!bias) return multiplied<S, B>(name, x, columns);
-    Handle const result = multiplied<S, B, C>(name, x, columns);
-    check_broadcasts_to(name, bias->sizes, result->sizes);
-    return finish_over<S, B>(result, load<C>(result) + load<S>(bias));
-  }
+  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& weight, Handle const& bias) const;
 };
+
+template <ScalarType S, Backend B> Handle Linear::run(Handle const& x, Handle const& weight, Handle const& bias) const {
+  constexpr ScalarType C = compute_dtype(S);
+  if (x->rank() == 0 || weight->rank() == 0 || weight->rank() > 2 || x->sizes.back() != weight->sizes.back())
+    fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes});
+  Handle const columns = restride::transpose(weight, 0, -1);
+  if (!bias) return multiplied<S, B>(name, x, columns);
+  Handle const result = multiplied<S, B, C>(name, x, columns);
+  check_broadcasts_to(name, bias->sizes, result->sizes);
+  return finish_over<S, B>(result, load<C>(result) + load<S>(bias));
+}
 
 struct Addmm : Operation<Addmm> {
   static constexpr std::string_view name = "addmm";

@@ -165,20 +165,29 @@ struct CrossEntropy : Operation<CrossEntropy> {
 
   template <ScalarType S, Backend B>
   Handle run(Handle const& x, auto const& given, Handle const& weight, CrossEntropyOptions const& options) const {
-    Handle const target = Access::handle(given);
-    if (x->rank() == 0) fail<ShapeError>(name, {"a 0-d input has no dim of classes"});
-    if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1))
-      fail<ValueError>(name, {"label_smoothing must lie in [0, 1], not ", options.label_smoothing});
-    if (target->dtype != S && target->dtype != i64 && target->dtype != i32)
-      fail<DtypeError>(name,
-                       {"the target must be int32 or int64 classes, or ", S, " probabilities, not ", target->dtype});
-    if (target->dtype == S && target->sizes != x->sizes)
-      fail<ShapeError>(name, {"the probabilities must have shape ", x->sizes, ", not ", target->sizes});
-    CrossEntropyRows<S, B> const rows{x, weight, options};
-    if (target->dtype == S) return rows.with_probabilities(target);
-    return rows.with_indices(target->dtype == i64 ? target : converted<i64, i32, B>(target));
+    return against<S, B>(x, Access::handle(given), weight, options);
   }
+
+  template <ScalarType S, Backend B>
+  static Handle against(Handle const& x, Handle const& target, Handle const& weight,
+                        CrossEntropyOptions const& options);
 };
+
+template <ScalarType S, Backend B>
+Handle CrossEntropy::against(Handle const& x, Handle const& target, Handle const& weight,
+                             CrossEntropyOptions const& options) {
+  if (x->rank() == 0) fail<ShapeError>(name, {"a 0-d input has no dim of classes"});
+  if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1))
+    fail<ValueError>(name, {"label_smoothing must lie in [0, 1], not ", options.label_smoothing});
+  if (target->dtype != S && target->dtype != i64 && target->dtype != i32)
+    fail<DtypeError>(name,
+                     {"the target must be int32 or int64 classes, or ", S, " probabilities, not ", target->dtype});
+  if (target->dtype == S && target->sizes != x->sizes)
+    fail<ShapeError>(name, {"the probabilities must have shape ", x->sizes, ", not ", target->sizes});
+  CrossEntropyRows<S, B> const rows{x, weight, options};
+  if (target->dtype == S) return rows.with_probabilities(target);
+  return rows.with_indices(target->dtype == i64 ? target : converted<i64, i32, B>(target));
+}
 
 }  // namespace tenet::detail::inline TENET_TARGET
 

@@ -69,32 +69,34 @@ struct Conv2d : Operation<Conv2d> {
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>
-  Handle run(Handle const& x, Handle const& weight, Handle const& bias, Conv2dOptions const& options) const {
-    constexpr ScalarType C = compute_dtype(S);
-    if (weight->rank() != 4)
-      fail<ShapeError>(name, {"the weight must be [out, in / groups, H, W], not ", weight->sizes});
-    Window const window = plan_window(name, *x, {weight->sizes[2], weight->sizes[3]}, options.stride, options.padding,
-                                      options.dilation, false);
-    Handle const images = x->rank() == 3 ? restride::unsqueeze(x, 0) : x;
-    int64_t const groups = options.groups, channels = images->sizes[1], filters = weight->sizes[0];
-    if (groups <= 0) fail<ValueError>(name, {"groups must be positive, not ", groups});
-    if (filters % groups != 0 || channels % groups != 0 || channels / groups != weight->sizes[1])
-      fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes, " in ",
-                              groups, " groups"});
-    if (bias && bias->sizes != Sizes{filters})
-      fail<ShapeError>(name, {"the bias must have shape [", filters, "], not ", bias->sizes});
-
-    auto const prepared = [](Handle const& operand) { return contiguous<B>(converted<C, S, B>(operand)); };
-    Handle const result =
-        Kernels<B>::allocate(C, {images->sizes[0], filters, window.output[0], window.output[1]}, x->device);
-    Handle const start =
-        bias ? reshaped<B>(prepared(bias), {filters, 1, 1}) : filled<B>(C, {filters, 1, 1}, x->device, 0);
-    if (channels == 0) Kernels<B>::copy(result, start);
-    else if (result->numel > 0)
-      Kernels<B>::template conv2d<C>(result, prepared(images), prepared(weight), start, window, groups);
-    return converted<S, C, B>(x->rank() == 3 ? restride::select(result, 0, 0) : result);
-  }
+  Handle run(Handle const& x, Handle const& weight, Handle const& bias, Conv2dOptions const& options) const;
 };
+
+template <ScalarType S, Backend B>
+Handle Conv2d::run(Handle const& x, Handle const& weight, Handle const& bias, Conv2dOptions const& options) const {
+  constexpr ScalarType C = compute_dtype(S);
+  if (weight->rank() != 4) fail<ShapeError>(name, {"the weight must be [out, in / groups, H, W], not ", weight->sizes});
+  Window const window = plan_window(name, *x, {weight->sizes[2], weight->sizes[3]}, options.stride, options.padding,
+                                    options.dilation, false);
+  Handle const images = x->rank() == 3 ? restride::unsqueeze(x, 0) : x;
+  int64_t const groups = options.groups, channels = images->sizes[1], filters = weight->sizes[0];
+  if (groups <= 0) fail<ValueError>(name, {"groups must be positive, not ", groups});
+  if (filters % groups != 0 || channels % groups != 0 || channels / groups != weight->sizes[1])
+    fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes, " in ",
+                            groups, " groups"});
+  if (bias && bias->sizes != Sizes{filters})
+    fail<ShapeError>(name, {"the bias must have shape [", filters, "], not ", bias->sizes});
+
+  auto const prepared = [](Handle const& operand) { return contiguous<B>(converted<C, S, B>(operand)); };
+  Handle const result =
+      Kernels<B>::allocate(C, {images->sizes[0], filters, window.output[0], window.output[1]}, x->device);
+  Handle const start =
+      bias ? reshaped<B>(prepared(bias), {filters, 1, 1}) : filled<B>(C, {filters, 1, 1}, x->device, 0);
+  if (channels == 0) Kernels<B>::copy(result, start);
+  else if (result->numel > 0)
+    Kernels<B>::template conv2d<C>(result, prepared(images), prepared(weight), start, window, groups);
+  return converted<S, C, B>(x->rank() == 3 ? restride::select(result, 0, 0) : result);
+}
 
 /// Each window as the last two dims of a view, with `outside` beyond the image, so that pooling is an ordinary
 /// reduction.
@@ -122,13 +124,16 @@ struct MaxPool2d : Operation<MaxPool2d> {
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>
-  HandleOf<S> run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const {
-    Window const window = plan_window(name, *x, size, options.stride.value_or(size), options.padding, options.dilation,
-                                      options.ceil_mode);
-    auto const windows = pooling_windows<S, B>(name, x, window, -lane::infinity<double>);
-    return finish<S, B>(folded<MaxFold, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false)));
-  }
+  HandleOf<S> run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const;
 };
+
+template <ScalarType S, Backend B>
+HandleOf<S> MaxPool2d::run(Handle const& x, HeightWidth size, MaxPool2dOptions const& options) const {
+  Window const window =
+      plan_window(name, *x, size, options.stride.value_or(size), options.padding, options.dilation, options.ceil_mode);
+  auto const windows = pooling_windows<S, B>(name, x, window, -lane::infinity<double>);
+  return finish<S, B>(folded<MaxFold, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false)));
+}
 
 /// How many elements each window of an average counts.
 template <class Real> struct WindowArea {
@@ -160,15 +165,18 @@ struct AvgPool2d : Operation<AvgPool2d> {
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>
-  HandleOf<S> run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const {
-    Window const window =
-        plan_window(name, *x, size, options.stride.value_or(size), options.padding, 1, options.ceil_mode);
-    Handle const areas = window_areas<compute_dtype(S), B>(*x, window, options.count_include_pad);
-    auto const windows = pooling_windows<S, B>(name, x, window, 0);
-    return mean_of<MeanOf::values, S, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false),
-                                         load<compute_dtype(S)>(areas));
-  }
+  HandleOf<S> run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const;
 };
+
+template <ScalarType S, Backend B>
+HandleOf<S> AvgPool2d::run(Handle const& x, HeightWidth size, AvgPool2dOptions const& options) const {
+  Window const window =
+      plan_window(name, *x, size, options.stride.value_or(size), options.padding, 1, options.ceil_mode);
+  Handle const areas = window_areas<compute_dtype(S), B>(*x, window, options.count_include_pad);
+  auto const windows = pooling_windows<S, B>(name, x, window, 0);
+  return mean_of<MeanOf::values, S, B>(windows, plan_reduction(name, windows.leaves, {-2, -1}, false),
+                                       load<compute_dtype(S)>(areas));
+}
 
 }  // namespace TENET_TARGET
 }  // namespace detail

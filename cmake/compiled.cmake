@@ -1,0 +1,57 @@
+# Defines tenet::compiled: tenet's own drivers in a static library, and a precompiled header for its users.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(usual_sets sse2 avx2 avx512)
+  # This undoes whatever the project's own flags have switched on.
+  set(oldest_processor -march=x86-64 -mno-sse3)
+else()
+  set(usual_sets neon)
+endif()
+set(flags_of_avx2 -mavx2 -mfma -mf16c)
+set(flags_of_avx512 ${flags_of_avx2} -mavx512bw -mavx512cd -mavx512dq -mavx512vl)
+
+set(TENET_COMPILED_FOR "${usual_sets}" CACHE STRING "The instruction sets of tenet::compiled, or native")
+set(sets ${TENET_COMPILED_FOR})
+if(sets STREQUAL "native")
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -xc++ -w -E -dM ${PROJECT_SOURCE_DIR}/include/dsl/support/config.hpp
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  list(JOIN usual_sets | pattern)
+  string(REGEX MATCH "TENET_TARGET (${pattern})\n" found "${macros}")
+  set(sets ${CMAKE_MATCH_1})
+endif()
+
+set(definitions TENET_COMPILED)
+foreach(set IN LISTS sets)
+  if(NOT set IN_LIST usual_sets)
+    message(FATAL_ERROR "TENET_COMPILED_FOR: ${set} is not among ${usual_sets}")
+  endif()
+  list(APPEND definitions TENET_COMPILED_FOR_${set})
+endforeach()
+if(TARGET tenet::io)
+  list(APPEND definitions TENET_COMPILED_IO)
+endif()
+
+add_library(tenet_compiled STATIC)
+add_library(tenet::compiled ALIAS tenet_compiled)
+set_target_properties(tenet_compiled PROPERTIES EXPORT_NAME compiled LINKER_LANGUAGE CXX)
+target_link_libraries(tenet_compiled INTERFACE tenet::tenet)
+target_compile_definitions(tenet_compiled INTERFACE ${definitions})
+target_precompile_headers(tenet_compiled INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<tenet/precompiled.hpp$<ANGLE-R>>")
+# g++ 12.2 warns of its own AVX-512 intrinsics (GCC bug 105593), and a precompiled header forgets the pragma against that.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  target_compile_options(tenet_compiled INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-init-self>)
+endif()
+
+# Adds an object to the library, optimised in any kind of build. Further arguments are its flags.
+function(tenet_compile_part part source)
+  add_library(${part} OBJECT ${PROJECT_SOURCE_DIR}/src/${source})
+  set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${part} PRIVATE tenet::tenet $<TARGET_NAME_IF_EXISTS:tenet::io>)
+  target_compile_definitions(${part} PRIVATE ${definitions})
+  target_compile_options(${part} PRIVATE -O2 -g0 -ffunction-sections ${oldest_processor} ${ARGN})
+  target_sources(tenet_compiled PRIVATE $<TARGET_OBJECTS:${part}>)
+endfunction()
+
+tenet_compile_part(tenet_routines routines.cpp)
+foreach(set IN LISTS sets)
+  tenet_compile_part(tenet_drivers_${set} drivers.cpp ${flags_of_${set}})
+endforeach()

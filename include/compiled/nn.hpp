@@ -1,0 +1,27 @@
+// The instances that the library has for tenet/nn.hpp.
+#pragma once
+#include "../backends/cpu/kernels.hpp"
+#include "../dsl/ops/nn/attention.hpp"
+#include "../dsl/ops/nn/losses.hpp"
+#include "../dsl/ops/nn/norms.hpp"
+#include "../dsl/ops/nn/windows.hpp"
+
+#ifdef TENET_LINKS_DRIVERS
+namespace tenet::detail::inline TENET_TARGET {
+
+#define TENET_FLOATING(S)                                                                                              \
+  TENET_INSTANCE Handle ScaledDotProductAttention::attend<S, CPU>(Handle const&, Handle const&, Handle const&, Handle, \
+                                                                  AttentionOptions const&);                            \
+  TENET_INSTANCE Handle CrossEntropy::against<S, CPU>(Handle const&, Handle const&, Handle const&,                     \
+                                                      CrossEntropyOptions const&);                                     \
+  TENET_INSTANCE Handle Conv2d::run<S, CPU>(Handle const&, Handle const&, Handle const&, Conv2dOptions const&) const;  \
+  TENET_INSTANCE HandleOf<S> MaxPool2d::run<S, CPU>(Handle const&, HeightWidth, MaxPool2dOptions const&) const;        \
+  TENET_INSTANCE HandleOf<S> AvgPool2d::run<S, CPU>(Handle const&, HeightWidth, AvgPool2dOptions const&) const;        \
+  TENET_INSTANCE void cpu::run_rows<S>(NormRow<true> const&, Rows const&);                                             \
+  TENET_INSTANCE void cpu::run_rows<S>(NormRow<false> const&, Rows const&);
+TENET_FLOATING(f32)
+TENET_FLOATING(f64)
+#undef TENET_FLOATING
+
+}  // namespace tenet::detail::inline TENET_TARGET
+#endif

@@ -1,0 +1,8 @@
+// What `tenet::compiled` precompiles for its users. The other entry headers add names that a file may not want.
+#pragma once
+#include <filesystem>
+#include <functional>
+#include <iostream>
+#include <map>
+
+#include "tenet.hpp"
