@@ -77,9 +77,17 @@ TENET_INLINE bool rounds_to_nearest() {
 
 /// The whole number nearest to x * factor, in any rounding mode, plus `shift`, which is about the rounder.
 template <class T, int N> TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, double factor, T shift = rounder<T>) {
+#if TENET_REGISTER_BYTES == 64
+  // Here an instruction can name its own mode.
+  constexpr int mode = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
+  Batch<T> const a = to_batch(x), b{static_cast<T>(factor)}, c{shift};
+  if constexpr (std::is_same_v<T, float>) return from_batch<N>(Batch<T>{_mm512_fmadd_round_ps(a, b, c, mode)});
+  else return from_batch<N>(Batch<T>{_mm512_fmadd_round_pd(a, b, c, mode)});
+#else
   if (rounds_to_nearest()) [[likely]]
     return multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{shift});
   return from_batch<N>(xsimd::floor(to_batch(x * factor + 0.5))) + shift;
+#endif
 }
 
 /// The whole number in `shifted`, moved to the place of an exponent.
