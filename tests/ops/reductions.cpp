@@ -140,6 +140,14 @@ TEST_CASE("softmax, its logarithm and logsumexp match a loop") {
   });
 }
 
+TEST_CASE("the parts of a long complex sum do not overwrite each other") {
+  for (int64_t const length : {50021, 400000, 2000003})
+    for (int64_t const width : {1, 3, 24}) {
+      auto const terms = full<c64>({1, 1}, std::complex<float>{1, -2}).expand({length, width});
+      CHECK(all(sum(terms, 0) == std::complex<float>{1, -2} * static_cast<float>(length)).item());
+    }
+}
+
 TEST_CASE("each row of one operand meets each row of another") {
   RandomSource random{19};
   for (Integers const& counts :

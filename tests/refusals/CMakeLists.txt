@@ -17,10 +17,13 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} ${flags} -DCASE=0 ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals)
 
-foreach(name rejected rejected_layers strict_promotion)
+foreach(name rejected rejected_layers strict_promotion broken_contract)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
+  if(name STREQUAL "broken_contract")  # only tenet's own authors see these
+    unset(brevity)
+  endif()
   foreach(case IN LISTS cases)
     tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
   endforeach()

@@ -16,7 +16,8 @@ class FoldDriver {
       choose_dims();
       choose_tiles();
     }
-    width_ = round_up(outputs_of(tiling_.columns, tiling_.rows) * tiling_.sheets, 64 / smaller(kernel_.item_bytes, 8));
+    // Whole cache lines and whole vectors, of which a complex one takes two registers.
+    width_ = round_up(outputs_of(tiling_.columns, tiling_.rows) * tiling_.sheets, larger(64 / kernel_.item_bytes, 16));
     for (int64_t d = 0; d < nest_.rank(); ++d) (reduced(d) ? steps_ : strips_) *= tiling_.count(nest_, d);
   }
 

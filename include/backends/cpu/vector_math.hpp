@@ -61,8 +61,9 @@ template <> struct Constants<double> {
 /// Adding this rounds to a whole number, and leaves that in the low bits.
 template <class T> inline constexpr T rounder = T{3} * static_cast<T>(int64_t{1} << (Constants<T>::fraction_bits - 1));
 
-/// Only in the usual mode do 1.5 and 2.5 round alike. The compiler cannot work this out, but lifts it out of a loop.
-TENET_INLINE bool rounds_to_nearest() {
+/// 1 if the current mode rounds up, -1 if down, and otherwise 0. The compiler cannot work this out, but lifts it out of
+/// a loop.
+TENET_INLINE int rounding_lean() {
 #ifdef __aarch64__
   float low = 0, high = 0;
   asm("frinti %s0, %s1" : "=w"(low) : "w"(1.5F));
@@ -72,11 +73,13 @@ TENET_INLINE bool rounds_to_nearest() {
   asm("cvtss2si {%1, %0|%0, %1}" : "=r"(low) : "x"(1.5F));
   asm("cvtss2si {%1, %0|%0, %1}" : "=r"(high) : "x"(2.5F));
 #endif
-  return low == high;
+  return static_cast<int>(low + high) - 4;
 }
 
-/// The whole number nearest to x * factor, in any rounding mode, plus `shift`, which is about the rounder.
-template <class T, int N> TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, double factor, T shift = rounder<T>) {
+/// The whole number nearest to x * factor, in any rounding mode, plus `shift`, which is about the rounder. A
+/// branch saves an addition, but keeps the compiler from sharing what follows between two calls.
+template <bool Branches = true, class T, int N>
+TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, double factor, T shift = rounder<T>) {
 #if TENET_REGISTER_BYTES == 64
   // Here an instruction can name its own mode.
   constexpr int mode = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
@@ -84,9 +87,9 @@ template <class T, int N> TENET_INLINE Vec<T, N> nearest_shifted(Vec<T, N> x, do
   if constexpr (std::is_same_v<T, float>) return from_batch<N>(Batch<T>{_mm512_fmadd_round_ps(a, b, c, mode)});
   else return from_batch<N>(Batch<T>{_mm512_fmadd_round_pd(a, b, c, mode)});
 #else
-  if (rounds_to_nearest()) [[likely]]
+  if (Branches && rounding_lean() == 0) [[likely]]
     return multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{shift});
-  return from_batch<N>(xsimd::floor(to_batch(x * factor + 0.5))) + shift;
+  return multiply_add(x, Vec<T, N>{factor}, Vec<T, N>{rounding_lean() * -0.5}) + shift;
 #endif
 }
 
@@ -110,7 +113,12 @@ template <class T, int N> TENET_INLINE Vec<T, N> at_least(Vec<T, N> x, double li
   return from_batch<N>(xsimd::max(to_batch(x), to_batch(Vec<T, N>{limit})));
 }
 
-// By the same rule these need to test only one argument for NaN.
+/// Unlike `any_lane` of a comparison, this needs no mask in a vector register. NaN is not below.
+template <class T, int N> TENET_INLINE bool all_below(Vec<T, N> x, double limit) {
+  return xsimd::all(to_batch(x) < to_batch(Vec<T, N>{limit}));
+}
+
+// By the same rule as `at_most` these need to test only one argument for NaN.
 #define TENET_EXTREME(function, instruction)                                                 \
   template <class T, int N>                                                                  \
     requires(N > 1 && std::is_floating_point_v<T>)                                           \
@@ -207,7 +215,7 @@ template <class T, int N> struct Exponential {
 
 template <class T, int N> TENET_INLINE Vec<T, N> exp(Vec<T, N> x) {
   using C = Constants<T>;
-  if (!any_lane(~(fabs(x) < C::exp_normal))) [[likely]]
+  if (all_below(fabs(x), C::exp_normal)) [[likely]]
     return Exponential<T, N>::of(x).normal_value();
   Vec<T, N> const value =
       Exponential<T, N>::of(blend(x < -C::exp_limit, Vec<T, N>{0}, at_most(x, C::exp_limit))).any_value();
@@ -236,7 +244,7 @@ template <int N> struct TanhByAddition {
   TENET_INLINE explicit TanhByAddition(V given) {
     constexpr float biased_rounder = rounder<float> + 127;
     V const x = at_least(at_most(given, limit), -limit),
-            shifted = nearest_shifted(x, 2.8853900817779268, biased_rounder);
+            shifted = nearest_shifted<false>(x, 2.8853900817779268, biased_rounder);
     V const r = multiply_add(shifted - biased_rounder, V{-0.34657359027997264}, x);
     t = r * polynomial<Constants<float>::tanh>(r * r);
     power = reinterpret<float>(exponent_bits(shifted));
@@ -250,15 +258,19 @@ template <int N> struct TanhByAddition {
   [[nodiscard]] TENET_INLINE V slope() const { return power * multiply_add(t, t * -4, V{4}) / (divisor * divisor); }
 };
 
+template <int N>
+[[gnu::cold, gnu::const]] TENET_NOINLINE Vec<float, N> far_tanh_slope(Vec<float, N> x, Vec<float, N> near) {
+  return blend(fabs(x) > TanhByAddition<N>::limit, exp(fabs(x) * -2) * 4, near);
+}
+
 /// In a fused gradient this shares most of its work with the tanh beside it.
 template <int N>
   requires(N > 1)
 TENET_INLINE Vec<float, N> tanh_slope(Vec<float, N> x) {
   Vec<float, N> const result = TanhByAddition<N>{x}.slope();
-  Mask<N> const is_far = fabs(x) > TanhByAddition<N>::limit;
-  if (!any_lane(is_far)) [[likely]]
+  if (all_below(fabs(x), TanhByAddition<N>::limit)) [[likely]]
     return result;
-  return blend(is_far, exp(fabs(x) * -2) * 4, result);
+  return far_tanh_slope(x, result);
 }
 
 template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {

@@ -98,7 +98,6 @@ inline namespace TENET_TARGET {
 ///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
 ///   rows<S>(program, rows)                    runs a row program
 ///   takes_rows_across(inner)                  whether it does so for rows whose elements lie `inner` apart
-
 ///   scan<Fold, S>(to, from, lines)            running folds
 ///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
 ///   true_positions(mask)                      the flat positions at which a contiguous mask is true

@@ -12,10 +12,11 @@ struct Leaf {
   Thread thread{};
   std::uint64_t writes = 0;
 
-  TENET_INLINE static Leaf of(Handle const& handle) {
-    Leaf leaf{Reading{handle}, pthread_self()};
-    leaf.writes = leaf.handle.writes().writes_by(leaf.thread);
-    return leaf;
+  TENET_INLINE static Leaf of(Handle const& handle) noexcept {
+    Reading reading{handle};
+    Thread const thread = pthread_self();
+    std::uint64_t const writes = reading.settled_writes().writes_by(thread);
+    return {std::move(reading), thread, writes};
   }
 
   void check_fresh() const {

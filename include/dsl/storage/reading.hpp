@@ -8,7 +8,7 @@ namespace tenet::detail {
 class Reading : public Handle {
  public:
   Reading() = default;
-  TENET_INLINE explicit Reading(Handle const& read) {
+  TENET_INLINE explicit Reading(Handle const& read) noexcept {
     count_in(read.record_);
     record_->admit_reader();
   }
@@ -27,8 +27,10 @@ class Reading : public Handle {
   /// The writes so far that met its elements.
   [[nodiscard]] TENET_INLINE WriteLog const& writes() const {
     record_->settle_loans();
-    return record_->writes;
+    return settled_writes();
   }
+  /// The same without a look at what has been lent, which a new Reading has just had.
+  [[nodiscard]] TENET_INLINE WriteLog const& settled_writes() const { return record_->writes; }
 
  private:
   TENET_INLINE void count_in(Record* record) noexcept {

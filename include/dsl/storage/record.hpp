@@ -44,7 +44,8 @@ class Record : public Layout {
 
   /// Gets ready for a reader that `references` already counts.
   TENET_INLINE void admit_reader() {
-    if (root != this) join_list();
+    if (root != this) [[unlikely]]
+      join_list();
     settle_loans();
   }
 
