@@ -8,6 +8,8 @@ function(tenet_multiarch target)
   if(NOT type STREQUAL "SHARED_LIBRARY")
     message(FATAL_ERROR "tenet_multiarch: ${target} must be a SHARED library, since only the loader's search chooses")
   endif()
+  # Whatever links the library must find what TBB needs, though the library may link tenet privately.
+  target_link_directories(${target} INTERFACE $<BUILD_INTERFACE:$<TARGET_FILE_DIR:TBB::tbb>>)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # Later commands may still add sources and flags.
     cmake_language(EVAL CODE "cmake_language(DEFER CALL tenet_add_arch_copies ${target})")

@@ -14,7 +14,7 @@ template <ScalarType S> struct ProductTerms {
   };
 
   Apply<Times, S, Load<S>, Load<S>> node{};
-  Leaf leaves[2];
+  Leaf leaves[2]{};
   Reduction shape;
 
   ProductTerms(Handle const& to, Handle const& a, Handle const& b)

@@ -1,7 +1,7 @@
 // A libFuzzer target for the header parsers: each must refuse its input with a FileError or describe data that is
 // there.
 #include <dsl/io/npy_header.hpp>
-#include <dsl/io/safetensors_header.hpp>
+#include <dsl/io/safetensors_json.hpp>
 
 using namespace tenet;
 using namespace tenet::detail;

@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "../../dsl/support/integers.hpp"
+#include "../../dsl/support/linkage.hpp"
 
 namespace tenet {
 

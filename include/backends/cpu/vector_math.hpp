@@ -68,12 +68,13 @@ TENET_INLINE int rounding_lean() {
   float low = 0, high = 0;
   asm("frinti %s0, %s1" : "=w"(low) : "w"(1.5F));
   asm("frinti %s0, %s1" : "=w"(high) : "w"(2.5F));
+  return static_cast<int>(low + high) - 4;
 #else
   int low = 0, high = 0;
   asm("cvtss2si {%1, %0|%0, %1}" : "=r"(low) : "x"(1.5F));
   asm("cvtss2si {%1, %0|%0, %1}" : "=r"(high) : "x"(2.5F));
+  return low + high - 4;
 #endif
-  return static_cast<int>(low + high) - 4;
 }
 
 /// The whole number nearest to x * factor, in any rounding mode, plus `shift`, which is about the rounder. A

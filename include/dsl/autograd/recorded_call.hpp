@@ -50,6 +50,9 @@ template <class Op> struct Unnamed : Op {
   static auto named(auto... fields) { return std::tuple{std::move(fields)...}; }
 };
 
+template <class Op, class... Args>
+concept Derives = requires { derive(std::declval<Op const&>(), std::declval<Args>()...); };
+
 template <class Op> struct TracedCall;
 
 template <class Op> struct RecordedCall {
@@ -166,7 +169,7 @@ template <class Op> struct RecordedCall {
   }
 
   template <class... Args> static void derive_checked([[maybe_unused]] Op const& op, [[maybe_unused]] Args&&... args) {
-    constexpr bool matches = requires { derive(op, args...); };
+    constexpr bool matches = Derives<Op, Args&...>;
     static_assert(matches,
                   "tenet: no derive() takes this op's arguments; mend it, or declare no differentiable_results");
     if constexpr (matches) derive(op, args...);

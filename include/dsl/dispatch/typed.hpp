@@ -96,7 +96,7 @@ template <class Op, class Wrap, class Result> TENET_INLINE auto publish(Wrap con
     return result;
   } else if constexpr (Op::gives == Gives::fields) {
     return [&]<std::size_t... At>(std::index_sequence<At...>) {
-      return Op::named(wrap.template field<At>()(std::get<At>(std::move(result)))...);
+      return Op::named(wrap.template field<At>()(std::move(std::get<At>(result)))...);
     }(std::make_index_sequence<std::tuple_size_v<Result>>{});
   } else if constexpr (Op::gives == Gives::views) {
     return transformed(result, wrap);

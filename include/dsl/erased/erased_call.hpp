@@ -149,7 +149,7 @@ template <class Op> struct ErasedCall {
     };
     if constexpr (Op::use == Use::computes && signature.domain.floating) {
       if (verdict.would_round(dtype)) {
-        AnyTensor const wide = in_dtype(f32, nullptr);
+        auto const wide = in_dtype(f32, nullptr);
         return wide.dtype() == f32 ? wide.to(dtype) : wide;
       }
     }

@@ -79,7 +79,7 @@ template <ScalarType S, Backend B> void add_in_twin(Handle const& target, Picks 
   constexpr ScalarType C = compute_dtype(S);
   auto const [low, high] = reach(*target);
   Handle const memory = Kernels<B>::allocate(C, {high - low}, target->device);
-  auto const twin_of = [&, low = low](Handle const& x) {
+  auto const twin_of = [&](Handle const& x) {
     return memory.view(x->sizes, x->strides, (x->data - target->data) / itemsize(S) - low);
   };
   Picks const twin{twin_of(picks.base), picks.index, picks.scale, picks.wrap};
