@@ -23,6 +23,7 @@ foreach(name rejected rejected_layers strict_promotion broken_contract)
   list(TRANSFORM cases REPLACE ".* " "")
   if(name STREQUAL "broken_contract")  # only tenet's own authors see these
     unset(brevity)
+    list(APPEND flags -ftemplate-backtrace-limit=0)
   endif()
   foreach(case IN LISTS cases)
     tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
