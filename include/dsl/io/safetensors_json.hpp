@@ -141,6 +141,7 @@ inline void arrange(std::vector<Entry>& entries, Input const& file) {
   if (!std::ranges::is_sorted(widest_first(entries), {}, span)) entries = std::move(by_place);
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
 TENET_JSON_ROUTINE Header read_header(Input& file) {
   FileContext const& context = file.context();
   std::string const start = file.read_text(smaller(length_bytes, file.remaining()), "header");
@@ -158,6 +159,7 @@ TENET_JSON_ROUTINE Header read_header(Input& file) {
   return header;
 }
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
 TENET_JSON_ROUTINE std::string format_header(Header const& header, FileContext const& context) {
   auto const quoted = [&](std::string const& words) {
     try {
