@@ -32,6 +32,8 @@ tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[
 # The references are the closed forms: 100 erf(32 / 40)^2 for the heat, and the formulas for delta and vega.
 tenet_example_test(heat "centre 55\\.0[0-9]* degrees" example_heat)
 tenet_example_test(black_scholes "price 10\\.4506, delta 0\\.636831, vega 37\\.524\n" example_black_scholes)
+tenet_example_test(tracking "mean error: 1[0-9.]+ m as read, [3-6]\\.[0-9]+ m as filtered" example_tracking)
+tenet_example_test(curve_fit "fitted tensor\\(\\[(1\\.99|2\\.00).., 0\\.(29|30).., (2\\.99|3\\.00).., 0\\.(49|50)" example_curve_fit)
 tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
 tenet_example_test(pagerank "top pages: +tensor\\(\\[ 0,  1,  2, .*total rank: 1\n" example_pagerank)
 

@@ -16,7 +16,7 @@ LEVELS = [
     ["dsl/dispatch"],
     ["dsl/ops"],
     ["dsl/tensor"],
-    ["dsl/erased", "dsl/sparse"],
+    ["dsl/erased", "dsl/fixed", "dsl/sparse"],
     ["dsl/autograd"],
     ["dsl/io"],
     ["backends"],

@@ -9,7 +9,7 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 target_compile_options(test_support PRIVATE -O2)
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-foreach(folder autograd core hazards io ops process sparse)
+foreach(folder autograd core fixed hazards io ops process sparse)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   tenet_compile_together(test_${folder})
@@ -32,6 +32,9 @@ tenet_use_compiled(test_properties UNOPTIMISED)
 add_test(NAME properties COMMAND test_properties)
 set_tests_properties(properties PROPERTIES LABELS properties)
 
+# Optimised, second derivatives of every op take minutes to compile.
+set_source_files_properties(fixed/jacobians.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
 target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
 target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")
 # fuzz/run builds this; the target only gives clang-tidy its flags.
@@ -43,7 +46,7 @@ add_test(NAME hazards/large COMMAND test_hazards "[large]")
 set_tests_properties(hazards/large PROPERTIES LABELS large)
 
 # Tests that need a program to themselves.
-foreach(program api/autograd api/core api/dynamic api/overrides api/shapes api/sparse
+foreach(program api/autograd api/batched api/core api/dynamic api/fixed api/overrides api/shapes api/sparse
   programs/allocation programs/system_macros)
   string(REPLACE / _ target test_${program})
   add_executable(${target} ${program}.cpp)
@@ -57,8 +60,8 @@ target_link_libraries(test_api_files PRIVATE tenet_strict tenet::io)
 add_test(NAME api/files COMMAND test_api_files)
 set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
-tenet_use_compiled(test_api_autograd test_api_core test_api_dynamic test_api_files test_api_overrides test_api_shapes
-  test_api_sparse test_programs_allocation)
+tenet_use_compiled(test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
+  test_api_overrides test_api_shapes test_api_sparse test_programs_allocation)
 
 add_executable(test_races EXCLUDE_FROM_ALL hazards/threads.cpp)
 target_link_libraries(test_races PRIVATE test_support Catch2::Catch2WithMain)

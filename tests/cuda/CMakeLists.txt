@@ -1,4 +1,4 @@
-set(kernel_tests pointwise folds composed layers)
+set(kernel_tests pointwise folds composed layers items)
 
 # The kernels on a simulated grid, which needs neither a GPU nor the toolkit. The sanitizers stand in for a device's
 # faults on stray and misaligned accesses. Unoptimised, this builds and runs soonest.
@@ -44,12 +44,12 @@ function(add_cuda_test name)
   set_tests_properties(cuda/${name} PROPERTIES LABELS cuda SKIP_RETURN_CODE 77 TIMEOUT 300)
 endfunction()
 
-add_executable(test_cuda_device device/dlpack.cu device/main.cu device/runtime.cu)
+add_executable(test_cuda_device device/dlpack.cu device/fixed.cu device/main.cu device/runtime.cu)
 target_link_libraries(test_cuda_device PRIVATE cuda_strict test_support tenet::io Catch2::Catch2)
 foreach(name IN LISTS kernel_tests)
   add_as_cuda(test_cuda_device kernels/${name}.cpp)
 endforeach()
-foreach(name IN LISTS kernel_tests ITEMS dlpack runtime)
+foreach(name IN LISTS kernel_tests ITEMS dlpack fixed runtime)
   add_cuda_test(device/${name} test_cuda_device --filenames-as-tags "[#${name}]")
 endforeach()
 

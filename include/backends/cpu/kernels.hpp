@@ -53,6 +53,8 @@ struct Kernels<B> {
     });
   }
 
+  static constexpr int lanes_for(int widest) { return cpu::lanes_for(widest); }
+
   static constexpr bool takes_rows_across(int64_t inner) { return inner >= 8; }
   template <ScalarType S, class Program> static void rows(Program const& program, Rows const& job) {
     cpu::run_rows<S>(program, job);

@@ -8,6 +8,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
+#include "interleave.hpp"
 #include "vector_special.hpp"
 #pragma GCC diagnostic pop
 #endif

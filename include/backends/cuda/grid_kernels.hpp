@@ -34,9 +34,12 @@ template <class Gpu> struct GridKernels {
     gpu::reduce<Gpu, Fold>(node, leaves, shape, to, positions);
   }
 
-  template <class F> static void for_each(int64_t count, F const& f, std::initializer_list<Handle> touched) {
+  template <class F>
+  static void for_each(int64_t count, F const& f, std::initializer_list<Handle> touched, int64_t /*bytes_each*/ = 0) {
     Job<Gpu>{touched}.for_each(count, f);
   }
+
+  static constexpr int lanes_for(int /*widest*/) { return 1; }
 
   static constexpr bool takes_rows_across(int64_t /*inner*/) { return false; }
   template <ScalarType S, class Program> static void rows(Program const& program, Rows const& all) {

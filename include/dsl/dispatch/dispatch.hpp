@@ -6,7 +6,8 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-// The layers that tenet/sparse.hpp, tenet/autograd.hpp and tenet/any.hpp define.
+// The layers that tenet/fixed.hpp, tenet/sparse.hpp, tenet/autograd.hpp and tenet/any.hpp define.
+template <class Op> struct FixedCall;
 template <class Op> struct SparseCall;
 template <class Op> struct RecordedCall;
 template <class Op> struct ErasedCall;
@@ -15,6 +16,7 @@ template <class List> struct Kinds;
 template <class... T> struct Kinds<Types<T...>> {
   static constexpr bool poisoned = (PoisonKind<T> || ...), erased = (ErasedKind<T> || ...);
   static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...);
+  static constexpr bool fixed = (SmallKind<T> || ...), tensors = (TensorKind<T> || ...);
   static constexpr bool overridable = (std::is_base_of_v<Overridable, T> || ...);
   static constexpr bool overridden = [] {
     if constexpr (overridable) return Overrides<Types<T...>>::present;
@@ -25,13 +27,15 @@ template <class... T> struct Kinds<Types<T...>> {
 
 template <class... Args> using KindsOf = Kinds<decltype((typename Items<Bare<Args>>::type{} + ...))>;
 
-template <class Op, class... Args> TENET_INLINE auto dispatch(Op const& op, Args&&... args) {
+template <class Op, class... Args> TENET_INLINE constexpr auto dispatch(Op const& op, Args&&... args) {
   static_assert(KeepsContract<Op>, "tenet: this op breaks the contract in dispatch/operation.hpp");
   using Present = KindsOf<Args...>;
   if constexpr (Present::poisoned) {
     return Dependent<Op, Poison>{};
   } else if constexpr (Present::overridden) {
     return Present::Layer::call(op, TENET_FORWARD(args)...);
+  } else if constexpr (Present::fixed) {
+    return FixedCall<Op>::run(op, args...);
   } else if constexpr (Present::sparse || Op::makes_sparse) {
     return SparseCall<Op>::run(op, args...);
   } else if constexpr (Present::recorded) {

@@ -53,13 +53,17 @@ concept SparseKind = std::is_base_of_v<base::Sparse, Bare<T>>;
 template <class T>
 concept PoisonKind = std::is_base_of_v<base::Poisoned, Bare<T>>;
 
+/// A Fixed, or an item that stands for one within `vmap` or `jacobian`. A shared base would cost each row a byte.
+template <class T>
+concept SmallKind = requires { typename Bare<T>::SmallType; };
+
 /// A tensor with storage of its own, as opposed to an expression.
 template <class T>
 concept Stored = TensorKind<T> && Bare<T>::is_stored;
 
 /// What a public function takes where PyTorch takes a tensor.
 template <class T>
-concept TensorArg = TensorKind<T> || std::is_base_of_v<Overridable, Bare<T>>;
+concept TensorArg = TensorKind<T> || SmallKind<T> || std::is_base_of_v<Overridable, Bare<T>>;
 /// What it takes where PyTorch takes a tensor or a number.
 template <class T>
 concept OperandArg = TensorArg<T> || ScalarLike<T>;
@@ -93,7 +97,7 @@ inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) &
 template <class T>
 concept TensorList = is_tensor_list<Bare<T>>;
 
-template <class List, class F> void for_each_item(List const& list, F f) {
+template <class List, class F> constexpr void for_each_item(List const& list, F f) {
   if constexpr (requires { list.begin(); }) {
     for (auto const& item : list) f(item);
   } else {
@@ -130,7 +134,9 @@ struct Lenient : AnyShape {};
 template <class T> struct ShapeOf {
   using type = std::conditional_t<ErasedKind<T>, AnyShape, Shape<>>;
 };
-template <TypedKind T> struct ShapeOf<T> {
+template <class T>
+  requires TypedKind<T> || SmallKind<T>
+struct ShapeOf<T> {
   using type = typename T::shape_type;
 };
 template <RecordedKind T> struct ShapeOf<T> : ShapeOf<typename T::tensor_type> {};
@@ -149,6 +155,8 @@ struct Access {
   template <class T> static auto const& inside(T const& x) { return x.inside(); }
   template <class T> static ScalarType dtype(T const& x) { return x.own_dtype(); }
   template <class T> static Device device(T const& x) { return x.own_device(); }
+  /// An element of a Fixed, by its place in row-major order.
+  template <class T> TENET_INLINE static constexpr auto& element(T& x, int at) { return x.element_at(at); }
 };
 
 }  // namespace detail

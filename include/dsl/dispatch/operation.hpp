@@ -33,7 +33,7 @@ template <ScalarType S> struct HandleOf {
 
 inline namespace TENET_TARGET {
 
-template <class Op, class... Args> TENET_INLINE auto dispatch(Op const& op, Args&&... args);
+template <class Op, class... Args> TENET_INLINE constexpr auto dispatch(Op const& op, Args&&... args);
 
 /// The base of every op. An op adds a `name` and `run<S, B>(arguments...)`, and replaces the defaults that differ.
 ///

@@ -22,6 +22,8 @@ struct Verdict {
       backend = T::backend();
       has_backend = true;
       judge.see_tensor(role, T::dtype(), std::is_same_v<shape_of<T>, Shape<>>);
+    } else if constexpr (SmallKind<T>) {
+      judge.see_tensor(role, T::dtype(), std::is_same_v<shape_of<T>, Shape<>>);
     } else if constexpr (Number<T>) {
       judge.see_number(role, category_of_number<T>());
     } else if constexpr (std::is_same_v<T, Scalar>) {

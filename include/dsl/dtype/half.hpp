@@ -1,7 +1,7 @@
 // The two 16-bit floating types. Arithmetic on them happens in float.
 #pragma once
 #include <cstdint>
-#include <cstring>
+
 #include <limits>
 #include <type_traits>
 
@@ -10,12 +10,7 @@
 namespace tenet {
 namespace detail {
 
-template <class To, class From> TENET_LANE To bit_cast(From const& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
-  return to;
-}
+template <class To, class From> TENET_LANE To bit_cast(From const& from) { return __builtin_bit_cast(To, from); }
 
 /// IEEE binary16: 5 exponent bits, 10 fraction bits.
 struct Binary16 {

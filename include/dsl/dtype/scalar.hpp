@@ -34,7 +34,7 @@ struct ScalarAccess;
 /// A bool, integer, real or complex number whose kind is known at run time.
 class Scalar {
  public:
-  template <detail::Number T> Scalar(T value) : category_{detail::category_of_number<T>()} {
+  template <detail::Number T> constexpr Scalar(T value) : category_{detail::category_of_number<T>()} {
     if constexpr (std::is_integral_v<T>) {
       bits_ = static_cast<std::uint64_t>(+value);
       real_ = static_cast<double>(value);
@@ -47,7 +47,7 @@ class Scalar {
   }
 
   /// The value as a T, converted as `Tensor::to` converts.
-  template <detail::Number T> [[nodiscard]] T to() const {
+  template <detail::Number T> [[nodiscard]] constexpr T to() const {
     constexpr detail::Category wanted = detail::category_of_number<T>();
     if constexpr (wanted == detail::Category::boolean) {
       return real_ != 0 || imag_ != 0;
@@ -63,7 +63,7 @@ class Scalar {
 
  private:
   friend detail::ScalarAccess;
-  [[nodiscard]] bool is_whole() const { return category_ <= detail::Category::integer; }
+  [[nodiscard]] constexpr bool is_whole() const { return category_ <= detail::Category::integer; }
 
   detail::Category category_;
   std::uint64_t bits_ = 0;  // exact, for integers; real_ then gives the sign
@@ -73,10 +73,10 @@ class Scalar {
 namespace detail {
 
 struct ScalarAccess {
-  static Category category(Scalar const& value) { return value.category_; }
+  static constexpr Category category(Scalar const& value) { return value.category_; }
 };
 
-inline Category category(Scalar const& value) { return ScalarAccess::category(value); }
+constexpr Category category(Scalar const& value) { return ScalarAccess::category(value); }
 
 TENET_ROUTINE void append_text(Message out, Scalar const& value) {
   auto const parts = value.to<std::complex<double>>();
@@ -86,34 +86,40 @@ TENET_ROUTINE void append_text(Message out, Scalar const& value) {
   else out.text += text({value.to<std::uint64_t>()});
 }
 
-/// The largest or lowest finite value of a real dtype.
-inline Scalar extreme(ScalarType dtype, bool upper) {
-  if (category(dtype) >= Category::floating) return upper ? info(dtype).largest : -info(dtype).largest;
-  std::uint64_t const top = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype) + (is_signed(dtype) ? 1 : 0));
-  if (upper) return top;
-  return is_signed(dtype) ? static_cast<int64_t>(~top) : 0;
-}
+/// The finite values of a dtype, or of its parts.
+struct Range {
+  Category kind;
+  Scalar low, high;
 
-/// 1 if the value's real part lies above the dtype's range, -1 if below, else 0. Floating dtypes hold the infinities.
-inline int side_of_range(Scalar const& value, ScalarType dtype) {
-  auto const real = value.to<double>();
-  if (dtype == boolean) return 0;
-  if (category(dtype) >= Category::floating) {
-    if (!(std::abs(real) > info(dtype).largest) || std::isinf(real)) return 0;
-    return real > 0 ? 1 : -1;
+  static constexpr Range of(ScalarType dtype) {
+    if (category(dtype) >= Category::floating) return {category(dtype), -info(dtype).largest, info(dtype).largest};
+    std::uint64_t const top = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype) + (is_signed(dtype) ? 1 : 0));
+    return {category(dtype), is_signed(dtype) ? static_cast<int64_t>(~top) : 0, top};
   }
-  if (!(real >= -0x1p63)) return -1;
-  if (real <= -1) return value.to<int64_t>() < extreme(dtype, false).to<int64_t>() ? -1 : 0;
-  if (category(value) >= Category::floating && real >= 0x1p64) return 1;
-  return value.to<std::uint64_t>() > extreme(dtype, true).to<std::uint64_t>() ? 1 : 0;
-}
+
+  /// 1 if the value's real part lies above the range, -1 if below, else 0. Floating dtypes hold the infinities.
+  [[nodiscard]] constexpr int side(Scalar const& value) const {
+    auto const real = value.to<double>();
+    if (kind == Category::boolean) return 0;
+    if (kind >= Category::floating) {
+      if (real > high.to<double>() && real <= largest_f64) return 1;
+      return real < low.to<double>() && real >= -largest_f64 ? -1 : 0;
+    }
+    if (!(real >= -0x1p63)) return -1;
+    if (real <= -1) return value.to<int64_t>() < low.to<int64_t>() ? -1 : 0;
+    if (category(value) >= Category::floating && real >= 0x1p64) return 1;
+    return value.to<std::uint64_t>() > high.to<std::uint64_t>() ? 1 : 0;
+  }
+
+  [[nodiscard]] constexpr bool holds(Scalar const& value) const {
+    double const imag = value.to<std::complex<double>>().imag();
+    return side(value) == 0 && (kind == Category::complex ? side(imag) == 0 : imag == 0 || kind == Category::boolean);
+  }
+};
 
 /// Refuses a fill value or bound that the dtype cannot hold.
 TENET_ROUTINE void check_fits(std::string_view operation, Scalar const& value, ScalarType dtype) {
-  double const imag = value.to<std::complex<double>>().imag();
-  bool const imag_fits = is_complex(dtype) ? side_of_range(imag, dtype) == 0 : imag == 0 || dtype == boolean;
-  if (side_of_range(value, dtype) != 0 || !imag_fits)
-    fail<ValueError>(operation, {"the value ", value, " does not fit in ", dtype});
+  if (!Range::of(dtype).holds(value)) fail<ValueError>(operation, {"the value ", value, " does not fit in ", dtype});
 }
 
 /// A plain number or a Scalar.

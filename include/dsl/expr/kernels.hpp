@@ -96,6 +96,7 @@ inline namespace TENET_TARGET {
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
 ///   for_each(count, f, touched)               calls f(i) for each i; f reaches only the `touched` tensors
 ///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
+///   lanes_for(widest)                         how many items of `vmap` one thread takes at once
 ///   rows<S>(program, rows)                    runs a row program
 ///   takes_rows_across(inner)                  whether it does so for rows whose elements lie `inner` apart
 ///   scan<Fold, S>(to, from, lines)            running folds
@@ -107,7 +108,9 @@ inline namespace TENET_TARGET {
 ///   sparse_matmul<S>(product)                 for the CPU
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
 ///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory
-template <Backend B> struct Kernels : Kernels<B == CUDA ? CPU : B> {  // the base keeps further errors away
+template <Backend B>
+struct Kernels : std::conditional_t<B == CUDA, Kernels<CPU>, std::false_type> {  // the base keeps further errors away
+  static_assert(B != CPU, "tenet: <tenet/fixed.hpp> alone cannot compute on tensors; include <tenet/tenet.hpp> too");
   static_assert(B != CUDA, "tenet: computing on a CUDA tensor needs nvcc; move this code to a .cu file");
 };
 

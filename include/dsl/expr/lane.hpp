@@ -36,6 +36,7 @@ concept ComplexValued = V::is_complex;
 
 /// Hides where a value came from, so that the compiler cannot fuse its multiplication with a later addition.
 template <class T> TENET_LANE T rounded(T value) {
+  if (std::is_constant_evaluated()) return value;
 #if defined(__CUDA_ARCH__)
 #elif defined(__FMA__) || defined(__FMA4__)
   if constexpr (sizeof(T) >= 16 || std::is_floating_point_v<T>) asm("" : "+v"(value));
@@ -58,8 +59,9 @@ template <class T> struct Vec<T, 1> {
   TENET_LANE Vec(U value) : raw{static_cast<T>(value)} {}
 
   template <class E> TENET_LANE static Vec load(E const* from) {
-    if constexpr (std::is_same_v<E, bool>) return *reinterpret_cast<unsigned char const*>(from) != 0;
-    else return static_cast<T>(*from);
+    if constexpr (std::is_same_v<E, bool>)
+      if (!std::is_constant_evaluated()) return *reinterpret_cast<unsigned char const*>(from) != 0;
+    return static_cast<T>(*from);
   }
   template <class E> TENET_LANE void store(E* to) const { *to = static_cast<E>(raw); }
   TENET_LANE static void load_pairs(T const* from, Vec& first, Vec& second) {
@@ -86,6 +88,7 @@ template <class T> struct Vec<T, 1> {
     if constexpr (std::is_same_v<T, bool>) return a.raw && b.raw;
     else if constexpr (std::is_integral_v<T>) return a.wrapping() * b.wrapping();
 #ifdef __CUDA_ARCH__
+    else if (std::is_constant_evaluated()) return a.raw * b.raw;
     else if constexpr (std::is_same_v<T, float>) return __fmul_rn(a.raw, b.raw);
     else return __dmul_rn(a.raw, b.raw);
 #else
@@ -127,17 +130,16 @@ template <class To, class From> TENET_LANE Vec<To, 1> reinterpret(Vec<From, 1> x
 /// `a * b + c`, rounded once where that is no slower.
 template <class T> TENET_LANE Vec<T, 1> multiply_add(Vec<T, 1> a, Vec<T, 1> b, Vec<T, 1> c) {
 #if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__aarch64__)
-  if constexpr (std::is_floating_point_v<T>) return std::fma(a.raw, b.raw, c.raw);
-  else
+  if constexpr (std::is_floating_point_v<T>)
+    if (!std::is_constant_evaluated()) return std::fma(a.raw, b.raw, c.raw);
 #endif
-    return a * b + c;
+  return a * b + c;
 }
 
 #define TENET_SCALAR_MATH(function) \
   template <class T> TENET_LANE Vec<T, 1> function(Vec<T, 1> x) { return std::function(x.raw); }
 #define TENET_SCALAR_MATH_OF_TWO(function) \
   template <class T> TENET_LANE Vec<T, 1> function(Vec<T, 1> a, Vec<T, 1> b) { return std::function(a.raw, b.raw); }
-TENET_SCALAR_MATH(fabs)
 TENET_SCALAR_MATH_OF_TWO(copysign)
 TENET_SCALAR_MATH(floor)
 TENET_SCALAR_MATH(ceil)
@@ -145,7 +147,6 @@ TENET_SCALAR_MATH(trunc)
 TENET_SCALAR_MATH(nearbyint)
 TENET_SCALAR_MATH_OF_TWO(fmod)
 TENET_SCALAR_MATH(sqrt)
-TENET_SCALAR_MATH_OF_TWO(hypot)
 TENET_SCALAR_MATH_OF_TWO(pow)
 TENET_SCALAR_MATH(exp)
 TENET_SCALAR_MATH(exp2)
@@ -160,7 +161,6 @@ TENET_SCALAR_MATH(tan)
 TENET_SCALAR_MATH(asin)
 TENET_SCALAR_MATH(acos)
 TENET_SCALAR_MATH(atan)
-TENET_SCALAR_MATH_OF_TWO(atan2)
 TENET_SCALAR_MATH(sinh)
 TENET_SCALAR_MATH(cosh)
 TENET_SCALAR_MATH(tanh)
@@ -171,6 +171,22 @@ TENET_SCALAR_MATH(erf)
 TENET_SCALAR_MATH(erfc)
 #undef TENET_SCALAR_MATH
 #undef TENET_SCALAR_MATH_OF_TWO
+
+template <class T> TENET_LANE Vec<T, 1> fabs(Vec<T, 1> x) {
+  if (std::is_constant_evaluated()) return x.raw <= 0 ? 0 - x.raw : x.raw;
+  return std::fabs(x.raw);
+}
+
+// These may set errno, for which the compiler would keep a call whose result nobody reads, as in `jacobian`.
+template <class T> [[gnu::const]] TENET_HD TENET_NOINLINE T library_atan2(T y, T x) { return std::atan2(y, x); }
+template <class T> [[gnu::const]] TENET_HD TENET_NOINLINE T library_hypot(T x, T y) { return std::hypot(x, y); }
+
+template <class T> TENET_LANE Vec<T, 1> atan2(Vec<T, 1> y, Vec<T, 1> x) { return library_atan2(y.raw, x.raw); }
+
+template <class T> TENET_LANE Vec<T, 1> hypot(Vec<T, 1> x, Vec<T, 1> y) {
+  T const squares = multiply_add(x, x, y * y).raw;
+  return squares > T{1e-30F} && squares < T{1e30F} ? std::sqrt(squares) : library_hypot(x.raw, y.raw);
+}
 
 // std::lgamma writes a global, which threads would race on. Every C library has these instead, but macOS declares them
 // only on request, so they are named by their symbols.

@@ -51,7 +51,7 @@ template <ScalarType S> struct Constant {
   Lanes<S, 1> value;
 
   /// Rounds or wraps the value to S.
-  TENET_INLINE static Constant of(Scalar const& scalar) {
+  TENET_INLINE static constexpr Constant of(Scalar const& scalar) {
     auto const element = scalar.to<element_t<S>>();
     return {Lanes<S, 1>::load(&element)};
   }

@@ -22,7 +22,9 @@ template <bool Greatest, bool WithValues> struct Located : Reducer<Located<Great
   static constexpr Signature signature = reducing(domain::real);
   static constexpr Gives gives = WithValues ? Gives::fields : Gives::tensor;
   static constexpr int differentiable_results = WithValues ? 1 : 0;
-  static auto named(auto values, auto indices) { return ValuesAndIndices{std::move(values), std::move(indices)}; }
+  static constexpr auto named(auto values, auto indices) {
+    return ValuesAndIndices{std::move(values), std::move(indices)};
+  }
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     check_not_empty(name, shape);
     HandleOf<i64> positions{Kernels<B>::allocate(i64, shape.result, shape.device)};
@@ -78,19 +80,20 @@ struct AllClose : Operation<AllClose> {
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // As in PyTorch, one name has three meanings: over everything, along a dim with indices, and between two tensors.
-#define TENET_EXTREME(function, Whole, Along, Between)                                                                 \
-  template <detail::TensorArg X> [[nodiscard]] auto function(X&& x) {                                                  \
-    return detail::dispatch(detail::Whole{}, TENET_FORWARD(x), detail::AllDims{}, std::false_type{});                  \
-  }                                                                                                                    \
-  template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto function(X&& x, Dim dim, bool keep = false) { \
-    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), Sizes{dim}, keep);                                      \
-  }                                                                                                                    \
-  template <auto Dim, detail::TensorArg X, class Keep = std::false_type>                                               \
-  [[nodiscard]] auto function(X&& x, Keep keep = {}) {                                                                 \
-    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), detail::Static<Dim>{}, keep);                           \
-  }                                                                                                                    \
-  template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto function(A&& a, B&& b) {                      \
-    return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                                    \
+#define TENET_EXTREME(function, Whole, Along, Between)                                                       \
+  template <detail::TensorArg X> [[nodiscard]] constexpr auto function(X&& x) {                              \
+    return detail::dispatch(detail::Whole{}, TENET_FORWARD(x), detail::static_dims<X>(), std::false_type{}); \
+  }                                                                                                          \
+  template <detail::TensorArg X, detail::Integer Dim>                                                        \
+  [[nodiscard]] constexpr auto function(X&& x, Dim dim, bool keep = false) {                                 \
+    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), Sizes{dim}, keep);                            \
+  }                                                                                                          \
+  template <auto Dim, detail::TensorArg X, class Keep = std::false_type>                                     \
+  [[nodiscard]] constexpr auto function(X&& x, Keep keep = {}) {                                             \
+    return detail::dispatch(detail::Along{}, TENET_FORWARD(x), detail::Static<Dim>{}, keep);                 \
+  }                                                                                                          \
+  template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto function(A&& a, B&& b) {  \
+    return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                          \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -113,12 +116,12 @@ TENET_REDUCTION(any, AnyOf)
 TENET_REDUCTION(all, AllOf)
 
 /// Whether two tensors have the same sizes and elements.
-template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto equal(A&& a, B&& b) {
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto equal(A&& a, B&& b) {
   return detail::dispatch(detail::Equal{}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 /// Whether `isclose` holds everywhere.
 template <detail::TensorArg A, detail::TensorArg B>
-[[nodiscard]] auto allclose(A&& a, B&& b, Tolerance tolerance = {}) {
+[[nodiscard]] constexpr auto allclose(A&& a, B&& b, Tolerance tolerance = {}) {
   return detail::dispatch(detail::AllClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
@@ -138,7 +141,7 @@ template <class Self> struct ExtremeMembers {
   TENET_MEMBER(max)
   TENET_MEMBER(min)
   TENET_MEMBER(equal)
-  [[nodiscard]] TENET_TAGGED auto allclose(auto const& other, Tolerance tolerance = {}) const {
+  [[nodiscard]] TENET_TAGGED constexpr auto allclose(auto const& other, Tolerance tolerance = {}) const {
     return ::tenet::allclose(static_cast<Self const&>(*this), other, tolerance);
   }
 };

@@ -139,16 +139,18 @@ struct Unbind : Rearrangement<Unbind> {
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The tensors come as a vector, a tuple, a braced list of one type, or, with a static dim, as the arguments.
-#define TENET_JOIN(function, Op)                                                                                       \
-  template <detail::TensorList List> [[nodiscard]] auto function(List const& tensors, std::int64_t dim = 0) {          \
-    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                                        \
-  }                                                                                                                    \
-  template <detail::TensorArg T> [[nodiscard]] auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) { \
-    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                                        \
-  }                                                                                                                    \
-  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                                              \
-  [[nodiscard]] auto function(First const& first, Rest const&... rest) {                                               \
-    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});                            \
+#define TENET_JOIN(function, Op)                                                                  \
+  template <detail::TensorList List>                                                              \
+  [[nodiscard]] constexpr auto function(List const& tensors, std::int64_t dim = 0) {              \
+    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                   \
+  }                                                                                               \
+  template <detail::TensorArg T>                                                                  \
+  [[nodiscard]] constexpr auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) { \
+    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                   \
+  }                                                                                               \
+  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                         \
+  [[nodiscard]] constexpr auto function(First const& first, Rest const&... rest) {                \
+    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});       \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -160,30 +162,30 @@ TENET_JOIN(stack, Stack)
 
 /// Views of consecutive parts along a dim: of one length, the last perhaps shorter, or of the listed lengths.
 template <detail::TensorArg X, detail::Integer Length>
-[[nodiscard]] auto split(X&& x, Length length, std::int64_t dim = 0) {
+[[nodiscard]] constexpr auto split(X&& x, Length length, std::int64_t dim = 0) {
   return detail::dispatch(detail::Split{}, TENET_FORWARD(x), detail::AnyInteger{length}.value, dim);
 }
-template <detail::TensorArg X> [[nodiscard]] auto split(X&& x, Sizes const& lengths, std::int64_t dim = 0) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto split(X&& x, Sizes const& lengths, std::int64_t dim = 0) {
   return detail::dispatch(detail::Split{}, TENET_FORWARD(x), lengths, dim);
 }
 
 /// Views of at most `count` parts along a dim; with a static Count, an array of exactly that many.
-template <detail::TensorArg X> [[nodiscard]] auto chunk(X&& x, std::int64_t count, std::int64_t dim = 0) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto chunk(X&& x, std::int64_t count, std::int64_t dim = 0) {
   return detail::dispatch(detail::Chunk{}, TENET_FORWARD(x), count, dim);
 }
 template <int Count, detail::TensorArg X>
   requires(Count > 0)
-[[nodiscard]] auto chunk(X&& x, std::int64_t dim) {
+[[nodiscard]] constexpr auto chunk(X&& x, std::int64_t dim) {
   return detail::dispatch(detail::ChunkExactly<Count>{}, TENET_FORWARD(x), Sizes{dim});
 }
 template <int Count, auto Dim = 0, detail::TensorArg X>
   requires(Count > 0)
-[[nodiscard]] auto chunk(X&& x) {
+[[nodiscard]] constexpr auto chunk(X&& x) {
   return detail::dispatch(detail::ChunkExactly<Count>{}, TENET_FORWARD(x), detail::Static<Dim>{});
 }
 
 /// Views of all the slices along a dim.
-template <detail::TensorArg X> [[nodiscard]] auto unbind(X&& x, std::int64_t dim = 0) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto unbind(X&& x, std::int64_t dim = 0) {
   return detail::dispatch(detail::Unbind{}, TENET_FORWARD(x), dim);
 }
 

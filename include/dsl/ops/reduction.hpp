@@ -27,8 +27,9 @@ template <DimsArg T> Sizes dim_list(T const& dims) {
   else return Sizes(dims);
 }
 
-template <auto... Dims> auto static_dims() {
-  if constexpr (sizeof...(Dims) == 0) return AllDims{};
+/// The dims for an operand X. A Fixed, which has no use for a run-time list, takes an empty Static for all of them.
+template <class X, auto... Dims> constexpr auto static_dims() {
+  if constexpr (sizeof...(Dims) == 0 && !SmallKind<X>) return AllDims{};
   else return Static<Dims...>{};
 }
 
@@ -117,38 +118,39 @@ template <class Op> struct Reducer : Operation<Op> {
 
 // The overloads of a reduction: f(x), f<dims...>(x), f(x, dim), f(x, {dims}), each with an optional keepdim.
 // Dims are never taken by a class built from braces, or g++ would read `{.correction = 0}` as dim 0.
-#define TENET_REDUCTION(function, Op)                                                                           \
-  template <auto... Dims, detail::TensorArg X> [[nodiscard]] auto function(X&& x) {                             \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<Dims...>(), std::false_type{}); \
-  }                                                                                                             \
-  template <auto... Dims, detail::TensorArg X, std::same_as<Keepdim> Keep>                                      \
-  [[nodiscard]] auto function(X&& x, Keep keep) {                                                               \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<Dims...>(), keep);              \
-  }                                                                                                             \
-  template <detail::TensorArg X, detail::DimsArg Dims, detail::KeepFlag Keep = bool>                            \
-  [[nodiscard]] auto function(X&& x, Dims const& dims, Keep keep = {}) {                                        \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::dim_list(dims), bool{keep});                \
-  }                                                                                                             \
-  template <detail::TensorArg X, detail::KeepFlag Keep = bool>                                                  \
-  [[nodiscard]] auto function(X&& x, std::initializer_list<std::int64_t> dims, Keep keep = {}) {                \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes(dims), bool{keep});                           \
+#define TENET_REDUCTION(function, Op)                                                                              \
+  template <auto... Dims, detail::TensorArg X> [[nodiscard]] constexpr auto function(X&& x) {                      \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<X, Dims...>(), std::false_type{}); \
+  }                                                                                                                \
+  template <auto... Dims, detail::TensorArg X, std::same_as<Keepdim> Keep>                                         \
+  [[nodiscard]] constexpr auto function(X&& x, Keep keep) {                                                        \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<X, Dims...>(), keep);              \
+  }                                                                                                                \
+  template <detail::TensorArg X, detail::DimsArg Dims, detail::KeepFlag Keep = bool>                               \
+  [[nodiscard]] constexpr auto function(X&& x, Dims const& dims, Keep keep = {}) {                                 \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::dim_list(dims), bool{keep});                   \
+  }                                                                                                                \
+  template <detail::TensorArg X, detail::KeepFlag Keep = bool>                                                     \
+  [[nodiscard]] constexpr auto function(X&& x, std::initializer_list<std::int64_t> dims, Keep keep = {}) {         \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes(dims), bool{keep});                              \
   }
 
 // The same again with options, which stand before keepdim.
-#define TENET_REDUCTION_WITH(function, Op, Options)                                                                  \
-  TENET_REDUCTION(function, Op)                                                                                      \
-  template <auto... Dims, detail::TensorArg X, class Keep = std::false_type>                                         \
-    requires std::is_convertible_v<Keep, bool>                                                                       \
-  [[nodiscard]] auto function(X&& x, Options options, Keep keep = {}) {                                              \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<Dims...>(), keep, options);          \
-  }                                                                                                                  \
-  template <detail::TensorArg X, detail::DimsArg Dims>                                                               \
-  [[nodiscard]] auto function(X&& x, Dims const& dims, Options options, bool keep = false) {                         \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::dim_list(dims), keep, options);                  \
-  }                                                                                                                  \
-  template <detail::TensorArg X>                                                                                     \
-  [[nodiscard]] auto function(X&& x, std::initializer_list<std::int64_t> dims, Options options, bool keep = false) { \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes(dims), keep, options);                             \
+#define TENET_REDUCTION_WITH(function, Op, Options)                                                            \
+  TENET_REDUCTION(function, Op)                                                                                \
+  template <auto... Dims, detail::TensorArg X, class Keep = std::false_type>                                   \
+    requires std::is_convertible_v<Keep, bool>                                                                 \
+  [[nodiscard]] constexpr auto function(X&& x, Options options, Keep keep = {}) {                              \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::static_dims<X, Dims...>(), keep, options); \
+  }                                                                                                            \
+  template <detail::TensorArg X, detail::DimsArg Dims>                                                         \
+  [[nodiscard]] constexpr auto function(X&& x, Dims const& dims, Options options, bool keep = false) {         \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::dim_list(dims), keep, options);            \
+  }                                                                                                            \
+  template <detail::TensorArg X>                                                                               \
+  [[nodiscard]] constexpr auto function(X&& x, std::initializer_list<std::int64_t> dims, Options options,      \
+                                        bool keep = false) {                                                   \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes(dims), keep, options);                       \
   }
 
 #define TENET_REDUCTION_MEMBER_AS(member, function) \
@@ -156,16 +158,17 @@ template <class Op> struct Reducer : Operation<Op> {
   TENET_BRACED_MEMBER_AS(member, function, std::initializer_list<std::int64_t>)
 #define TENET_REDUCTION_MEMBER(function) TENET_REDUCTION_MEMBER_AS(function, function)
 
-#define TENET_REDUCTION_MEMBER_WITH(member, function, Options)                                                         \
-  TENET_REDUCTION_MEMBER_AS(member, function)                                                                          \
-  template <auto... Dims, class... Keep> [[nodiscard]] TENET_TAGGED auto member(Options options, Keep... keep) const { \
-    return ::tenet::function<Dims...>(static_cast<Self const&>(*this), options, keep...);                              \
-  }                                                                                                                    \
-  template <DimsArg Dims>                                                                                              \
-  [[nodiscard]] TENET_TAGGED auto member(Dims const& dims, Options options, bool keep = false) const {                 \
-    return ::tenet::function(static_cast<Self const&>(*this), dims, options, keep);                                    \
-  }                                                                                                                    \
-  [[nodiscard]] TENET_TAGGED auto member(std::initializer_list<std::int64_t> dims, Options options, bool keep = false) \
-      const {                                                                                                          \
-    return ::tenet::function(static_cast<Self const&>(*this), dims, options, keep);                                    \
+#define TENET_REDUCTION_MEMBER_WITH(member, function, Options)                                                   \
+  TENET_REDUCTION_MEMBER_AS(member, function)                                                                    \
+  template <auto... Dims, class... Keep>                                                                         \
+  [[nodiscard]] TENET_TAGGED constexpr auto member(Options options, Keep... keep) const {                        \
+    return ::tenet::function<Dims...>(static_cast<Self const&>(*this), options, keep...);                        \
+  }                                                                                                              \
+  template <DimsArg Dims>                                                                                        \
+  [[nodiscard]] TENET_TAGGED constexpr auto member(Dims const& dims, Options options, bool keep = false) const { \
+    return ::tenet::function(static_cast<Self const&>(*this), dims, options, keep);                              \
+  }                                                                                                              \
+  [[nodiscard]] TENET_TAGGED constexpr auto member(std::initializer_list<std::int64_t> dims, Options options,    \
+                                                   bool keep = false) const {                                    \
+    return ::tenet::function(static_cast<Self const&>(*this), dims, options, keep);                              \
   }

@@ -64,7 +64,8 @@ template <class Op, class Target, class... Operands>
 TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
   using Present = KindsOf<Target, Operands...>;
   constexpr bool is_dense = !Present::overridden && !Present::poisoned && !Present::sparse;
-  if constexpr (is_dense && Present::recorded) RecordedCall<Op>::update(op, target, operands...);
+  if constexpr (is_dense && Present::fixed) FixedCall<Op>::update(op, target, operands...);
+  else if constexpr (is_dense && Present::recorded) RecordedCall<Op>::update(op, target, operands...);
   else if constexpr (is_dense && Present::erased) ErasedCall<Op>::update(op, target, operands...);
   else dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
 }

@@ -92,95 +92,111 @@ TENET_PLAIN_VIEW(Movedim, movedim, 1, 2)
 TENET_PLAIN_VIEW(AsStrided, as_strided, )
 #undef TENET_PLAIN_VIEW
 
+/// `narrow` or `select`, with all its arguments given at compile time.
+template <int64_t Start, int64_t Length, bool Selects>
+struct StaticNarrow : ViewWithDims<StaticNarrow<Start, Length, Selects>, rules::Narrow<Start, Length, Selects>> {
+  static constexpr std::string_view name = Selects ? "select" : "narrow";
+  template <Backend B> Handle run(Handle const& x, Sizes const& dims) const {
+    return Selects ? restride::select(x, dims[0], Start) : restride::narrow(x, dims[0], Start, Length);
+  }
+};
+
 }  // namespace tenet::detail::inline TENET_TARGET
 
 namespace tenet::inline TENET_TARGET {
 
 /// The same elements in a new shape, of which one size may be -1; a view where the strides allow, else a copy.
-template <detail::TensorArg X> [[nodiscard]] auto reshape(X&& x, Sizes const& sizes) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto reshape(X&& x, Sizes const& sizes) {
   return detail::dispatch(detail::Reshape{}, TENET_FORWARD(x), sizes);
 }
-template <auto... Extents, detail::TensorArg X> [[nodiscard]] auto reshape(X&& x) {
+template <auto... Extents, detail::TensorArg X> [[nodiscard]] constexpr auto reshape(X&& x) {
   return detail::dispatch(detail::Reshape{}, TENET_FORWARD(x), detail::Static<Extents...>{});
 }
 
 /// As `reshape`, but throws instead of copying, so that writes are sure to reach x.
-template <detail::TensorArg X> [[nodiscard]] auto view(X&& x, Sizes const& sizes) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto view(X&& x, Sizes const& sizes) {
   return detail::dispatch(detail::StrictView{}, TENET_FORWARD(x), sizes);
 }
 
 /// Merges the dims from `first` to `last` into one.
-template <detail::TensorArg X> [[nodiscard]] auto flatten(X&& x, std::int64_t first, std::int64_t last = -1) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto flatten(X&& x, std::int64_t first, std::int64_t last = -1) {
   return detail::dispatch(detail::Flatten{}, TENET_FORWARD(x), Sizes{first, last});
 }
-template <auto First = 0, auto Last = -1, detail::TensorArg X> [[nodiscard]] auto flatten(X&& x) {
+template <auto First = 0, auto Last = -1, detail::TensorArg X> [[nodiscard]] constexpr auto flatten(X&& x) {
   return detail::dispatch(detail::Flatten{}, TENET_FORWARD(x), detail::Static<First, Last>{});
 }
 
 /// A view with the dims in the given order.
-template <detail::TensorArg X> [[nodiscard]] auto permute(X&& x, Sizes const& dims) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto permute(X&& x, Sizes const& dims) {
   return detail::dispatch(detail::Permute{}, TENET_FORWARD(x), dims);
 }
-template <auto... Dims, detail::TensorArg X> [[nodiscard]] auto permute(X&& x) {
+template <auto... Dims, detail::TensorArg X> [[nodiscard]] constexpr auto permute(X&& x) {
   return detail::dispatch(detail::Permute{}, TENET_FORWARD(x), detail::Static<Dims...>{});
 }
 
 /// A view with two dims swapped.
-template <detail::TensorArg X> [[nodiscard]] auto transpose(X&& x, std::int64_t first, std::int64_t second) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto transpose(X&& x, std::int64_t first, std::int64_t second) {
   return detail::dispatch(detail::Transpose{}, TENET_FORWARD(x), Sizes{first, second});
 }
-template <auto First, auto Second, detail::TensorArg X> [[nodiscard]] auto transpose(X&& x) {
+template <auto First, auto Second, detail::TensorArg X> [[nodiscard]] constexpr auto transpose(X&& x) {
   return detail::dispatch(detail::Transpose{}, TENET_FORWARD(x), detail::Static<First, Second>{});
 }
 
 /// A view without the dims of size 1: all of them, or those among the given ones.
-template <detail::TensorArg X> [[nodiscard]] auto squeeze(X&& x, Sizes const& dims) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto squeeze(X&& x, Sizes const& dims) {
   return detail::dispatch(detail::Squeeze{}, TENET_FORWARD(x), dims);
 }
-template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto squeeze(X&& x, Dim dim) {
+template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] constexpr auto squeeze(X&& x, Dim dim) {
   return detail::dispatch(detail::Squeeze{}, TENET_FORWARD(x), Sizes{dim});
 }
-template <auto... Dims, detail::TensorArg X> [[nodiscard]] auto squeeze(X&& x) {
-  return detail::dispatch(detail::Squeeze{}, TENET_FORWARD(x), detail::static_dims<Dims...>());
+template <auto... Dims, detail::TensorArg X> [[nodiscard]] constexpr auto squeeze(X&& x) {
+  return detail::dispatch(detail::Squeeze{}, TENET_FORWARD(x), detail::static_dims<X, Dims...>());
 }
 
 /// A view with a new dim of size 1.
 TENET_ALONG_DIM(unsqueeze, Unsqueeze)
 
 /// A view that repeats dims of size 1 without copying; -1 keeps a size.
-template <detail::TensorArg X> [[nodiscard]] auto expand(X&& x, Sizes const& sizes) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto expand(X&& x, Sizes const& sizes) {
   return detail::dispatch(detail::Expand{}, TENET_FORWARD(x), sizes);
 }
 
 /// A view of `length` elements from `start` along a dim.
 template <detail::TensorArg X>
-[[nodiscard]] auto narrow(X&& x, std::int64_t dim, std::int64_t start, std::int64_t length) {
+[[nodiscard]] constexpr auto narrow(X&& x, std::int64_t dim, std::int64_t start, std::int64_t length) {
   return detail::dispatch(detail::Narrow{}, TENET_FORWARD(x), dim, start, length);
+}
+template <auto Dim, std::int64_t Start, std::int64_t Length, detail::TensorArg X>
+[[nodiscard]] constexpr auto narrow(X&& x) {
+  return detail::dispatch(detail::StaticNarrow<Start, Length, false>{}, TENET_FORWARD(x), detail::Static<Dim>{});
 }
 
 /// A view of one index of a dim, without that dim.
-template <detail::TensorArg X> [[nodiscard]] auto select(X&& x, std::int64_t dim, std::int64_t index) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto select(X&& x, std::int64_t dim, std::int64_t index) {
   return detail::dispatch(detail::Select{}, TENET_FORWARD(x), dim, index);
+}
+template <auto Dim, std::int64_t At, detail::TensorArg X> [[nodiscard]] constexpr auto select(X&& x) {
+  return detail::dispatch(detail::StaticNarrow<At, 1, true>{}, TENET_FORWARD(x), detail::Static<Dim>{});
 }
 
 /// A view of a diagonal of two dims, as a new last dim.
 template <detail::TensorArg X>
-[[nodiscard]] auto diagonal(X&& x, std::int64_t offset = 0, std::int64_t first = 0, std::int64_t second = 1) {
+[[nodiscard]] constexpr auto diagonal(X&& x, std::int64_t offset = 0, std::int64_t first = 0, std::int64_t second = 1) {
   return detail::dispatch(detail::Diagonal{}, TENET_FORWARD(x), offset, first, second);
 }
 
 /// A view of the windows of `size` elements that start every `step` along a dim, as a new last dim.
 template <detail::TensorArg X>
-[[nodiscard]] auto unfold(X&& x, std::int64_t dim, std::int64_t size, std::int64_t step) {
+[[nodiscard]] constexpr auto unfold(X&& x, std::int64_t dim, std::int64_t size, std::int64_t step) {
   return detail::dispatch(detail::Unfold{}, TENET_FORWARD(x), dim, size, step);
 }
 
 /// A view with some dims moved to new places.
-template <detail::TensorArg X> [[nodiscard]] auto movedim(X&& x, Sizes const& from, Sizes const& to) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto movedim(X&& x, Sizes const& from, Sizes const& to) {
   return detail::dispatch(detail::Movedim{}, TENET_FORWARD(x), from, to);
 }
 template <detail::TensorArg X, detail::Integer From, detail::Integer To>
-[[nodiscard]] auto movedim(X&& x, From from, To to) {
+[[nodiscard]] constexpr auto movedim(X&& x, From from, To to) {
   return detail::dispatch(detail::Movedim{}, TENET_FORWARD(x), Sizes{from}, Sizes{to});
 }
 
@@ -196,6 +212,18 @@ template <class Self> struct ViewMembers {
   TENET_MEMBER(permute)
   TENET_BRACED_MEMBER(permute, Sizes const&)
   TENET_MEMBER(transpose)
+  /// The transpose of a matrix; with fewer dims, the tensor itself.
+  [[nodiscard]] TENET_TAGGED constexpr auto t() const {
+    auto const& self = static_cast<Self const&>(*this);
+    if constexpr (static_rank<shape_of<Self>> > 2) refuse<Fault::more_than_matrix, Self>();
+    else if constexpr (!is_ranked<shape_of<Self>> || SparseKind<Self>)
+      if (self.dim() > 2) fail<ShapeError>("t", {"the shape ", self.sizes(), " has more than two dims; use mT()"});
+    return ::tenet::transpose<0, -1>(self);
+  }
+  /// The transpose of the last two dims.
+  [[nodiscard]] TENET_TAGGED constexpr auto mT() const {
+    return ::tenet::transpose<-2, -1>(static_cast<Self const&>(*this));
+  }
   TENET_MEMBER(squeeze)
   TENET_BRACED_MEMBER(squeeze, Sizes const&)
   TENET_MEMBER(unsqueeze)
@@ -205,7 +233,7 @@ template <class Self> struct ViewMembers {
   TENET_MEMBER(diagonal)
   TENET_MEMBER(unfold)
   TENET_MEMBER(movedim)
-  [[nodiscard]] TENET_TAGGED auto movedim(Sizes const& from, Sizes const& to) const {
+  [[nodiscard]] TENET_TAGGED constexpr auto movedim(Sizes const& from, Sizes const& to) const {
     return ::tenet::movedim(static_cast<Self const&>(*this), from, to);
   }
 };

@@ -129,6 +129,21 @@ struct Matmul {
   }
 };
 
+struct Dot {
+  static constexpr Extents apply(Extents const& a, Extents const& b) {
+    if ((a.ranked() && a.rank != 1) || (b.ranked() && b.rank != 1)) return Extents::failed(Fault::vectors);
+    int64_t length = a.at[0];
+    Fault const fault = a.ranked() && b.ranked() ? align(length, b.at[0], Fault::vector_lengths) : Fault::none;
+    return fault == Fault::none ? Extents{} : Extents::failed(fault);
+  }
+};
+
+struct Outer {
+  static constexpr Extents apply(Extents const& a, Extents const& b) {
+    return a.rank == 1 && b.rank == 1 ? Extents{.rank = 2, .at = {a.at[0], b.at[0]}} : Extents::any();
+  }
+};
+
 /// `x @ weight.T + bias`.
 struct Linear {
   static constexpr Extents apply(Extents const& x, Extents weight, Extents const& bias) {
@@ -146,11 +161,12 @@ struct Attention {
   }
 };
 
+/// Over the given dims, or over all if there are none.
 template <bool Keep> struct Reduce : TakesDims<Reduce<Keep>> {
   static constexpr Extents with_dims(Extents const& shape, Extents const& dims) {
     Extents result;
     for (int d = 0; d < shape.rank; ++d) {
-      if (!contains(dims, d)) result.push(shape.at[d]);
+      if (dims.rank > 0 && !contains(dims, d)) result.push(shape.at[d]);
       else if (Keep) result.push(1);
     }
     return result;
@@ -180,9 +196,23 @@ struct Permute : TakesDims<Permute> {
 
 struct Squeeze : TakesDims<Squeeze> {
   static constexpr Extents with_dims(Extents const& shape, Extents const& dims) {
-    for (int d = 0; d < shape.rank; ++d)
-      if (contains(dims, d) && shape.at[d] >= 0 && shape.at[d] != 1) return Extents::failed(Fault::squeeze);
-    return Reduce<false>::with_dims(shape, dims);
+    Extents result;
+    for (int d = 0; d < shape.rank; ++d) {
+      if (dims.rank == 0 ? shape.at[d] != 1 : !contains(dims, d)) result.push(shape.at[d]);
+      else if (shape.at[d] >= 0 && shape.at[d] != 1) return Extents::failed(Fault::squeeze);
+    }
+    return result;
+  }
+};
+
+/// Length elements from Start. If it Selects, that is one, and the dim goes.
+template <int64_t Start, int64_t Length, bool Selects> struct Narrow : TakesDims<Narrow<Start, Length, Selects>> {
+  static constexpr Extents with_dims(Extents shape, Extents const& dims) {
+    if (shape.rank == 0) return Extents::failed(Fault::dim_range);
+    int64_t const extent = std::exchange(shape.at[dims.at[0]], Length), first = Start < 0 ? Start + extent : Start;
+    if (Length < 0 || (extent >= 0 && (first < 0 || first + Length > extent)))
+      return Extents::failed(Fault::index_range);
+    return Selects ? Reduce<false>::with_dims(shape, dims) : shape;
   }
 };
 

@@ -20,7 +20,8 @@ inline constexpr Dynamic dyn{};
 /// A shape of known rank; each extent is an int, `dyn` or a name.
 template <auto... Extents> struct Shape {
   static_assert(([] {
-                  using Extent = std::remove_cv_t<decltype(Extents)>;
+                  // nvcc makes a reference of it.
+                  using Extent = std::remove_cvref_t<decltype(Extents)>;
                   if constexpr (detail::Integer<Extent>) return static_cast<std::int64_t>(Extents) >= 0;
                   else return std::is_same_v<Extent, Dynamic> || std::is_base_of_v<NamedDim, Extent>;
                 }() &&
@@ -63,21 +64,22 @@ struct Extents {
 /// All the extents that take part in one rule. A name's code is its first place among them.
 template <auto... All> struct ExtentPool {
   template <auto Value> static constexpr int64_t encode() {
-    using T = std::remove_cv_t<decltype(Value)>;
+    using T = std::remove_cvref_t<decltype(Value)>;
     if constexpr (std::is_integral_v<T>) {
       return static_cast<int64_t>(Value);
     } else if constexpr (std::is_same_v<T, Dynamic>) {
       return Extents::unknown;
     } else {
       int64_t code = Extents::first_name;
-      (void)((std::is_same_v<T, std::remove_cv_t<decltype(All)>> || (--code, false)) || ...);
+      (void)((std::is_same_v<T, std::remove_cvref_t<decltype(All)>> || (--code, false)) || ...);
       return code;
     }
   }
 
   template <int64_t Code> static constexpr auto decode() {
     if constexpr (Extents::is_name(Code))
-      return std::tuple_element_t<to_size(Extents::first_name - Code), std::tuple<decltype(All)...>>{};
+      return std::tuple_element_t<to_size(Extents::first_name - Code),
+                                  std::tuple<std::remove_cvref_t<decltype(All)>...>>{};
     else if constexpr (Code < 0 || Code > std::numeric_limits<int>::max()) return dyn;
     else return static_cast<int>(Code);
   }

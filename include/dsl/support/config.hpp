@@ -60,18 +60,29 @@
 #endif
 
 #ifdef __OPTIMIZE__
-#define TENET_INLINE __attribute__((always_inline)) inline
+#define TENET_INLINE_LAMBDA __attribute__((always_inline))
 #else
-#define TENET_INLINE inline
+#define TENET_INLINE_LAMBDA
 #endif
+#define TENET_INLINE TENET_INLINE_LAMBDA inline
 #define TENET_NOINLINE __attribute__((noinline))
 
 // What a program and its shared libraries must have once between them, even under -fvisibility=hidden. State so marked
 // stands in `detail::process`, which is the name by which the CMake target exports it to plugins.
 #define TENET_PROCESS_WIDE __attribute__((visibility("default")))
 
-// A function on lanes: it runs on the host and on a device, and is inlined into its loop.
-#define TENET_LANE TENET_HD TENET_INLINE
+// A function on lanes: it runs on the host, on a device and where it can at compile time, and is inlined into its loop.
+#define TENET_LANE TENET_HD TENET_INLINE constexpr
+
+// For code that a device may run too: a statement that throws, and a call whose arguments would need local memory
+// there.
+#ifdef __CUDA_ARCH__
+#define TENET_OR_TRAP(...) __builtin_trap()
+#define TENET_NOINLINE_ON_HOST
+#else
+#define TENET_NOINLINE_ON_HOST TENET_NOINLINE
+#define TENET_OR_TRAP(...) __VA_ARGS__
+#endif
 
 #if defined(__CUDA_ARCH__)
 #define TENET_UNROLL _Pragma("unroll")

@@ -34,6 +34,19 @@ enum class Fault : std::uint8_t {
   not_fusable,
   not_differentiable,
   would_be_dense,
+  // Fixed
+  fixed_list,
+  no_fixed_form,
+  fixed_only,
+  tensor_into_fixed,
+  item_value,
+  item_into_plainer,
+  item_list,
+  item_beside_tensor,
+  vmap_argument,
+  vmap_counts,
+  vmap_result,
+  jacobian_types,
   // shapes
   broadcast,
   names,
@@ -49,6 +62,14 @@ enum class Fault : std::uint8_t {
   squeeze,
   chunks,
   index_count,
+  index_range,
+  more_than_matrix,
+  vectors,
+  vector_lengths,
+  three_vectors,
+  matrix,
+  square,
+  right_side,
   einsum_syntax,
   einsum_operands,
   einsum_output,
@@ -83,6 +104,19 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise and real, and read no Variable but its arguments; compute the rest outside fused()");
   static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a real floating dtype can require a gradient; convert with .to<f32>()");
   static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
+  
+  static_assert(F != Fault::fixed_list, "tenet: the list does not fit the shape of this Fixed; give one element, or one braced row, for each index of its first dim");
+  static_assert(F != Fault::no_fixed_form, "tenet: this call has no result of a fixed shape; give dims and sizes as template arguments, as in sum<0>(x), or call it on tensor(x)");
+  static_assert(F != Fault::fixed_only, "tenet: this operation takes a Fixed; convert with to_fixed(), or call it on each item with vmap()");
+  static_assert(F != Fault::tensor_into_fixed, "tenet: a tensor cannot be stored in a Fixed as it is; copy it with to_fixed()");
+  static_assert(F != Fault::item_value, "tenet: within vmap() or jacobian() a value is no plain number or bool; compute with tenet's functions, and choose with where()");
+  static_assert(F != Fault::item_into_plainer, "tenet: this variable cannot hold a value that varies with the argument of vmap() or jacobian(); declare a new one with auto, or start from zeros_like(argument)");
+  static_assert(F != Fault::item_list, "tenet: within vmap() or jacobian() a Fixed cannot hold what varies; join such values with stack<0>(a, b, ...)");
+  static_assert(F != Fault::item_beside_tensor, "tenet: within vmap() or jacobian() a tensor cannot be an operand; capture a copy from to_fixed(), or pass it to vmap()");
+  static_assert(F != Fault::vmap_argument, "tenet: vmap takes typed tensors of real dtypes whose extents after the first are numbers; declare them as in Tensor<f32, CPU, Shape<dyn, 3>>");
+  static_assert(F != Fault::vmap_counts, "tenet: the arguments of vmap must have the same first extent; expand one, or capture it as a Fixed");
+  static_assert(F != Fault::vmap_result, "tenet: the function given to vmap must return a Fixed or an item, or a tuple of them; take its arguments as auto, and wrap a number in a Fixed");
+  static_assert(F != Fault::jacobian_types, "tenet: a derivative needs a Fixed of f32 or f64 and a function that gives one such value; convert with .to<f64>(), or join results with cat<0>()");
   static_assert(F != Fault::broadcast, "tenet: the shapes do not broadcast; counted from the right, extents must be equal or 1");
   static_assert(F != Fault::names, "tenet: dims with different names do not align; transpose an operand, or convert it to a shape with dyn");
   static_assert(F != Fault::inner_sizes, "tenet: matmul needs the left operand's last extent to equal the right one's second to last; transpose one of them");
@@ -97,6 +131,14 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::squeeze, "tenet: only a dim of extent 1 can be squeezed; select or reduce a longer one");
   static_assert(F != Fault::chunks, "tenet: this extent does not fall into that many chunks; choose a count that divides it, or use split()");
   static_assert(F != Fault::index_count, "tenet: the number of indices does not fit the shape's rank; give one for each dim");
+  static_assert(F != Fault::index_range, "tenet: the elements asked for do not all lie within this extent; change the start or the length");
+  static_assert(F != Fault::more_than_matrix, "tenet: t() takes at most two dims; use mT() or transpose()");
+  static_assert(F != Fault::vectors, "tenet: dot needs two operands of one dim each; use matmul(), or flatten them");
+  static_assert(F != Fault::vector_lengths, "tenet: dot needs vectors of one length; narrow the longer one");
+  static_assert(F != Fault::three_vectors, "tenet: cross needs operands whose last extent is 3; narrow or transpose them");
+  static_assert(F != Fault::matrix, "tenet: this operation needs a matrix of two dims; select one, or use vmap() for a batch");
+  static_assert(F != Fault::square, "tenet: this operation needs a square matrix of two dims; select one, or use vmap() for a batch");
+  static_assert(F != Fault::right_side, "tenet: the right side must be a vector or a matrix with as many rows as the system; transpose it");
   static_assert(F != Fault::einsum_syntax, "tenet: einsum's subscripts are malformed; write letters, with at most one ... in each term, as in ij,jk->ik");
   static_assert(F != Fault::einsum_operands, "tenet: einsum needs one term for each operand and one letter for each of its dims; change the subscripts");
   static_assert(F != Fault::einsum_output, "tenet: each letter of einsum's output must appear in an input, and only once in the output; change the subscripts");

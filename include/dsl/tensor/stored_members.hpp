@@ -41,7 +41,9 @@ template <class Self> struct StoredMembers {
 
   /// Writes the values of a tensor of any dtype and device, which broadcasts to this one.
   template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) {
-    if constexpr (ErasedKind<X> || (ErasedKind<Self> && TypedKind<X>)) {
+    if constexpr (SmallKind<X>) {
+      copy_(shared_or_copied(source));
+    } else if constexpr (ErasedKind<X> || (ErasedKind<Self> && TypedKind<X>)) {
       dispatch(Store{}, self(), Dependent<X, AnyTensor>{source}.to(self().device()).to(self().dtype()));
     } else if constexpr (!TypedKind<X>) {
       dispatch(Store{}, self(), source);

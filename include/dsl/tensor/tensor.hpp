@@ -64,6 +64,9 @@ TENET_ROUTINE Handle const& no_elements(ScalarType dtype, Backend backend) {
 template <class X, ScalarType S, Backend B>
 concept ValuesOf = TypedKind<X> && Bare<X>::dtype() == S && Bare<X>::backend() == B;
 
+template <class X, ScalarType S>
+concept FixedOf = SmallKind<X> && X::dtype() == S;
+
 template <class To, class From> struct InferConverted : Infer<rules::Convert, To, From> {};
 template <class From> struct InferConverted<AnyShape, From> : Known<AnyShape> {};
 
@@ -97,6 +100,11 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Sh, detail::shape_of<X>>();
     detail::check_shape(handle_->sizes, Sh{});
   }
+
+  /// Copies a Fixed of the same dtype.
+  template <detail::FixedOf<S> X>
+    requires(B == CPU)
+  TENET_TAGGED Tensor(X const& values) : Tensor{detail::shared_or_copied(values)} {}
 
   /// Assigning to a named tensor rebinds it.
   Tensor& operator=(Tensor const&) & = default;
@@ -141,6 +149,7 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
 };
 
 template <detail::TypedKind X> Tensor(X) -> Tensor<X::dtype(), X::backend(), typename X::shape_type>;
+template <detail::SmallKind X> Tensor(X) -> Tensor<X::dtype(), CPU, typename X::shape_type>;
 template <detail::PoisonKind X> Tensor(X) -> Tensor<f32>;
 
 /// A tensor of indices.

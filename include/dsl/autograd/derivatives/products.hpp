@@ -71,6 +71,12 @@ void derive(Addmm, Record& tape, auto const& x, auto const& a, auto const& b, Ad
       tape.template as<Record::factor_dtype>(a));
 }
 
+void derive(Dot, auto& tape, auto const& a, auto const& b) {
+  auto const times = [](auto const& grad, auto const& other) { return grad * other; };
+  tape.flow(a, times, b);
+  tape.flow(b, times, a);
+}
+
 void derive(Outer, auto& tape, auto const& a, auto const& b) {
   tape.flow(a, [](auto const& grad, auto const& right) { return matmul(grad, right); }, b);
   tape.flow(b, [](auto const& grad, auto const& left) { return matmul(left, grad); }, a);

@@ -17,8 +17,14 @@ template <class R>
 concept Borrowable = std::ranges::contiguous_range<R> && std::ranges::borrowed_range<R> &&
                      !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>;
 
+/// A range of Fixed values.
 template <class R>
-concept TensorSource = TensorKind<R> || ElementRange<R>;
+concept FixedRange = std::ranges::sized_range<R> && SmallKind<item_of<R>>;
+
+template <class R>
+concept TensorSource = TensorKind<R> || SmallKind<R> || ElementRange<R> || FixedRange<R>;
+
+template <auto... E> Shape<dyn, E...> many_of(Shape<E...>);
 
 template <class T, class Deleter> struct DeleterOwner final : Owner {
   T* data;
@@ -41,6 +47,21 @@ inline namespace TENET_TARGET {
 template <class Source> auto shared_or_copied(Source&& source) {
   if constexpr (TensorKind<Source>) {
     return source.eval();
+  } else if constexpr (SmallKind<Source>) {
+    return shared_or_copied(std::span{&std::as_const(source), 1})[0];
+  } else if constexpr (FixedRange<Source>) {
+    using Item = item_of<Source>;
+    using Result = Tensor<Item::dtype(), CPU, decltype(many_of(shape_of<Item>{}))>;
+    Sizes const sizes = joined({std::ranges::size(source)}, Item::sizes());
+    if constexpr (Borrowable<Source>) {
+      return Access::adopt<Result>(
+          Handle::on_memory(std::ranges::data(source), Item::dtype(), CPU, sizes, contiguous_strides(sizes), nullptr));
+    } else {
+      Handle result = Kernels<Result::backend()>::allocate(Item::dtype(), sizes, CPU);
+      std::byte* out = result->data;
+      for (Item const& item : source) std::memcpy(std::exchange(out, out + sizeof item), item.data(), sizeof item);
+      return Access::adopt<Result>(std::move(result));
+    }
   } else {
     using Result = Tensor<scalar_type_of<item_of<Source>>>;
     Sizes const sizes{std::ranges::size(source)};

@@ -153,6 +153,12 @@ template <ScalarType S = f32, Backend B = CPU, detail::Integer Columns>
 template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> eye(std::int64_t rows) {
   return eye<S, B>(rows, rows);
 }
+template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>
+  requires(detail::static_rank<Sh> == 2)
+[[nodiscard]] Tensor<S, B, Sh> eye(Sh shape) {
+  Sizes const sizes = detail::known_sizes(shape);
+  return eye<S, B>(sizes[0], sizes[1]);
+}
 template <class Maker = detail::Identity>
 [[nodiscard]] auto eye(std::int64_t rows, std::int64_t columns, Options const& options) {
   return detail::create(Maker{rows, columns}, options, detail::default_floating());

@@ -203,18 +203,22 @@ namespace tenet::inline TENET_TARGET {
 /// Sums products as the subscripts say, as in "ij,jk->ik"; given as a template argument, they are checked at compile
 /// time.
 template <detail::StaticText Equation, detail::TensorArg First, detail::TensorArg... Rest>
-[[nodiscard]] auto einsum(First const& first, Rest const&... rest) {
+[[nodiscard]] constexpr auto einsum(First const& first, Rest const&... rest) {
   // The string goes on as a pack of chars, since nvcc mishandles it as an argument of class templates.
   auto const op = []<std::size_t... At>(std::index_sequence<At...>) {
     return detail::Einsum<Equation.letters[At]...>{};
   }(std::make_index_sequence<sizeof(Equation.letters) - 1>{});
-  return detail::dispatch(op, std::tie(first, rest...), std::string_view{op.text});
+  // Device code cannot reach the text, and a Fixed does not need it.
+  if constexpr ((detail::SmallKind<First> && ... && detail::SmallKind<Rest>))
+    return detail::dispatch(op, std::tie(first, rest...), std::string_view{});
+  else return detail::dispatch(op, std::tie(first, rest...), std::string_view{op.text});
 }
 template <detail::TensorArg First, detail::TensorArg... Rest>
-[[nodiscard]] auto einsum(std::string_view equation, First const& first, Rest const&... rest) {
+[[nodiscard]] constexpr auto einsum(std::string_view equation, First const& first, Rest const&... rest) {
   return detail::dispatch(detail::Einsum<>{}, std::tie(first, rest...), equation);
 }
-template <detail::TensorList List> [[nodiscard]] auto einsum(std::string_view equation, List const& operands) {
+template <detail::TensorList List>
+[[nodiscard]] constexpr auto einsum(std::string_view equation, List const& operands) {
   return detail::dispatch(detail::Einsum<>{}, operands, equation);
 }
 

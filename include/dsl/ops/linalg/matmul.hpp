@@ -75,6 +75,17 @@ struct Matmul : Operation<Matmul> {
   }
 };
 
+struct Dot : Operation<Dot> {
+  static constexpr std::string_view name = "dot";
+  static constexpr Signature signature{.domain = domain::numeric};
+  template <class A, class C> using Shaped = Infer<rules::Dot, shape_of<A>, shape_of<C>>;
+  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
+    if (a->rank() != 1 || a->sizes != b->sizes)
+      fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not vectors of one length"});
+    return multiplied<S, B>(name, a, b);
+  }
+};
+
 struct Linear : Operation<Linear> {
   static constexpr std::string_view name = "linear";
   template <class X, class W, class Bias> using Shaped = Infer<rules::Linear, shape_of<X>, shape_of<W>, shape_of<Bias>>;
@@ -114,6 +125,7 @@ struct Outer : Operation<Outer> {
   static constexpr std::string_view name = "outer";
   static constexpr Signature signature = Mul::signature;
   static constexpr Use use = Mul::use;
+  template <class A, class C> using Shaped = Infer<rules::Outer, shape_of<A>, shape_of<C>>;
 
   template <ScalarType S, Backend B, class Left, class Right> Handle run(Lazy<Left>&& a, Lazy<Right>&& b) const {
     if (Sizes const rows = sizes_of(a.leaves), columns = sizes_of(b.leaves); rows.size() != 1 || columns.size() != 1)
@@ -127,24 +139,29 @@ struct Outer : Operation<Outer> {
 namespace tenet::inline TENET_TARGET {
 
 /// The matrix product; a vector counts as one row or column, and the dims before the last two broadcast.
-template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto matmul(A&& a, B&& b) {
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto matmul(A&& a, B&& b) {
   return detail::dispatch(detail::Matmul{}, TENET_FORWARD(a), TENET_FORWARD(b));
+}
+
+/// The sum of the products of two vectors' elements.
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto dot(A const& a, B const& b) {
+  return detail::dispatch(detail::Dot{}, a, b);
 }
 
 /// x times the transposed weight, plus a bias.
 template <detail::TensorArg X, detail::TensorArg W, detail::OptionalTensorArg Bias = std::nullopt_t>
-[[nodiscard]] auto linear(X&& x, W&& weight, Bias const& bias = std::nullopt) {
+[[nodiscard]] constexpr auto linear(X&& x, W&& weight, Bias const& bias = std::nullopt) {
   return detail::dispatch(detail::Linear{}, TENET_FORWARD(x), TENET_FORWARD(weight), bias);
 }
 
 /// beta * x + alpha * (a @ b); a beta of 0 ignores x, even its NaNs.
 template <detail::TensorArg X, detail::TensorArg A, detail::TensorArg B>
-[[nodiscard]] auto addmm(X&& x, A&& a, B&& b, AddmmOptions const& factors = {}) {
+[[nodiscard]] constexpr auto addmm(X&& x, A&& a, B&& b, AddmmOptions const& factors = {}) {
   return detail::dispatch(detail::Addmm{}, TENET_FORWARD(x), TENET_FORWARD(a), TENET_FORWARD(b), factors);
 }
 
 /// The matrix of all products of two vectors' elements.
-template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto outer(A&& a, B&& b) {
+template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto outer(A&& a, B&& b) {
   return detail::dispatch(detail::Outer{}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
@@ -154,6 +171,7 @@ namespace tenet::detail::base {
 
 template <class Self> struct MatmulMembers {
   TENET_MEMBER(matmul)
+  TENET_MEMBER(dot)
   TENET_MEMBER(outer)
 };
 

@@ -137,19 +137,19 @@ TENET_UNARY(sigmoid, Sigmoid)
 /// x * sigmoid(x).
 TENET_UNARY(silu, Silu)
 /// x, scaled where it is negative.
-template <detail::TensorArg X> [[nodiscard]] auto leaky_relu(X&& x, LeakyReluOptions options = {}) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto leaky_relu(X&& x, LeakyReluOptions options = {}) {
   return detail::dispatch(detail::LeakyRelu{{}, options}, TENET_FORWARD(x));
 }
 /// x where it is positive, else alpha * expm1(x).
-template <detail::TensorArg X> [[nodiscard]] auto elu(X&& x, EluOptions options = {}) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto elu(X&& x, EluOptions options = {}) {
   return detail::dispatch(detail::Elu{{}, options}, TENET_FORWARD(x));
 }
 /// log(1 + exp(beta * x)) / beta, or x once beta * x passes the threshold.
-template <detail::TensorArg X> [[nodiscard]] auto softplus(X&& x, SoftplusOptions options = {}) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto softplus(X&& x, SoftplusOptions options = {}) {
   return detail::dispatch(detail::Softplus{{}, options}, TENET_FORWARD(x));
 }
 /// x times the standard normal distribution function of x.
-template <detail::TensorArg X> [[nodiscard]] auto gelu(X&& x, GeluOptions options = {}) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto gelu(X&& x, GeluOptions options = {}) {
   return detail::dispatch(detail::Gelu{{}, options}, TENET_FORWARD(x));
 }
 

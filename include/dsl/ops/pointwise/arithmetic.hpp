@@ -7,6 +7,7 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Add : Pointwise<Add> {
   static constexpr std::string_view name = "add";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V a, V b) { return a + b; }
   static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
   static PassedOn derivative(Wrt<1>, Unused, Unused, Unused);
@@ -16,6 +17,7 @@ struct Sub : Pointwise<Sub> {
   static constexpr std::string_view name = "sub";
   static constexpr Signature signature{
       .domain = domain::numeric, .promotes = true, .takes = Takes::expressions, .refuses_any_boolean = true};
+  static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V a, V b) { return a - b; }
   static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, Unused, Unused) { return -grad; }
@@ -24,6 +26,7 @@ struct Sub : Pointwise<Sub> {
 struct Mul : Pointwise<Mul> {
   static constexpr std::string_view name = "mul";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V a, V b) { return a * b; }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, V b) { return grad * b; }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, Unused) { return grad * a; }
@@ -32,6 +35,7 @@ struct Mul : Pointwise<Mul> {
 struct Div : Pointwise<Div> {
   static constexpr std::string_view name = "div";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V a, V b) { return a / b; }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, V b) { return grad / b; }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return -grad * (a / b / b); }
@@ -40,7 +44,7 @@ struct Div : Pointwise<Div> {
 struct Neg : Pointwise<Neg> {
   static constexpr std::string_view name = "neg";
   static constexpr Signature signature = pointwise(domain::numeric);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V x) { return -x; }
   template <class V> TENET_LANE static V derivative(V grad, Unused) { return -grad; }
 };
@@ -66,7 +70,7 @@ struct Sign : Pointwise<Sign> {
 struct Square : Pointwise<Square> {
   static constexpr std::string_view name = "square";
   static constexpr Signature signature = pointwise(domain::any, Lift::booleans_to_i64);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V x) { return x * x; }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * (x + x); }
 };
@@ -74,6 +78,7 @@ struct Square : Pointwise<Square> {
 struct Reciprocal : Pointwise<Reciprocal> {
   static constexpr std::string_view name = "reciprocal";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V x) { return V{1} / x; }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return -grad * y * y; }
 };
@@ -151,7 +156,7 @@ TENET_UNARY(reciprocal, Reciprocal)
 TENET_BINARY(copysign, Copysign)
 /// The point a fraction `weight` of the way from `start` to `end`.
 template <detail::TensorArg A, detail::TensorArg B, detail::OperandArg W>
-[[nodiscard]] auto lerp(A&& start, B&& end, W&& weight) {
+[[nodiscard]] constexpr auto lerp(A&& start, B&& end, W&& weight) {
   return detail::dispatch(detail::Lerp{}, TENET_FORWARD(start), TENET_FORWARD(end), TENET_FORWARD(weight));
 }
 

@@ -19,9 +19,10 @@ template <class Op> struct Comparison : Pointwise<Op, Yields::boolean> {
   static constexpr Use use = Use::compares;
   bool saturated = false, on_tie = false;
 
-  template <class A, class B> TENET_INLINE void prepare(ScalarType dtype, A const& a, B const& b) {
+  template <ScalarType S> TENET_INLINE constexpr void prepare(DtypeTag<S> /*dtype*/, auto const& a, auto const& b) {
+    constexpr Range range = Range::of(S);
     using Side = lane::Vec<int, 1>;
-    int const left = side(a, dtype), right = side(b, dtype);
+    int const left = side(a, range), right = side(b, range);
     saturated = left != right;
     on_tie = Op::holds(Side{left}, Side{right}).raw;
   }
@@ -32,8 +33,8 @@ template <class Op> struct Comparison : Pointwise<Op, Yields::boolean> {
   }
 
  private:
-  static int side(Scalar const& value, ScalarType dtype) { return side_of_range(value, dtype); }
-  template <class Node> static int side(Lazy<Node> const& /*tensor*/, ScalarType /*dtype*/) { return 0; }
+  static constexpr int side(Scalar const& value, Range const& range) { return range.side(value); }
+  static constexpr int side(auto const& /*tensor*/, Range const& /*range*/) { return 0; }
 };
 
 struct Eq : Comparison<Eq> {
@@ -104,9 +105,10 @@ struct IsClose : Pointwise<IsClose, Yields::boolean> {
   static constexpr Signature signature{.lift = Lift::to_floating, .takes = Takes::expressions};
   Tolerance tolerance;
 
-  void prepare(ScalarType /*dtype*/, auto const&... /*operands*/) const {
+  constexpr void prepare(auto /*dtype*/, auto const&... /*operands*/) const {
     if (!(tolerance.rtol >= 0 && tolerance.atol >= 0))
-      fail<ValueError>(name, {"rtol (", tolerance.rtol, ") and atol (", tolerance.atol, ") must not be negative"});
+      TENET_OR_TRAP(
+          fail<ValueError>(name, {"rtol (", tolerance.rtol, ") and atol (", tolerance.atol, ") must not be negative"}));
   }
   template <class V> TENET_LANE auto apply(V a, V b) const {
     auto const error = magnitude(a - b);
@@ -146,7 +148,8 @@ TENET_UNARY(isfinite, IsFinite)
 /// Where the sign bit is set, as it is for -0.0.
 TENET_UNARY(signbit, Signbit)
 /// Where |a - b| is at most atol + rtol * |b|.
-template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto isclose(A&& a, B&& b, Tolerance tolerance = {}) {
+template <detail::TensorArg A, detail::TensorArg B>
+[[nodiscard]] constexpr auto isclose(A&& a, B&& b, Tolerance tolerance = {}) {
   return detail::dispatch(detail::IsClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
@@ -165,7 +168,7 @@ template <class Self> struct ComparisonMembers {
   TENET_UNARY_MEMBER(isinf)
   TENET_UNARY_MEMBER(isfinite)
   TENET_UNARY_MEMBER(signbit)
-  [[nodiscard]] TENET_TAGGED auto isclose(auto const& other, Tolerance tolerance = {}) const {
+  [[nodiscard]] TENET_TAGGED constexpr auto isclose(auto const& other, Tolerance tolerance = {}) const {
     return ::tenet::isclose(static_cast<Self const&>(*this), other, tolerance);
   }
 };

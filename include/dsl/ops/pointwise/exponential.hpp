@@ -134,11 +134,12 @@ template <class V> TENET_LANE V integer_power(V base, V exponent) {
 struct Pow : Pointwise<Pow> {
   static constexpr std::string_view name = "pow";
   static constexpr Signature signature = pointwise(domain::any);
-  using Pointwise::prepare;
-  template <class Base> void prepare(ScalarType dtype, Base const& /*base*/, Scalar const& exponent) {
-    if (category(dtype) == Category::integer && exponent.to<double>() < 0)
-      fail<ValueError>(name,
-                       {"an integer cannot be raised to the negative power ", exponent, "; use a floating exponent"});
+  template <ScalarType S, class Exponent>
+  constexpr void prepare(DtypeTag<S> /*dtype*/, auto const& /*base*/, Exponent const& exponent) {
+    if constexpr (category(S) == Category::integer && std::is_same_v<Exponent, Scalar>)
+      if (exponent.template to<double>() < 0)
+        TENET_OR_TRAP(fail<ValueError>(
+            name, {"an integer cannot be raised to the negative power ", exponent, "; use a floating exponent"}));
   }
   template <class V> TENET_LANE static V apply(V a, V b) {
     if constexpr (std::is_same_v<typename V::value_type, bool>) return a | ~b;

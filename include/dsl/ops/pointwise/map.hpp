@@ -59,7 +59,7 @@ namespace tenet::inline TENET_TARGET {
 /// Applies a pure function to each set of elements; it may be called more than once for one, and from any thread.
 template <class F, detail::TensorArg... X>
   requires(sizeof...(X) > 0)
-[[nodiscard]] auto map(F f, X&&... operands) {
+[[nodiscard]] constexpr auto map(F f, X&&... operands) {
   return detail::dispatch(detail::Map<F>{{}, std::move(f)}, TENET_FORWARD(operands)...);
 }
 

@@ -32,12 +32,33 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   static constexpr bool saves_slope = false;
   /// If so, y is an operand or a constant, so a 16-bit y is as good as an f32 one.
   static constexpr bool is_exact = false;
+  /// If so, `apply` only adds, subtracts, multiplies and divides, so it can take several elements of a Fixed at once.
+  static constexpr bool is_arithmetic = false;
   /// If so, the op has `fails(lanes...)`, a mask of the lanes that stop the kernel.
   template <ScalarType... Operands> static constexpr bool may_fail = false;
   template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
 
   /// Lets an op check its operands or adapt its parameters, once, before it becomes a node.
-  template <class... Operands> void prepare(ScalarType /*dtype*/, Operands const&... /*operands*/) {}
+  constexpr void prepare(auto /*dtype*/, auto const&... /*operands*/) {}
+
+  static constexpr ScalarType result_dtype(ScalarType dtype) {
+    return Result == Yields::boolean ? boolean : Result == Yields::real ? real_dtype(dtype) : dtype;
+  }
+  /// The dtype that an operand of another is converted to.
+  static constexpr ScalarType joining_dtype(ScalarType dtype) {
+    return Op::use == Use::computes ? compute_dtype(dtype) : dtype;
+  }
+
+  /// A number as an operand, if the op runs in dtype S.
+  template <ScalarType S> TENET_INLINE static constexpr auto number(Scalar const& value) {
+    using Node = Constant<joining_dtype(S)>;
+    [[maybe_unused]] constexpr Range range = Range::of(S);
+    if constexpr (Op::use == Use::selects)
+      if (!range.holds(value)) TENET_OR_TRAP(check_fits(Op::name, value, S));
+    if constexpr (Op::use == Use::compares && !is_complex(S))
+      if (int const side = range.side(value); side != 0) return Node::of(side > 0 ? range.high : range.low);
+    return Node::of(value);
+  }
 
   template <ScalarType S, Backend B = CPU, class... Operands> TENET_INLINE auto run(Operands&&... operands) const {
     return build<S>(std::index_sequence_for<Operands...>{}, TENET_FORWARD(operands)...);
@@ -47,14 +68,9 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   template <ScalarType S, std::size_t... At, class... Operands>
   TENET_INLINE auto build(std::index_sequence<At...> /*places*/, Operands&&... operands) const {
     Op op = static_cast<Op const&>(*this);
-    op.prepare(S, operands...);
-    constexpr ScalarType result = Result == Yields::boolean ? boolean : Result == Yields::real ? real_dtype(S) : S;
-    return combine<result>(op,
-                           operand < Op::signature.role(At) == Role::mask ? boolean : S > (TENET_FORWARD(operands))...);
-  }
-
-  static constexpr ScalarType joining_dtype(ScalarType dtype) {
-    return Op::use == Use::computes ? compute_dtype(dtype) : dtype;
+    op.prepare(DtypeTag<S>{}, operands...);
+    return combine<result_dtype(S)>(
+        op, operand < Op::signature.role(At) == Role::mask ? boolean : S > (TENET_FORWARD(operands))...);
   }
 
   template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) {
@@ -62,10 +78,7 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   }
 
   template <ScalarType S> TENET_INLINE static auto operand(Scalar const& value) {
-    if constexpr (Op::use == Use::selects) check_fits(Op::name, value, S);
-    if constexpr (Op::use == Use::compares && !is_complex(S))
-      if (int const side = side_of_range(value, S); side != 0) return constant<S>(extreme(S, side > 0));
-    return constant<joining_dtype(S)>(value);
+    return Lazy<Constant<joining_dtype(S)>>{number<S>(value), {}};
   }
 };
 
@@ -82,13 +95,13 @@ template <class Op, class... Operands> TENET_INLINE auto lazily(Op const& op, Op
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The public function of an op with one tensor, or with two operands of which one may be a number.
-#define TENET_UNARY(function, Op)                                                  \
-  template <detail::TensorArg X> [[nodiscard]] TENET_INLINE auto function(X&& x) { \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));                       \
+#define TENET_UNARY(function, Op)                                                            \
+  template <detail::TensorArg X> [[nodiscard]] TENET_INLINE constexpr auto function(X&& x) { \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));                                 \
   }
 #define TENET_BINARY(function, Op)                                             \
   template <class A, class B>                                                  \
     requires detail::OperandArgs<A, B>                                         \
-  [[nodiscard]] TENET_INLINE auto function(A&& a, B&& b) {                     \
+  [[nodiscard]] TENET_INLINE constexpr auto function(A&& a, B&& b) {           \
     return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b)); \
   }

@@ -109,9 +109,8 @@ struct MaskedFill : Pointwise<MaskedFill> {
   static constexpr Signature signature{.takes = Takes::expressions, .roles = {Role::value, Role::mask, Role::stored}};
   static constexpr Use use = Use::selects;
 
-  template <class Value>
-  void prepare(ScalarType /*dtype*/, auto const& /*x*/, auto const& /*mask*/, Value const& value) {
-    if constexpr (!std::is_same_v<Value, Scalar>)
+  constexpr void prepare(auto /*dtype*/, auto const& /*x*/, auto const& /*mask*/, auto const& value) {
+    if constexpr (requires { value.leaves; })
       if (Sizes const sizes = sizes_of(value.leaves); !sizes.empty())
         fail<ShapeError>(name, {"the value must be 0-d, not of shape ", sizes, "; use where()"});
   }
@@ -133,9 +132,10 @@ struct NanToNum : Pointwise<NanToNum> {
   double nan, posinf, neginf;
   bool has_posinf, has_neginf;
 
-  void prepare(ScalarType dtype, auto const& /*x*/) {
-    if (!has_posinf) posinf = info(dtype).largest;
-    if (!has_neginf) neginf = -info(dtype).largest;
+  template <ScalarType S> constexpr void prepare(DtypeTag<S> /*dtype*/, auto const& /*x*/) {
+    constexpr double largest = info(S).largest;
+    if (!has_posinf) posinf = largest;
+    if (!has_neginf) neginf = -largest;
   }
   template <class V> TENET_LANE V apply(V x) const {
     if constexpr (lane::Floating<V>)
@@ -161,29 +161,29 @@ TENET_BINARY(fmax, Fmax)
 TENET_BINARY(fmin, Fmin)
 /// `yes` where the mask is true, else `no`.
 template <detail::TensorArg M, detail::OperandArg A, detail::OperandArg B>
-[[nodiscard]] auto where(M&& mask, A&& yes, B&& no) {
+[[nodiscard]] constexpr auto where(M&& mask, A&& yes, B&& no) {
   return detail::dispatch(detail::Where{}, TENET_FORWARD(mask), TENET_FORWARD(yes), TENET_FORWARD(no));
 }
 /// x, with `value` where the mask is true.
 template <detail::TensorArg X, detail::TensorArg M, detail::OperandArg V>
-[[nodiscard]] auto masked_fill(X&& x, M&& mask, V&& value) {
+[[nodiscard]] constexpr auto masked_fill(X&& x, M&& mask, V&& value) {
   return detail::dispatch(detail::MaskedFill{}, TENET_FORWARD(x), TENET_FORWARD(mask), TENET_FORWARD(value));
 }
 /// Limits each element to [low, high]; one of the bounds may be `std::nullopt`.
 template <detail::TensorArg X, detail::OperandArg Low, detail::OperandArg High>
-[[nodiscard]] auto clamp(X&& x, Low&& low, High&& high) {
+[[nodiscard]] constexpr auto clamp(X&& x, Low&& low, High&& high) {
   return detail::dispatch(detail::Clamp{}, TENET_FORWARD(x), TENET_FORWARD(low), TENET_FORWARD(high));
 }
 template <detail::TensorArg X, detail::OperandArg Low>
-[[nodiscard]] auto clamp(X&& x, Low&& low, std::nullopt_t /*high*/ = std::nullopt) {
+[[nodiscard]] constexpr auto clamp(X&& x, Low&& low, std::nullopt_t /*high*/ = std::nullopt) {
   return detail::dispatch(detail::ClampOneSide<true>{}, TENET_FORWARD(x), TENET_FORWARD(low));
 }
 template <detail::TensorArg X, detail::OperandArg High>
-[[nodiscard]] auto clamp(X&& x, std::nullopt_t /*low*/, High&& high) {
+[[nodiscard]] constexpr auto clamp(X&& x, std::nullopt_t /*low*/, High&& high) {
   return detail::dispatch(detail::ClampOneSide<false>{}, TENET_FORWARD(x), TENET_FORWARD(high));
 }
 /// Replaces NaN and the infinities with finite values.
-template <detail::TensorArg X> [[nodiscard]] auto nan_to_num(X&& x, NanToNumOptions const& with = {}) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto nan_to_num(X&& x, NanToNumOptions const& with = {}) {
   return detail::dispatch(detail::NanToNum{{},
                                            with.nan,
                                            with.posinf.value_or(0),
