@@ -36,12 +36,15 @@ target_link_libraries(bench_tenet PRIVATE tenet::tenet)
 add_library(bench_twins OBJECT twins/any_tensor.cpp twins/static_shapes.cpp)
 target_link_libraries(bench_twins PRIVATE tenet::tenet)
 
+add_library(bench_small OBJECT small/jacobians.cpp small/tenet_bulk.cpp small/tenet_fixed.cpp)
+target_link_libraries(bench_small PRIVATE tenet::tenet)
+
 add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp)
 target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
 target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 
-add_library(bench_eigen OBJECT contestants/eigen.cpp)
-target_link_libraries(bench_eigen PRIVATE Eigen3::Eigen Threads::Threads)
+add_library(bench_eigen OBJECT contestants/eigen.cpp small/eigen.cpp)
+target_link_libraries(bench_eigen PRIVATE Eigen3::Eigen Threads::Threads TBB::tbb)
 
 # Hidden symbols in a shared library keep the linker from merging xtensor's xsimd with tenet's newer one. Its include
 # directory comes first, because the newer one lies beside TBB's headers.
@@ -57,4 +60,4 @@ endforeach()
 
 add_executable(bench main.cpp)
 target_link_libraries(bench PRIVATE
-  bench_harness bench_hand bench_tenet bench_twins bench_libtorch bench_eigen bench_xtensor tenet::dependencies)
+  bench_harness bench_hand bench_tenet bench_twins bench_small bench_libtorch bench_eigen bench_xtensor tenet::dependencies)

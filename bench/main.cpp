@@ -10,6 +10,7 @@
 #include "duels/duels.hpp"
 #include "harness/race.hpp"
 #include "harness/tables.hpp"
+#include "small/small.hpp"
 #include "twins/twins.hpp"
 #include "workloads.hpp"
 
@@ -27,14 +28,13 @@ std::vector<Race> races_between(std::vector<Contestant> const& contestants) {
   return races;
 }
 
-std::vector<Race> duels_between(std::vector<Duel> const& tenet, std::vector<Duel> const& libtorch) {
+std::vector<Race> duels_between(std::vector<Duel> const& tenet, std::vector<Duel> const& other,
+                                std::string const& peer = "libtorch") {
   std::vector<Race> races;
   races.reserve(tenet.size());
   for (std::size_t i = 0; i < tenet.size(); ++i)
-    races.push_back({tenet[i].name,
-                     tenet[i].inputs,
-                     {{"tenet", tenet[i].entry}, {"libtorch", libtorch.at(i).entry}},
-                     tenet[i].tolerance});
+    races.push_back(
+        {tenet[i].name, tenet[i].inputs, {{"tenet", tenet[i].entry}, {peer, other.at(i).entry}}, tenet[i].tolerance});
   return races;
 }
 
@@ -50,15 +50,19 @@ void run() {
   Contestant const libtorch = libtorch_contestant(), eigen = eigen_contestant(), xtensor = xtensor_contestant();
   Roles const roles{.subject = tenet.name, .baseline = hand.name, .peers = {libtorch.name, eigen.name, xtensor.name}};
   std::vector<Race> const comparison = races_between({hand, tenet, libtorch, eigen, xtensor});
-  std::vector<Race> const twins = joined(static_shape_twins(), any_tensor_twins());
+  std::vector<Race> const twins = joined(joined(static_shape_twins(), any_tensor_twins()), jacobian_twins());
 
   std::vector<Race> const duels =
       joined(duels_between(tenet_sweep(), libtorch_sweep()), duels_between(tenet_programs(), libtorch_programs()));
 
-  Times const times = run_races(joined(joined(comparison, twins), duels));
+  std::vector<Race> const small =
+      joined(duels_between(tenet_fixed(), eigen_fixed(), "Eigen"), duels_between(tenet_bulk(), eigen_bulk(), "Eigen"));
+
+  Times const times = run_races(joined(joined(comparison, twins), joined(duels, small)));
   print_comparison(std::cout, comparison, roles, times);
   print_twins(std::cout, twins, times);
   print_duels(std::cout, duels, times);
+  print_duels(std::cout, small, times);
 }
 
 }  // namespace

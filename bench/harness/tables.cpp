@@ -82,14 +82,15 @@ void print_comparison(std::ostream& out, std::vector<Race> const& races, Roles c
 }
 
 void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times) {
+  std::string const& other = races.at(0).lanes.at(1).contestant;
   std::vector<Row> rows;
   for (Race const& race : races) {
     if (!times.contains(race.name)) continue;
-    Seconds const subject = time_of(times.at(race.name), "tenet"), peer = time_of(times.at(race.name), "libtorch");
+    Seconds const subject = time_of(times.at(race.name), "tenet"), peer = time_of(times.at(race.name), other);
     rows.push_back({race.name, duration(subject), duration(peer), ratio(peer, subject)});
   }
-  print_table(out, "The same calls in tenet and in libtorch.",
-              {"workload", "tenet time", "libtorch time", "libtorch / tenet"}, rows, 1);
+  print_table(out, "The same calls in tenet and in " + other + ".",
+              {"workload", "tenet time", other + " time", other + " / tenet"}, rows, 1);
 }
 
 void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times) {
@@ -101,7 +102,7 @@ void print_twins(std::ostream& out, std::vector<Race> const& races, Times const&
     Seconds const twin = time_of(times.at(race.name), twin_name);
     rows.push_back({race.name, twin_name, duration(plain), duration(twin), ratio(twin, plain)});
   }
-  print_table(out, "The same code with plain `Tensor<f32>` and with another tensor type.",
+  print_table(out, "The plain way, and its twin: another tensor type, or an automatic Jacobian.",
               {"workload", "twin", "plain time", "twin time", "twin / plain"}, rows, 2);
 }
 

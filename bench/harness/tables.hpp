@@ -21,7 +21,7 @@ void print_comparison(std::ostream& out, std::vector<Race> const& races, Roles c
 // For races of two lanes, a plain form and then its twin: both times and their ratio.
 void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times);
 
-// For races between tenet and libtorch alone.
+// For races between tenet and one peer.
 void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times);
 
 }  // namespace bench
