@@ -150,7 +150,7 @@ template <int Bytes, bool ForWriting> TENET_INLINE void prefetch_ahead(void cons
 template <int Count, class V, class E, int N>
 TENET_INLINE void load_items(V* cells, E const* from, int count, Mask<N> /*tag*/) {
   prefetch_ahead<Count * N* int{sizeof(E)}, false>(from);
-  E padded[std::size_t{Count * N}];
+  E padded[std::size_t{Count} * N];
   if (count < N) [[unlikely]] {
     pad_items(padded, from, Count * sizeof(E), count, N);
     from = padded;
@@ -161,7 +161,7 @@ TENET_INLINE void load_items(V* cells, E const* from, int count, Mask<N> /*tag*/
 template <int Count, class V, class E, int N>
 TENET_INLINE void store_items(V const* cells, E* to, int count, Mask<N> /*tag*/) {
   prefetch_ahead<Count * N* int{sizeof(E)}, true>(to);
-  E padded[std::size_t{Count * N}];
+  E padded[std::size_t{Count} * N];
   store_whole_items<Count>(cells, count < N ? padded : to);
   if (count < N) [[unlikely]]
     pad_items(to, padded, Count * sizeof(E), count, count);

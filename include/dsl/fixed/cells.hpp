@@ -152,7 +152,7 @@ template <int Which, class C> TENET_INLINE auto half_of(C const& x) {
 }
 
 template <class T, int N> TENET_INLINE LanesOf<T, 2 * N> from_halves(Vec<T, N> low, Vec<T, N> high) {
-  T items[std::size_t{2 * N}];
+  T items[2 * std::size_t{N}];
   Halves{low, high}.store(items);
   return LanesOf<T, 2 * N>::load(items);
 }

@@ -106,9 +106,9 @@ TENET_INLINE constexpr void transpose_cells(auto const& cell, auto const& set) {
       auto const a = row(0), b = row(1), c = row(2), d = row(3);
       // Of floats, neighbours are quick to zip; of doubles, those two apart.
       constexpr int next = sizeof(V) == 4 ? 1 : 2, other = 3 - next;
-      auto const first = [](auto x, auto y)
+      auto const first = [&](auto x, auto y)
                              TENET_INLINE_LAMBDA { return __builtin_shufflevector(x, y, 0, 4, next, 4 + next); };
-      auto const second = [](auto x, auto y)
+      auto const second = [&](auto x, auto y)
                               TENET_INLINE_LAMBDA { return __builtin_shufflevector(x, y, other, 4 + other, 3, 7); };
       write(0, __builtin_shufflevector(first(a, b), first(c, d), 0, 1, 4, 5));
       write(next, __builtin_shufflevector(first(a, b), first(c, d), 2, 3, 6, 7));

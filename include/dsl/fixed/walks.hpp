@@ -21,7 +21,7 @@ template <int Count, int Work = 1, class F> TENET_INLINE constexpr void repeat(F
 template <int Value> inline constexpr int known = Value;
 
 template <class Sh> inline constexpr int count_of = 0;
-template <auto... E> inline constexpr int count_of<Shape<E...>> = (1 * ... * int{E});
+template <auto... E> inline constexpr int count_of<Shape<E...>> = (1 * ... * E);
 
 /// The extent of a dim, which may count from the end.
 template <int Dim, auto... E> constexpr int extent_at(Shape<E...> /*shape*/) {
