@@ -29,9 +29,12 @@ foreach(name rejected rejected_layers rejected_fixed strict_promotion broken_con
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
-  if(name STREQUAL "broken_contract")  # only tenet's own authors see these
+  if(name STREQUAL "broken_contract")
+    # Only tenet's own authors see these, so they may be long. clang's trace names the op, but not the call's line.
     unset(brevity)
-    list(APPEND flags -ftemplate-backtrace-limit=0)
+    if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      break()
+    endif()
   endif()
   foreach(case IN LISTS cases)
     tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
