@@ -24,7 +24,7 @@ template <class Managed> AnyTensor consume(nb::handle capsule) {
 }
 
 template <class Managed> nb::object produce(AnyTensor const& x, bool copies) {
-  Managed* const managed = to_dlpack<Managed>(copies ? x.clone() : x);
+  auto* const managed = to_dlpack<Managed>(copies ? x.clone() : x);
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>)
     if (copies) managed->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return nb::steal(PyCapsule_New(managed, fresh<Managed>, [](PyObject* capsule) {
