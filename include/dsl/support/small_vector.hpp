@@ -81,7 +81,7 @@ template <class T, int Inline> class SmallVector {
     capacity_ = capacity;
   }
   void release() noexcept {
-    if (capacity_ > Inline) ::operator delete(static_cast<void*>(data_), std::align_val_t{alignof(T)});
+    if (data_ != inline_) ::operator delete(static_cast<void*>(data_), std::align_val_t{alignof(T)});
   }
 
   T* data_ = inline_;
