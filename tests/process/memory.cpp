@@ -42,7 +42,8 @@ TEST_CASE("the cache can be measured, bounded and released") {
   Footprint const before;
   release_cached_memory();
   CHECK(cached_memory() == 0);
-  CHECK(before.resident - Footprint{}.resident > 50 * megabyte);
+  // The sanitizer's shadow of what is freed stays resident.
+  CHECK(before.resident - Footprint{}.resident > (is_sanitized ? 50 : 70) * megabyte);
   CHECK(throws<ValueError>([] { set_cached_memory_limit(-1); }, {"negative"}));
   set_cached_memory_limit(512 * megabyte);
 }

@@ -25,11 +25,13 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} ${flags} -DCASE=0 ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals FIXTURES_REQUIRED precompiled)
 
-foreach(name rejected rejected_layers rejected_fixed strict_promotion broken_contract)
+foreach(name rejected rejected_layers strict_promotion rejected_fixed broken_contract)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
-  if(name STREQUAL "broken_contract")
+  if(name STREQUAL "rejected_fixed")
+    string(REPLACE 17 19 brevity "${brevity}")  # and one through vmap or jacobian, two more again
+  elseif(name STREQUAL "broken_contract")
     # Only tenet's own authors see these, so they may be long. clang's trace names the op, but not the call's line.
     unset(brevity)
     if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -39,8 +41,8 @@ foreach(name rejected rejected_layers rejected_fixed strict_promotion broken_con
   foreach(case IN LISTS cases)
     tenet_refusal(${name}_${case} ${name}.cpp OPTIONS -DCASE=${case})
   endforeach()
-  # The trace through a user's own function takes more lines.
-  string(REPLACE 15 19 brevity "${brevity}")
+  # The trace through a user's fused function takes two more lines.
+  string(REPLACE 15 17 brevity "${brevity}")
 endforeach()
 
 tenet_refusal(fast_math fast_math.cpp FLAGS -ffast-math)

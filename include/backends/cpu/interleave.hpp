@@ -1,5 +1,7 @@
 // Moving items of Count elements between memory, where they follow each other, and lanes, where each has one lane.
 #pragma once
+#include <bit>
+
 #include "vector.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::lane {
@@ -12,11 +14,12 @@ TENET_INLINE R zipped_in_blocks(R a, R b, std::integer_sequence<int, At...> /*la
       a, b, (At / block * block + (High ? block / 2 : 0) + At % block / 2 + At % 2 * count_of<R>)...);
 }
 
-/// Transposes the square that each 16 bytes of these vectors make.
+/// Transposes the square that each 16 bytes of these vectors make, by zipping the two halves log2(Side) times.
 template <class R, std::size_t Side> TENET_INLINE void transpose_blocks(R (&rows)[Side]) {
-  TENET_UNROLL
-  for (std::size_t stage = 1; stage < Side; stage *= 2) {
-    R next[Side];
+  R next[Side];
+  constexpr int rounds = std::countr_zero(Side);
+  TENET_UNROLL_BY_4
+  for (int round = 0; round < rounds; ++round) {
     TENET_UNROLL
     for (std::size_t i = 0; i < Side / 2; ++i) {
       next[2 * i] = zipped_in_blocks<false>(rows[i], rows[i + Side / 2], Each<count_of<R>>{});

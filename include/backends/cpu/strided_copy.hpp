@@ -92,12 +92,6 @@ struct VectorMoves<Bytes> {
                                 lane::Each<N>{});
   }
 
-  /// The lanes of a and b in turn, within each 16 bytes.
-  template <int First, class R, int... At>
-  TENET_INLINE static R zipped(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
-    return __builtin_shufflevector(a, b, (At / side * side + First + At % side / 2 + At % 2 * lane::count_of<R>)...);
-  }
-
   /// Goes by blocks of N columns. The last block in each direction overlaps the one before.
   template <int N> TENET_INLINE static void transpose_by(Strided to, Strided from, int64_t columns, int64_t rows) {
     for (int64_t next = 0; next < columns; next += N) {
@@ -115,23 +109,12 @@ struct VectorMoves<Bytes> {
     }
   }
 
-  /// Interleaving the two halves log2(side) times transposes each square.
   template <int N>
   TENET_INLINE static void turn_squares(std::byte* to, int64_t to_stride, std::byte const* from, int64_t from_stride) {
-    lane::Raw<Item, N> lines[std::size_t{side}], next[std::size_t{side}];
+    lane::Raw<Item, N> lines[std::size_t{side}];
     TENET_UNROLL
     for (int i = 0; i < side; ++i) lines[i] = joined<N>(from + i * from_stride, from_stride);
-    constexpr int rounds = std::countr_zero(unsigned{side});
-    TENET_UNROLL_BY_4
-    for (int round = 0; round < rounds; ++round) {
-      TENET_UNROLL
-      for (int64_t i = 0; i < side / 2; ++i) {
-        next[2 * i] = zipped<0>(lines[i], lines[i + side / 2], lane::Each<N>{});
-        next[2 * i + 1] = zipped<side / 2>(lines[i], lines[i + side / 2], lane::Each<N>{});
-      }
-      TENET_UNROLL
-      for (int i = 0; i < side; ++i) lines[i] = next[i];
-    }
+    lane::transpose_blocks(lines);
     TENET_UNROLL
     for (int i = 0; i < side; ++i) write(to + i * to_stride, lines[i]);
   }

@@ -97,7 +97,7 @@ inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) &
 template <class T>
 concept TensorList = is_tensor_list<Bare<T>>;
 
-template <class List, class F> constexpr void for_each_item(List const& list, F f) {
+template <class List, class F> void for_each_item(List const& list, F f) {
   if constexpr (requires { list.begin(); }) {
     for (auto const& item : list) f(item);
   } else {

@@ -1,7 +1,6 @@
 // The two 16-bit floating types. Arithmetic on them happens in float.
 #pragma once
 #include <cstdint>
-
 #include <limits>
 #include <type_traits>
 

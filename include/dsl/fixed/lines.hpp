@@ -1,6 +1,6 @@
 // Folds over a line of cells, which keep their range and their digits as those of tensors do.
 #pragma once
-#include "../ops/means.hpp"
+#include "../ops/statistics.hpp"
 #include "compound.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::fixed {
@@ -90,10 +90,12 @@ template <class V, int Count> TENET_INLINE constexpr V average(Line<V, Count> co
                mean);
 }
 
-/// A product of floats is carried in doubles, where it cannot leave the range midway.
+/// Floats are carried in doubles, where a product cannot leave the range midway.
+template <class V> using Carried = Retyped<V, carry_dtype(scalar_type_of<typename V::value_type>)>;
+
 template <class V, int Count> TENET_INLINE constexpr V product_of(Line<V, Count> const& x) {
-  using Wide = std::conditional_t<lane::Floating<V>, Retyped<V, f64>, V>;
-  return as_cell<V>(folded<ProductFold>(x.map([](V const& each) TENET_INLINE_LAMBDA { return as_cell<Wide>(each); })));
+  return as_cell<V>(
+      folded<ProductFold>(x.map([](V const& each) TENET_INLINE_LAMBDA { return as_cell<Carried<V>>(each); })));
 }
 
 /// The greatest or least value. Equal ones share the derivative evenly.
@@ -116,7 +118,7 @@ template <bool Greatest, class V, int Count> TENET_INLINE constexpr V extreme_of
 /// The greatest value, as a constant to take out before `exp`.
 template <class V, int Count> TENET_INLINE constexpr V shift_of(Line<V, Count> const& x) {
   Primal<V> const top = extreme_of<true>(x.map([](V const& each) TENET_INLINE_LAMBDA { return primal(each); }));
-  return as_cell<V>(blend(is_infinite(top), Primal<V>{0}, top));
+  return as_cell<V>(FiniteOrZero::apply(top));
 }
 
 /// log(sum(exp(x - shift))). The terms that are 1 would swamp the others, so they are counted apart.

@@ -156,7 +156,6 @@ class Small : public Nesting<Family, E...>::Storage,
   }
 
   /// Sets every element to a number.
-
   TENET_TAGGED TENET_INLINE constexpr Self& fill_(Number auto value) & { return store(value); }
   TENET_TAGGED TENET_INLINE constexpr Self& zero_() & { return store(0); }
   /// Writes the values of a Fixed of any dtype, which broadcasts to this one.

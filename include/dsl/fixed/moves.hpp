@@ -11,9 +11,6 @@ template <class Sh, class Where, class X> TENET_INLINE constexpr auto picked(X c
   return tabulate<X::dtype(), Sh>([&](int i) TENET_INLINE_LAMBDA { return cell<CellOf<X>>(x, Where::at(i)); });
 }
 
-template <class Op, class... Others>
-concept OneOf = (std::is_same_v<Op, Others> || ...);
-
 template <OneOf<Reshape, Flatten, Squeeze, Unsqueeze> Op, ScalarType S, FixedShape Sh, class X>
 TENET_INLINE constexpr auto compute(Op /*op*/, Outcome<S, Sh> /*outcome*/, X const& x, auto /*dims*/) {
   return tabulate<S, Sh>([&](int i) TENET_INLINE_LAMBDA { return cell<CellOf<X>>(x, i); });

@@ -1,7 +1,6 @@
 // Neighbouring elements of one Fixed in a SIMD register. Each gets the instructions that it would get alone, so the
-// bits are those of an item within `vmap`. This is not xsimd, which alone takes longer to compile than all of Fixed.
+// bits are those of an item within `vmap`. This is not xsimd, whose headers Fixed does without.
 #pragma once
-#include <cstring>
 #include "cells.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::fixed {

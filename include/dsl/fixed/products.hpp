@@ -31,8 +31,7 @@ TENET_INLINE constexpr void multiply(auto const& a, auto const& b, auto const& s
   }
 }
 
-template <class Op, ScalarType S, FixedShape Sh, class A, class B>
-  requires std::is_same_v<Op, Matmul> || std::is_same_v<Op, Dot>
+template <OneOf<Matmul, Dot> Op, ScalarType S, FixedShape Sh, class A, class B>
 TENET_INLINE constexpr auto compute(Op /*op*/, Outcome<S, Sh> /*outcome*/, A const& a, B const& b) {
   using V = CellFor<S, A, B>;
   constexpr int has_rows = A::dim() > 1 ? 1 : 0, has_columns = B::dim() > 1 ? 1 : 0, depth = extent_of<shape_of<A>, -1>;

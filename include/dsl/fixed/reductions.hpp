@@ -93,10 +93,7 @@ template <class X, class Dims> struct Lines {
   }
 };
 
-template <class Op>
-inline constexpr bool widens =
-    std::is_same_v<Op, Sum> || std::is_same_v<Op, Nansum> || std::is_same_v<Op, Prod> ||
-    std::is_same_v<Op, CountNonzero> || std::is_same_v<Op, Cumsum> || std::is_same_v<Op, Cumprod>;
+template <class Op> inline constexpr bool widens = OneOf<Op, Sum, Nansum, Prod, CountNonzero, Cumsum, Cumprod>;
 
 template <class Op, ScalarType S> inline constexpr ScalarType line_dtype = widens<Op> ? total_dtype(S) : S;
 template <class Op, ScalarType S> inline constexpr ScalarType reduced_dtype = line_dtype<Op, S>;
@@ -131,10 +128,9 @@ template <class V, int Count> TENET_INLINE constexpr auto along(LogSoftmax /*op*
 
 template <class Op, class Fold, class V, int Count>
 TENET_INLINE constexpr auto along(Running<Op, Fold> /*op*/, Line<V, Count> x) {
-  using Wide = std::conditional_t<lane::Floating<V>, Retyped<V, f64>, V>;
-  auto total = as_cell<Wide>(x.at[0]);
+  auto total = as_cell<Carried<V>>(x.at[0]);
   repeat_from<Count>(1, [&](int i) TENET_INLINE_LAMBDA {
-    total = Fold::merge(total, as_cell<Wide>(x.at[i]));
+    total = Fold::merge(total, as_cell<Carried<V>>(x.at[i]));
     x.at[i] = as_cell<V>(total);
   });
   return x;
