@@ -10,3 +10,5 @@ dependencies:
   - libzip=1.12
   - dlpack=1.3
   - pcre2=10
+  - openblas=0.3
+  - fftw=3.3

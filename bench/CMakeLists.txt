@@ -7,6 +7,7 @@ set(XTENSOR_PREFIX "" CACHE PATH "The prefix made from xtensor.yml")
 
 set(BENCH_ARCH native CACHE STRING "The -march of all that is compiled here")
 
+set(TENET_FFT ON)
 add_subdirectory(.. tenet)
 
 find_package(Threads REQUIRED)
@@ -16,6 +17,11 @@ find_package(Eigen3 REQUIRED NO_MODULE HINTS ${PEERS_PREFIX})
 find_path(ATEN_INCLUDE_DIR ATen/ATen.h HINTS ${PEERS_PREFIX}/include REQUIRED)
 find_library(TORCH_CPU_LIBRARY torch_cpu HINTS ${PEERS_PREFIX}/lib REQUIRED)
 find_library(C10_LIBRARY c10 HINTS ${PEERS_PREFIX}/lib REQUIRED)
+find_package(OpenMP REQUIRED)
+set(Python_ROOT_DIR ${PEERS_PREFIX})
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Embed)
+# tenet, NumPy and libtorch all get this one.
+find_library(PEERS_LAPACK lapack PATHS ${PEERS_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
 find_path(XTENSOR_INCLUDE_DIR xtensor/containers/xtensor.hpp HINTS ${XTENSOR_PREFIX}/include REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -39,12 +45,24 @@ target_link_libraries(bench_twins PRIVATE tenet::tenet)
 add_library(bench_small OBJECT small/jacobians.cpp small/tenet_bulk.cpp small/tenet_fixed.cpp)
 target_link_libraries(bench_small PRIVATE tenet::tenet)
 
+add_library(bench_science OBJECT science/tenet.cpp)
+target_link_libraries(bench_science PRIVATE tenet::fft ${PEERS_LAPACK} ${CMAKE_DL_LIBS})
+
+add_library(bench_numpy OBJECT science/numpy.cpp)
+target_compile_definitions(bench_numpy PRIVATE PYTHON_HOME="${PEERS_PREFIX}")
+target_link_libraries(bench_numpy PRIVATE Python::Python)
+
 add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp)
 target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
 target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 
 add_library(bench_eigen OBJECT contestants/eigen.cpp small/eigen.cpp)
 target_link_libraries(bench_eigen PRIVATE Eigen3::Eigen Threads::Threads TBB::tbb)
+
+# OpenMP changes Eigen's inline functions, so this is kept apart as xtensor is.
+add_library(bench_eigen_sparse SHARED science/eigen.cpp)
+set_target_properties(bench_eigen_sparse PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(bench_eigen_sparse PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 
 # Hidden symbols in a shared library keep the linker from merging xtensor's xsimd with tenet's newer one. Its include
 # directory comes first, because the newer one lies beside TBB's headers.
@@ -54,10 +72,12 @@ target_include_directories(bench_xtensor SYSTEM BEFORE PRIVATE ${XTENSOR_INCLUDE
 target_link_libraries(bench_xtensor PRIVATE TBB::tbb)
 
 # g++ 12.2 takes the undefined registers in its own AVX-512 intrinsics for uninitialised variables.
-foreach(target bench_hand bench_eigen bench_xtensor)
+foreach(target bench_hand bench_eigen bench_eigen_sparse bench_xtensor)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-w>)
 endforeach()
 
 add_executable(bench main.cpp)
+set_target_properties(bench bench_eigen_sparse PROPERTIES BUILD_RPATH ${PEERS_PREFIX}/lib)
 target_link_libraries(bench PRIVATE
-  bench_harness bench_hand bench_tenet bench_twins bench_small bench_libtorch bench_eigen bench_xtensor tenet::dependencies)
+  bench_harness bench_hand bench_tenet bench_twins bench_small bench_libtorch bench_eigen bench_xtensor
+  bench_science bench_numpy bench_eigen_sparse tenet::dependencies)

@@ -10,6 +10,7 @@
 #include "duels/duels.hpp"
 #include "harness/race.hpp"
 #include "harness/tables.hpp"
+#include "science/science.hpp"
 #include "small/small.hpp"
 #include "twins/twins.hpp"
 #include "workloads.hpp"
@@ -52,17 +53,24 @@ void run() {
   std::vector<Race> const comparison = races_between({hand, tenet, libtorch, eigen, xtensor});
   std::vector<Race> const twins = joined(joined(static_shape_twins(), any_tensor_twins()), jacobian_twins());
 
-  std::vector<Race> const duels =
-      joined(duels_between(tenet_sweep(), libtorch_sweep()), duels_between(tenet_programs(), libtorch_programs()));
+  std::vector<Race> const duels = joined(
+      joined(duels_between(tenet_sweep(), libtorch_sweep()), duels_between(tenet_programs(), libtorch_programs())),
+      duels_between(tenet_statistics(), libtorch_statistics()));
 
   std::vector<Race> const small =
       joined(duels_between(tenet_fixed(), eigen_fixed(), "Eigen"), duels_between(tenet_bulk(), eigen_bulk(), "Eigen"));
 
-  Times const times = run_races(joined(joined(comparison, twins), joined(duels, small)));
+  std::vector<Race> const dense = duels_between(tenet_dense(), numpy_dense(), "NumPy");
+  std::vector<Race> const iterative = duels_between(tenet_iterative(), eigen_iterative(), "Eigen");
+
+  Times const times =
+      run_races(joined(joined(joined(comparison, twins), joined(duels, small)), joined(dense, iterative)));
   print_comparison(std::cout, comparison, roles, times);
   print_twins(std::cout, twins, times);
   print_duels(std::cout, duels, times);
   print_duels(std::cout, small, times);
+  print_duels(std::cout, dense, times);
+  print_duels(std::cout, iterative, times);
 }
 
 }  // namespace

@@ -5,3 +5,5 @@ dependencies:
   - benchmark
   - eigen=5.0
   - libtorch=2.13=cpu_generic*
+  - numpy=2
+  - python=3.14

@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT has_science)
+  list(FILTER sources EXCLUDE REGEX "/(pca|spectrogram)\\.cpp$")
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
@@ -36,6 +39,13 @@ tenet_example_test(tracking "mean error: 1[0-9.]+ m as read, [3-6]\\.[0-9]+ m as
 tenet_example_test(curve_fit "fitted tensor\\(\\[(1\\.99|2\\.00).., 0\\.(29|30).., (2\\.99|3\\.00).., 0\\.(49|50)" example_curve_fit)
 tenet_example_test(trace_nan "^mul made a NaN[^m]*entropy: " example_trace_nan)
 tenet_example_test(pagerank "top pages: +tensor\\(\\[ 0,  1,  2, .*total rank: 1\n" example_pagerank)
+
+if(has_science)
+  target_link_libraries(example_pca PRIVATE tenet::linalg)
+  target_link_libraries(example_spectrogram PRIVATE tenet::fft)
+  tenet_example_test(pca "0000.*14\\.9% runs across and 13\\.6% up" example_pca)
+  tenet_example_test(spectrogram "1000 Hz \\|[^\n]*#####.*steadiest tone is at 1000 Hz" example_spectrogram)
+endif()
 
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
 tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)

@@ -17,7 +17,7 @@ LEVELS = [
     ["dsl/ops"],
     ["dsl/tensor"],
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
-    ["dsl/autograd"],
+    ["dsl/autograd", "dsl/linalg", "dsl/fft"],
     ["dsl/io"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],
@@ -25,7 +25,7 @@ LEVELS = [
     ["tenet"],
 ]
 LEVEL = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
-BACKEND_LIBRARY = re.compile(r"xsimd|tbb|oneapi|cub|cuda|thrust")
+BACKEND_LIBRARY = re.compile(r"xsimd|tbb|fftw|oneapi|cub|cuda|thrust")
 
 
 def folder_of(path: Path) -> str:

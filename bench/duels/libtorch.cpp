@@ -4,6 +4,7 @@
 
 #include "duels/programs.hpp"
 #include "duels/sweep.hpp"
+#include "science/rows.hpp"
 
 namespace bench {
 namespace {
@@ -13,6 +14,7 @@ at::Tensor borrow(Input const& input, at::ScalarType dtype = at::kFloat) {
 }
 
 struct Libtorch {
+  static at::Tensor load(Input const& input) { return borrow(input); }
   template <Dtype D> static at::Tensor load(Input const& input) {
     constexpr std::array dtypes{at::kByte,     at::kInt,   at::kLong,   at::kHalf,
                                 at::kBFloat16, at::kFloat, at::kDouble, at::kComplexFloat};
@@ -80,6 +82,7 @@ struct Libtorch {
 }  // namespace
 
 std::vector<Duel> libtorch_sweep() { return Sweep<Libtorch>{}.rows; }
+std::vector<Duel> libtorch_statistics() { return statistics_rows<Libtorch>(); }
 std::vector<Duel> libtorch_programs() { return programs<Libtorch>(); }
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include "tenet.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
+#include "../dsl/erased/composition.hpp"
 #include "../dsl/erased/default_dtype.hpp"
 #include "../dsl/erased/visit.hpp"
 #include "../dsl/support/restore_macros.inc"

@@ -14,6 +14,7 @@
 #include "../dsl/expr/kernels.hpp"
 
 // Constructors.
+#include "../dsl/ops/create/distributions.hpp"
 #include "../dsl/ops/create/filled.hpp"
 #include "../dsl/ops/create/from_memory.hpp"
 #include "../dsl/ops/create/literals.hpp"
@@ -31,23 +32,39 @@
 #include "../dsl/ops/pointwise/map.hpp"
 #include "../dsl/ops/pointwise/rounding.hpp"
 #include "../dsl/ops/pointwise/selection.hpp"
+#include "../dsl/ops/pointwise/special.hpp"
 #include "../dsl/ops/pointwise/trigonometry.hpp"
 
 // Reductions, and operations along a dim.
 #include "../dsl/ops/extremes.hpp"
 #include "../dsl/ops/softmax.hpp"
 #include "../dsl/ops/sorting.hpp"
-#include "../dsl/ops/statistics.hpp"
 #include "../dsl/ops/sums.hpp"
 
+// Statistics.
+#include "../dsl/ops/statistics/distances.hpp"
+#include "../dsl/ops/statistics/histograms.hpp"
+#include "../dsl/ops/statistics/moments.hpp"
+#include "../dsl/ops/statistics/ranks.hpp"
+#include "../dsl/ops/statistics/running.hpp"
+#include "../dsl/ops/statistics/samples.hpp"
+#include "../dsl/ops/statistics/sets.hpp"
+#include "../dsl/ops/statistics/spread.hpp"
+
 // Views, copies and indexing.
+#include "../dsl/ops/arrange/diagonals.hpp"
+#include "../dsl/ops/arrange/grids.hpp"
+#include "../dsl/ops/arrange/reinterpret.hpp"
+#include "../dsl/ops/arrange/repeats.hpp"
 #include "../dsl/ops/index/gather_scatter.hpp"
+#include "../dsl/ops/index/scatter_reduce.hpp"
 #include "../dsl/ops/index/subscripting.hpp"
 #include "../dsl/ops/join.hpp"
 #include "../dsl/ops/rearrange.hpp"
 #include "../dsl/ops/views.hpp"
 
 // Matrix products.
+#include "../dsl/ops/linalg/contractions.hpp"
 #include "../dsl/ops/linalg/einsum.hpp"
 #include "../dsl/ops/linalg/matmul.hpp"
 

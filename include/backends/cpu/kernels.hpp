@@ -9,6 +9,7 @@
 #include "reduce.hpp"
 #include "rows.hpp"
 #include "scan.hpp"
+#include "select.hpp"
 #include "sort.hpp"
 #include "sparse_matmul.hpp"
 
@@ -69,6 +70,10 @@ struct Kernels<B> {
     else cpu::sort_rows<Key, std::uint64_t>(*to, *keys);
   }
 
+  template <class Key> static void select(Handle const& to, Handle const& keys, Sizes const& ranks) {
+    cpu::select_in_rows<Key>(*to, *keys, ranks);
+  }
+
   static Handle true_positions(Handle const& mask) { return cpu::true_positions(*mask); }
 
   static void gather(Handle const& to, Picks const& picks) {
@@ -92,8 +97,9 @@ struct Kernels<B> {
     cpu::multiply<S>(to, a, b);
   }
 
-  template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of) {
-    cpu::multiply_sparse<S>(of);
+  template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of, CompressedRows* compressed) {
+    if (compressed != nullptr) cpu::multiply_compressed<S>(of, *compressed);
+    else cpu::multiply_sparse<S>(of);
   }
 
   template <ScalarType S>

@@ -74,4 +74,55 @@ template <ScalarType S> void multiply_sparse(SparseProduct<element_t<S>> const& 
   parallel_ranges(of.height, work, [&](int64_t first, int64_t last) { SparseRows<S>{of}.multiply(first, last); });
 }
 
+TENET_DRIVER void compress(CompressedRows& to, int64_t const* rows, int64_t const* columns, int64_t entries,
+                           int64_t height) {
+  to.starts.assign(to_size(height + 1), 0);
+  to.columns.assign(columns, columns + entries);
+  for (int64_t k = 0; k < entries; ++k) to.starts[to_size(rows[k] + 1)] = static_cast<std::uint32_t>(k + 1);
+  for (std::size_t row = 1; row < to.starts.size(); ++row)
+    to.starts[row] = std::max(to.starts[row], to.starts[row - 1]);
+}
+
+/// The product of some entries of one row with a vector.
+template <ScalarType S> struct SparseRowDot {
+  using V = Lanes<S, 1>;
+  element_t<S> const *values, *dense;
+  std::uint32_t const* columns;
+
+  TENET_INLINE V operator()(int64_t k, int64_t last) const {
+    if (last - k > 512) [[unlikely]]
+      return in_halves(k, last);
+    V even = 0, odd = 0;
+    for (; k + 1 < last; k += 2) {
+      even = with_term(even, k);
+      odd = with_term(odd, k + 1);
+    }
+    return (k < last ? with_term(even, k) : even) + odd;
+  }
+
+  [[nodiscard]] TENET_INLINE V with_term(V sum, int64_t k) const {
+    return multiply_add(V::load(values + k), V::load(dense + columns[k]), sum);
+  }
+  [[nodiscard]] TENET_NOINLINE V in_halves(int64_t first, int64_t last) const {
+    return (*this)(first, (first + last) / 2) + (*this)((first + last) / 2, last);
+  }
+};
+
+/// For a vector. Threads get equal shares of the entries and rows together, however unevenly those lie.
+template <ScalarType S> void multiply_compressed(SparseProduct<element_t<S>> const& of, CompressedRows& rows) {
+  std::call_once(rows.once, [&] { compress(rows, of.rows, of.columns, of.entries, of.height); });
+  std::uint32_t const* const starts = rows.starts.data();
+  auto const row_at = [&](int64_t share) {
+    return std::partition_point(starts, starts + of.height,
+                                [&](std::uint32_t const& start) { return start + (&start - starts) < share; }) -
+           starts;
+  };
+  parallel_ranges(of.entries + of.height, (of.entries + of.height) * 32, [&](int64_t first, int64_t last) {
+    SparseRowDot<S> const dot{of.values, of.dense, rows.columns.data()};
+    element_t<S>* const out = of.out;
+    for (int64_t row = row_at(first), end = row_at(last); row < end; ++row)
+      dot(starts[row], starts[row + 1]).store(out + row);
+  });
+}
+
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

@@ -19,8 +19,8 @@ auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& 
     if (grad.sizes() != input.sizes())
       fail<ShapeError>("backward", {"a custom function gave a gradient of shape ", grad.sizes(),
                                     " for an input of shape ", input.sizes()});
-    if constexpr (TypedKind<G>) return grad.eval();
-    else return grad.template to<Record::dtype, Record::backend>();
+    if constexpr (TypedKind<G>) return conjugated(grad.eval());
+    else return conjugated(grad.template to<Record::dtype, Record::backend>());
   }
 }
 
@@ -36,8 +36,8 @@ template <class Result, class Record, class Backward, class... X> struct CustomG
 
  private:
   [[nodiscard]] Result like_result(auto const& grad) const {
-    if constexpr (TypedKind<Result>) return grad.template to<Result::dtype()>();
-    else return Result{grad}.to(dtype);
+    if constexpr (TypedKind<Result>) return conjugated(grad).template to<Result::dtype()>();
+    else return Result{conjugated(grad)}.to(dtype);
   }
 
   template <class Given> static auto checked(Given const& given, auto const& inputs) {
@@ -84,8 +84,9 @@ template <class Forward, class Backward, detail::TensorKind... X>
       result = result.clone();
     detail::NodePointer node;
     if (detail::process::records_gradients && (detail::count_requiring_grad(stored) + ...) > 0)
-      node = detail::recorded<detail::Unshaped<Result>>(
-          "custom_function", detail::Access::handle(result),
+      node = detail::recorded<detail::Joint<Result, X...>, 1>(
+          "custom_function", detail::joint_dtype(result.dtype(), stored...),
+          std::span{&detail::Access::handle(result), 1},
           [&](auto& tape) { detail::derive_custom<Result>(tape, backward, stored...); });
     return detail::Access::adopt<Variable<Result>>(detail::make_state(detail::Access::handle(result), std::move(node)));
   }(detail::evaluated(inputs)...);

@@ -40,12 +40,6 @@ template <class Op> struct TracedCall {
   }
 };
 
-template <class Node> inline constexpr bool has_complex = is_complex(Node::dtype);
-template <ScalarType S, class Child>
-inline constexpr bool has_complex<Cast<S, Child>> = is_complex(S) || has_complex<Child>;
-template <class Op, ScalarType S, class... Children>
-inline constexpr bool has_complex<Apply<Op, S, Children...>> = (has_complex<Children> || ...);
-
 template <int Argument, class Node, ScalarType... S, std::size_t... At>
 void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Dtypes<S...> /*leaves*/,
                   std::index_sequence<At...> /*places*/) {
@@ -92,15 +86,11 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
     using Node = typename decltype(lazy)::Node;
     NodePointer node;
     if (process::records_gradients && (count_requiring_grad(inputs) + ...) > 0) {
-      if constexpr (has_complex<Node>) {
-        fail<GradError>("fused", {"complex values have no gradient; call it on detach(), or under a NoGradGuard"});
-      } else {
-        node = recorded<Unshaped<Body>>("fused", Access::handle(result), [&](auto& tape) {
-          (derive_fused<Argument>(tape, inputs, lazy, LeafDtypes<Node>{},
-                                  std::make_index_sequence<std::size_t{Node::leaves}>{}),
-           ...);
-        });
-      }
+      node = recorded<Unshaped<Body>>("fused", Access::handle(result), [&](auto& tape) {
+        (derive_fused<Argument>(tape, inputs, lazy, LeafDtypes<Node>{},
+                                std::make_index_sequence<std::size_t{Node::leaves}>{}),
+         ...);
+      });
     }
     return Access::adopt<Variable<Bare<decltype(result)>>>(make_state(Access::handle(result), std::move(node)));
   }

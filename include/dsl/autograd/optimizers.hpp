@@ -119,8 +119,11 @@ void update_parameter(Handle const& value, Handle const& grad, UpdateHistory& hi
 template <class X, class Options>
 void step_leaf(VariableState const& leaf, UpdateHistory& history, Options const& options) {
   with_gradient(leaf, [&](Handle const& grad) {
-    on_floating<X>(UpdateRule<Options>::name, *leaf.value,
-                   [&]<ScalarType S, Backend B>() { update_parameter<S, B>(leaf.value, grad, history, options); });
+    on_inexact<X>(UpdateRule<Options>::name, grad->dtype, grad->device, [&]<ScalarType S, Backend B>() {
+      if constexpr (is_complex(S))
+        update_parameter<real_dtype(S), B>(restride::as_real(leaf.value), restride::as_real(grad), history, options);
+      else update_parameter<S, B>(leaf.value, grad, history, options);
+    });
   });
 }
 

@@ -20,7 +20,7 @@ template <class Node, int N> struct Trace {
 };
 
 template <int Number, ScalarType S, int N> struct Trace<Apply<Mark<Number>, S, Load<S>>, N> {
-  template <int Argument> static constexpr bool reaches = Argument == Number && is_floating_point(S);
+  template <int Argument> static constexpr bool reaches = Argument == Number && category(S) >= Category::floating;
   Lanes<S, N> value;
   template <int First, class Reader> TENET_LANE static Trace of(auto const& node, Reader& reader) {
     return {node.template eval<First>(reader)};
@@ -90,9 +90,17 @@ struct AppliedTrace<Op, S, N, std::index_sequence<Place...>, Children...> : Slot
     } else {
       return Slot<At, Trace<Child, N>>::child.template pull<Argument>(
           static_cast<Slot<At, Child> const&>(node.slots).child,
-          operand_gradient<int{At}>(node.op, grad, value, Slot<Place, Trace<Children, N>>::child.value...));
+          convert_lanes<Child::dtype>(operand_gradient<int{At}>(
+              node.op, joint(grad), joint(value), joint(Slot<Place, Trace<Children, N>>::child.value)...)));
     }
   }
+
+  /// A derivative takes all its values as complex if one is.
+  template <class V> TENET_LANE static auto joint(V x) {
+    if constexpr (lane::Floating<V> && meets_complex) return lane::Complex<V>{x, 0};
+    else return x;
+  }
+  static constexpr bool meets_complex = (is_complex(S) || ... || is_complex(Children::dtype));
 };
 
 template <class Op, ScalarType S, class... Children, int N>

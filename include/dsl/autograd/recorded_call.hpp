@@ -5,15 +5,13 @@
 #include "derivatives/pointwise.hpp"
 #include "derivatives/products.hpp"
 #include "derivatives/reductions.hpp"
+#include "derivatives/statistics.hpp"
 #include "derivatives/windows.hpp"
 #include "views.hpp"
 
 namespace tenet::detail {
 
 template <class Base, bool Writable> class PickedVariable;
-template <class Values> class Traced;
-template <class T> inline constexpr bool is_traced = false;
-template <class Values> inline constexpr bool is_traced<Traced<Values>> = true;
 
 /// What an assignment to a temporary `v[indices]` writes to.
 struct PickedFrom {
@@ -22,20 +20,6 @@ struct PickedFrom {
 };
 
 inline namespace TENET_TARGET {
-
-/// Applies f to an argument, or to each item if it is a list of tensors.
-template <class X, class F> decltype(auto) each_item(X const& argument, F const& f) {
-  if constexpr (TensorList<X>) return transformed(argument, f);
-  else return f(argument);
-}
-
-/// An argument without its Variables.
-template <class X> decltype(auto) detached(X const& argument) {
-  return each_item(argument, []<class T>(T const& item) -> decltype(auto) {
-    if constexpr (RecordedKind<T>) return item.detach();
-    else return item;
-  });
-}
 
 /// An argument without expressions, so that one that is saved is not computed twice.
 template <class X> decltype(auto) evaluated(X const& argument) {
@@ -109,6 +93,9 @@ template <class Op> struct RecordedCall {
       return transformed(result, [&](auto const& part) { return view_of(first, part); });
     } else if constexpr (Op::effect == Effect::shares) {
       return view_of(first, result);
+    } else if constexpr (Op::effect == Effect::reinterprets) {
+      auto const copy = variable(op, result.clone(), first, rest...);
+      return Access::adopt<PickedVariable<Result, false>>(std::pair{Access::inside(copy), PickedFrom{}});
     } else if constexpr (Op::gives == Gives::fields) {
       return fields(op, result, std::make_index_sequence<std::tuple_size_v<Result>>{}, first, rest...);
     } else if constexpr (Op::gives == Gives::selection) {
@@ -136,36 +123,42 @@ template <class Op> struct RecordedCall {
   template <class Result, class... Args>
   static Variable<Result> variable(Op const& op, Result const& result, Args const&... args) {
     Handle const& value = Access::handle(result);
-    return Access::adopt<Variable<Result>>(
-        make_state(value, node_of<Unshaped<Result>>(op, std::span{&value, 1}, args...)));
+    return Access::adopt<Variable<Result>>(make_state(
+        value, node_of<Joint<Result, Args...>>(op, joint_dtype(value->dtype, args...), std::span{&value, 1}, args...)));
   }
 
   template <class First, class... Field, std::size_t... At, class... Args>
   static auto fields(Op const& op, std::tuple<First, Field...> const& results, std::index_sequence<At...> /*places*/,
                      Args const&... args) {
     std::array const values{Handle{Access::handle(std::get<At>(results))}...};
-    NodePointer const joint = node_of<Unshaped<First>>(op, values, args...);
+    using X = Joint<First, Field..., Args...>;
+    ScalarType const dtype = joint_dtype(values[0]->dtype, std::get<At>(results)..., args...);
+    NodePointer const joint = node_of<X>(op, dtype, values, args...);
     auto const state_at = [&](std::size_t place) {
       if (!joint || place >= flowing) return make_state(values[place]);
       if constexpr (flowing == 1) return make_state(values[place], joint);
-      else return make_state(values[place], branch_of<Unshaped<First>, flowing>(joint, Op::name, values, place));
+      else return make_state(values[place], branch_of<X, flowing>(joint, Op::name, dtype, values, place));
     };
     return Op::named(Access::adopt<Variable<std::tuple_element_t<At, std::tuple<First, Field...>>>>(state_at(At))...);
   }
 
-  /// The node for results of type X, if some argument requires a gradient.
+  /// The node for results whose joint dtype is that of type X, if some argument requires a gradient.
   template <class X, class First, class... Rest>
-  static NodePointer node_of(Op const& op, std::span<Handle const> results, First const& first, Rest const&... rest) {
+  static NodePointer node_of(Op const& op, ScalarType dtype, std::span<Handle const> results, First const& first,
+                             Rest const&... rest) {
     int const wanted =
         process::records_gradients ? (count_requiring_grad(first) + ... + count_requiring_grad(rest)) : 0;
     if (wanted == 0) return nullptr;
-    return recorded<X, flowing>(Op::name, results, [&](auto& tape) {
-      if constexpr (Op::differentiable_results > 0)
-        derive_checked(op, tape, first, at_run_time<Op, Detached<First>>(rest)...);
-      if (tape.served < wanted)
-        fail<GradError>(Op::name,
-                        {"there is no derivative for an argument that requires a gradient; pass its detach()"});
-    });
+    return recorded < X, flowing,
+           Op::signature.domain.complex ||
+               Op::makes_complex > (Op::name, dtype, results, [&](auto& tape) {
+                 if constexpr (Op::differentiable_results > 0)
+                   derive_checked(op, tape, first, at_run_time<Op, Detached<First>>(rest)...);
+                 if (tape.served < wanted)
+                   fail<GradError>(
+                       Op::name,
+                       {"there is no derivative for an argument that requires a gradient; pass its detach()"});
+               });
   }
 
   template <class... Args> static void derive_checked([[maybe_unused]] Op const& op, [[maybe_unused]] Args&&... args) {

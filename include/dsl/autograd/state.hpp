@@ -41,9 +41,14 @@ inline StatePointer make_state(Handle value, NodePointer node = {}) {
   return std::make_shared<VariableState>(VariableState{std::move(value), std::move(node)});
 }
 
-/// A Variable whose dtype is floating, or may be.
 template <class X>
-concept Differentiable = RecordedKind<X> && (ErasedKind<Detached<X>> || FloatingLike<X>);
+concept Inexact = TypedKind<X> && category(X::dtype()) >= Category::floating;
+template <class X>
+concept ComplexTyped = TypedKind<X> && is_complex(X::dtype());
+
+/// A Variable whose dtype is floating or complex, or may be.
+template <class X>
+concept Differentiable = RecordedKind<X> && (ErasedKind<Detached<X>> || Inexact<Detached<X>>);
 
 /// How many of the Variables in an argument require a gradient.
 template <class X> int count_requiring_grad([[maybe_unused]] X const& argument) {

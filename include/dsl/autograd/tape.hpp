@@ -1,6 +1,9 @@
 // Recording one operation. `derive(op, tape, arguments...)` tells the tape how each input's gradient follows, and from
 // which tensors. It gives functions that are generic in their tensors and mostly written in ordinary ops, so running
 // them on Variables, in `FlowBy`, is the way to second derivatives.
+//
+// A complex gradient travels as the conjugate of PyTorch's: the g for which the loss changes by real(g * dz). Any
+// holomorphic op so keeps its real formula. Only a seed, a leaf and a custom function convert.
 #pragma once
 #include <tuple>
 
@@ -8,15 +11,6 @@
 #include "state.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
-
-/// A tensor type without its static shape.
-template <class X> struct UnshapedOf {
-  using type = AnyTensor;
-};
-template <TypedKind X> struct UnshapedOf<X> {
-  using type = Tensor<X::dtype(), X::backend()>;
-};
-template <class X> using Unshaped = typename UnshapedOf<Detached<X>>::type;
 
 /// The values of a tensor of type Source, in dtype S.
 template <ScalarType S, Backend B, class Source> Tensor<S, B> restored(Handle const& x) {
@@ -41,7 +35,14 @@ template <ScalarType S, Backend B> Handle accumulate_gradient(Handle total, Hand
   return result;
 }
 
+/// Turns a gradient from PyTorch's convention to the graph's, or back.
+template <ScalarType S, Backend B> Handle other_convention(Handle grad) {
+  if constexpr (is_complex(S)) return evaluate<B>(lazily(Conj{}, load<S>(grad)));
+  else return grad;
+}
+
 template <ScalarType S, Backend B> Handle deposit_gradient(Handle total, Handle more) {
+  more = other_convention<S, B>(std::move(more));
   if (total) return accumulate_gradient<S, B>(std::move(total), more);
   if constexpr (compute_dtype(S) != S) return converted<S, compute_dtype(S), B>(more);
   else return more.is_sole_owner() ? std::move(more) : clone<B>(more);
@@ -108,7 +109,7 @@ template <class Grad, class F, class Destinations, class... Kept> class FlowBy f
 
   void run(Handle const& grad, BackwardPass& pass) const override {
     auto const result =
-        std::apply([&](Kept const&... kept) { return f_(Access::adopt<Grad>(grad), kept.get(operation_)...); }, kept_);
+        std::apply([&](Kept const&... kept) { return f_(typed(grad), kept.get(operation_)...); }, kept_);
     if constexpr (TensorKind<decltype(result)>) std::get<0>(destinations_).send(result, pass);
     else
       [&]<std::size_t... At>(std::index_sequence<At...>) {
@@ -121,6 +122,11 @@ template <class Grad, class F, class Destinations, class... Kept> class FlowBy f
   }
 
  private:
+  /// The result of complex inputs may be real.
+  static Grad typed(Handle const& grad) {
+    return restored<Grad::dtype(), Grad::backend(), std::conditional_t<Grad::is_complex(), AnyTensor, Grad>>(grad);
+  }
+
   std::string_view operation_;
   F f_;
   Destinations destinations_;
@@ -141,7 +147,7 @@ template <std::size_t Count> std::array<Stretch, Count> stretches_of(std::span<H
 }
 
 /// The record of an operation whose first `Results` results have gradients, and dtype S. If it is Erased, so are taken
-/// to be all its arguments. Derivatives work in the compute dtype throughout.
+/// to be all its arguments. Derivatives work in the compute dtype throughout, which is complex if any of those is.
 template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape {
  public:
   static constexpr ScalarType dtype = compute_dtype(S);
@@ -160,7 +166,8 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
 
   /// Another result, to be kept, which has this dtype.
   template <ScalarType Dtype> [[nodiscard]] auto result_at(std::size_t place) const {
-    return Saved<Dtype, B, std::conditional_t<is_floating_point(Dtype), Result, Tensor<Dtype, B>>>{results_[place]};
+    return Saved<Dtype, B, std::conditional_t<category(Dtype) >= Category::floating, Result, Tensor<Dtype, B>>>{
+        results_[place]};
   }
 
   /// If `input` requires a gradient, that is `f(grad, kept...)`, which may have any shape that broadcasts with it.
@@ -191,16 +198,16 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
   /// An argument as it is now, in `dtype` if it is a tensor.
   template <class X> [[nodiscard]] static auto widened(X const& x) {
     if constexpr (TensorKind<X>) return restored<dtype, B, SourceOf<X>>(Access::handle(x));
-    else if constexpr (std::is_same_v<X, Scalar>) return x.template to<double>();
+    else if constexpr (std::is_same_v<X, Scalar>) return x.template to<element_t<carry_dtype(dtype)>>();
     else return x;
   }
 
   /// The result of the op that is being recorded, which is run again in f32 if it has been rounded to 16 bits.
   template <class Op, class... Args>
   [[nodiscard]] Value unrounded([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) const {
-    if constexpr (dtype == f32 && (Erased || S != dtype))
+    if constexpr (dtype == f32 && (Erased || S != dtype) && !Op::makes_complex)
       if (result.dtype() != dtype) return op(widened(args)...);
-    return Access::adopt<Value>(Access::stored(result));
+    return restored<dtype, B, std::conditional_t<is_complex(dtype), Result, Value>>(Access::stored(result));
   }
 
   /// The tensors of a list, which have the result's dtype.
@@ -211,7 +218,9 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
   }
 
   [[nodiscard]] NodePointer finish() {
-    return std::make_shared<GraphNode>(&accumulate_gradient<dtype, B>, std::move(flows_));
+    bool const is_real = Results == 1 && !result.is_complex();
+    return std::make_shared<GraphNode>(
+        is_real ? &accumulate_gradient<real_dtype(dtype), B> : &accumulate_gradient<dtype, B>, std::move(flows_));
   }
 
  private:
@@ -259,51 +268,66 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
   Flows flows_;
 };
 
-/// Calls `f.operator()<S, B>()` with the dtype and backend of a tensor of type X, if that dtype is floating.
-template <class X, class F>
-void on_floating([[maybe_unused]] std::string_view operation, [[maybe_unused]] Layout const& x, F const& f) {
-  if constexpr (FloatingLike<X>) {
+/// Calls `f.operator()<S, B>()` with the dtype and backend of a tensor of type X, if that dtype can have a gradient.
+template <class X, bool MayBeComplex = true, class F>
+void on_inexact([[maybe_unused]] std::string_view operation, [[maybe_unused]] ScalarType dtype,
+                [[maybe_unused]] Device device, F const& f) {
+  if constexpr (Inexact<X>) {
     f.template operator()<X::dtype(), X::backend()>();
   } else if constexpr (ErasedKind<X>) {
-    on_backend(operation, x.device, [&]<Backend B>() {
-      switch_dtype(x.dtype, [&]<ScalarType S>(DtypeTag<S>) {
-        if constexpr (is_floating_point(S)) f.template operator()<S, B>();
+    on_backend(operation, device, [&]<Backend B>() {
+      switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
+        if constexpr (is_floating_point(S) || (MayBeComplex && is_complex(S))) f.template operator()<S, B>();
       });
     });
   }
 }
 
-/// The node of results of type X, as `derive(tape)` describes it; none if their dtype takes no gradient.
-template <class X, std::size_t Results, class Derive>
-NodePointer recorded(std::string_view operation, std::span<Handle const> results, Derive const& derive) {
-  Handle const& result = results[0];
-  if (is_complex(result->dtype))
-    fail<GradError>(operation,
-                    {"a ", result->dtype, " result has no gradient; call it on detach(), or under a NoGradGuard"});
+/// X, which is the type of a first result, made complex if one of the other tensors is.
+template <class X, class... Others> struct JointOf : std::type_identity<X> {};
+template <Inexact X, class... Others>
+  requires(ComplexTyped<Detached<Others>> || ...)
+struct JointOf<X, Others...> : std::type_identity<Tensor<complex_dtype(X::dtype()), X::backend()>> {};
+template <class X, class... Others> using Joint = typename JointOf<Unshaped<X>, Others...>::type;
+
+/// The same for a dtype that is known at run time.
+template <class... Others> ScalarType joint_dtype(ScalarType dtype, Others const&... others) {
+  [[maybe_unused]] auto const holds_complex = []<class T>([[maybe_unused]] T const& other) {
+    if constexpr (TensorKind<T>) return other.is_complex();
+    else return false;
+  };
+  return is_floating_point(dtype) && (holds_complex(others) || ...) ? complex_dtype(dtype) : dtype;
+}
+
+/// The node of some results, as `derive(tape)` describes it; none if their joint dtype, of type X, takes no gradient.
+template <class X, std::size_t Results, bool MayBeComplex = true, class Derive>
+NodePointer recorded(std::string_view operation, ScalarType dtype, std::span<Handle const> results,
+                     Derive const& derive) {
   NodePointer node;
-  on_floating<X>(operation, *result, [&]<ScalarType S, Backend B>() {
-    // Erased dtypes that compute alike share their derivatives.
-    Tape<ErasedKind<X> ? Kernels<B>::matmul_dtype(S) : S, B, ErasedKind<X>, Results> tape{operation, results};
+  on_inexact<X, MayBeComplex>(operation, dtype, results[0]->device, [&]<ScalarType S, Backend B>() {
+    // Erased dtypes that compute alike share their derivatives. Beside a complex tensor, another may be real.
+    Tape<ErasedKind<X> ? Kernels<B>::matmul_dtype(S) : S, B, ErasedKind<X> || is_complex(S), Results> tape{operation,
+                                                                                                           results};
     derive(tape);
     node = tape.finish();
   });
   return node;
 }
-
 template <class X, class Derive>
 NodePointer recorded(std::string_view operation, Handle const& result, Derive const& derive) {
-  return recorded<X, 1>(operation, std::span{&result, 1}, derive);
+  return recorded<X, 1>(operation, result->dtype, std::span{&result, 1}, derive);
 }
 
 /// The node of one of several results, from which its gradient flows into its stretch of the `joint` one.
 template <class X, std::size_t Results>
-NodePointer branch_of(NodePointer const& joint, std::string_view operation, std::span<Handle const> results,
-                      std::size_t place) {
+NodePointer branch_of(NodePointer const& joint, std::string_view operation, ScalarType dtype,
+                      std::span<Handle const> results, std::size_t place) {
   auto const stretches = stretches_of<Results>(results);
   Layout all = *results[place];
+  all.dtype = dtype;
   all.sizes = {stretches.back().start + results[Results - 1]->numel};
   Sizes const around{stretches[place].start, all.sizes[0] - stretches[place].start - results[place]->numel};
-  return recorded<X>(operation, results[place], [&](auto& tape) {
+  return recorded<X, 1>(operation, dtype, results.subspan(place, 1), [&](auto& tape) {
     tape.flow_to(joint, all, [around](auto const& grad) { return pad(grad.flatten(), around); });
   });
 }

@@ -77,6 +77,9 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
     if (this->numel() != 1)
       fail<GradError>("backward", {"a result of shape ", this->sizes(),
                                    " needs a gradient of that shape; pass one, or call it on a sum"});
+    if (this->is_complex())
+      fail<GradError>("backward",
+                      {"a ", this->dtype(), " result needs a gradient; pass one, or call it on a real loss"});
     backward(Base{detach().new_ones(this->sizes())}, options);
   }
 
@@ -93,8 +96,8 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
       fail<DtypeError>("backward", {"the gradient must be ", this->dtype(), ", not ", seed.dtype()});
     NodePointer const start = state_->node;
     BackwardPass pass;
-    on_floating<Base>("backward", *state_->value, [&]<ScalarType S, Backend B>() {
-      pass.send(start, converted<compute_dtype(S), S, B>(Access::handle(seed)));
+    on_inexact<Base>("backward", seed.dtype(), seed.device(), [&]<ScalarType S, Backend B>() {
+      pass.send(start, other_convention<S, B>(converted<compute_dtype(S), S, B>(Access::handle(seed))));
     });
     pass.run(options.retain_graph);
   }
@@ -123,6 +126,9 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
     else return detach().template to_vector<T...>();
   }
   template <Integer... Indices> [[nodiscard]] auto operator()(Indices... indices) const { return detach()(indices...); }
+  [[nodiscard]] auto elements() const {
+    return Elements<typename decltype(detach().elements().begin())::value_type const>{state_->value};
+  }
   TENET_TAGGED explicit operator bool() const { return static_cast<bool>(detach()); }
 
  protected:
@@ -179,6 +185,11 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   /// Assigning to a named variable rebinds it.
   Variable& operator=(Variable const&) & = default;
 
+  template <detail::ScalarLike X> Variable& operator=(X const& /*value*/) & {
+    detail::refuse<detail::Fault::number_assigned, X>();
+    return *this;
+  }
+
   /// Assigning to a temporary view, as in `v[0] = x`, writes its elements.
   template <detail::OperandArg X> TENET_TAGGED Variable& operator=(X const& values) && {
     detail::dispatch(detail::Store{}, *this, values);
@@ -191,9 +202,9 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
     if (required == this->requires_grad()) return *this;
     if (!this->is_leaf())
       detail::fail<GradError>("requires_grad_", {"a recorded result cannot stop requiring a gradient; use detach()"});
-    if (!this->is_floating_point())
+    if (!this->is_floating_point() && !this->is_complex())
       detail::fail<DtypeError>("requires_grad_",
-                               {"only a real floating dtype can require a gradient, not ", this->dtype()});
+                               {"only a floating or complex dtype can require a gradient, not ", this->dtype()});
     detail::VariableState& state = *this->inside();
     if (state.gradient() != nullptr) {
       state.gradient()->set_frozen(!required);
@@ -201,7 +212,7 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
       return *this;
     }
     detail::VariableState leaf{with_distinct_elements(this->detach())};
-    detail::on_floating<Base>("requires_grad_", *leaf.value, [&]<ScalarType S, Backend B>() {
+    detail::on_inexact<Base>("requires_grad_", this->dtype(), this->device(), [&]<ScalarType S, Backend B>() {
       leaf.node = std::make_shared<detail::GraphNode>(&detail::accumulate_gradient<detail::compute_dtype(S), B>,
                                                       &detail::deposit_gradient<S, B>);
     });

@@ -17,6 +17,7 @@ template <class... T> struct Kinds<Types<T...>> {
   static constexpr bool poisoned = (PoisonKind<T> || ...), erased = (ErasedKind<T> || ...);
   static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...);
   static constexpr bool fixed = (SmallKind<T> || ...), tensors = (TensorKind<T> || ...);
+  static constexpr bool optional = (is_optional_tensor<T> || ...);
   static constexpr bool overridable = (std::is_base_of_v<Overridable, T> || ...);
   static constexpr bool overridden = [] {
     if constexpr (overridable) return Overrides<Types<T...>>::present;
@@ -27,17 +28,36 @@ template <class... T> struct Kinds<Types<T...>> {
 
 template <class... Args> using KindsOf = Kinds<decltype((typename Items<Bare<Args>>::type{} + ...))>;
 
+template <class Op> struct ComposedCall;
+
+/// Dispatches with the first optional tensor in place, or `std::nullopt` there. The result has the former's type.
+template <class Op, std::size_t... At, class... Args>
+auto dispatch_either(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
+  constexpr std::size_t place = std::min({is_optional_tensor<Args> ? At : sizeof...(At)...});
+  auto const with = [&](auto const& chosen) {
+    return dispatch(op, std::get < At == place > (std::tie(args, chosen))...);
+  };
+  auto const& optional = std::get<place>(std::tie(args...));
+  using Result = decltype(with(*optional));
+  if constexpr (PoisonKind<Result>) return Result{};
+  else return optional ? with(*optional) : Result(with(std::nullopt));
+}
+
 template <class Op, class... Args> TENET_INLINE constexpr auto dispatch(Op const& op, Args&&... args) {
   static_assert(KeepsContract<Op>, "tenet: this op breaks the contract in dispatch/operation.hpp");
   using Present = KindsOf<Args...>;
   if constexpr (Present::poisoned) {
     return Dependent<Op, Poison>{};
+  } else if constexpr (Present::optional) {
+    return dispatch_either(op, std::index_sequence_for<Args...>{}, args...);
   } else if constexpr (Present::overridden) {
     return Present::Layer::call(op, TENET_FORWARD(args)...);
   } else if constexpr (Present::fixed) {
     return FixedCall<Op>::run(op, args...);
   } else if constexpr (Present::sparse || Op::makes_sparse) {
     return SparseCall<Op>::run(op, args...);
+  } else if constexpr (Op::is_composed) {
+    return ComposedCall<Op>::run(op, args...);
   } else if constexpr (Present::recorded) {
     return RecordedCall<Op>::run(op, args...);
   } else if constexpr (Present::erased) {

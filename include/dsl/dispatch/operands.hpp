@@ -70,9 +70,11 @@ concept OperandArg = TensorArg<T> || ScalarLike<T>;
 /// Operands of which at least one is a tensor.
 template <class... T>
 concept OperandArgs = (TensorArg<T> || ...) && (OperandArg<T> && ...);
-/// A tensor, or `std::nullopt` for none.
+template <class T> inline constexpr bool is_optional_tensor = false;
+template <class T> inline constexpr bool is_optional_tensor<std::optional<T>> = TensorArg<T>;
+/// A tensor, `std::nullopt` for none, or a `std::optional` of one.
 template <class T>
-concept OptionalTensorArg = TensorArg<T> || std::is_same_v<Bare<T>, std::nullopt_t>;
+concept OptionalTensorArg = TensorArg<T> || std::is_same_v<Bare<T>, std::nullopt_t> || is_optional_tensor<Bare<T>>;
 
 template <class... T> struct Types {
   template <class... More> constexpr Types<T..., More...> operator+(Types<More...> /*more*/) const { return {}; }
@@ -127,6 +129,34 @@ template <RecordedKind T> struct DetachedOf<T> {
 };
 /// The tensor type within a Variable; any other type is its own.
 template <class T> using Detached = typename DetachedOf<Bare<T>>::type;
+
+/// A tensor type without its static shape.
+template <class X> struct UnshapedOf {
+  using type = AnyTensor;
+};
+template <TypedKind X> struct UnshapedOf<X> {
+  using type = Tensor<X::dtype(), X::backend()>;
+};
+template <class X> using Unshaped = typename UnshapedOf<Detached<X>>::type;
+
+/// What a fused function gets for a Variable.
+template <class Values> class Traced;
+template <class T> inline constexpr bool is_traced = false;
+template <class Values> inline constexpr bool is_traced<Traced<Values>> = true;
+
+/// Applies f to an argument, or to each item if it is a list of tensors.
+template <class X, class F> decltype(auto) each_item(X const& argument, F const& f) {
+  if constexpr (TensorList<X>) return transformed(argument, f);
+  else return f(argument);
+}
+
+/// An argument without its Variables.
+template <class X> decltype(auto) detached(X const& argument) {
+  return each_item(argument, []<class T>(T const& item) -> decltype(auto) {
+    if constexpr (RecordedKind<T>) return item.detach();
+    else return item;
+  });
+}
 
 /// An unknown shape under which a refused call gives Poison and no error, so that `fused` can try each dtype.
 struct Lenient : AnyShape {};

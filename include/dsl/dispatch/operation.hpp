@@ -18,9 +18,10 @@ enum class Gives : std::uint8_t {
 /// What an op does to its first argument.
 enum class Effect : std::uint8_t {
   none,
-  shares,    // its result may be on the same storage
-  replaces,  // it writes its last argument over the elements; on a Variable, `shown_name()` names it in messages
-  updates    // it leaves there what the op `OutOfPlace` would give
+  shares,        // its result may be on the same storage
+  reinterprets,  // its result is the same memory in another dtype; of a Variable, a read-only copy
+  replaces,      // it writes its last argument over the elements; on a Variable, `shown_name()` names it in messages
+  updates        // it leaves there what the op `OutOfPlace` would give
 };
 
 struct NoResult {};
@@ -64,7 +65,9 @@ template <class Op> struct Operation {
   static constexpr bool is_fusable = false;
   /// If so, it is pointwise and gives zero for zero, so that it takes a sparse tensor.
   static constexpr bool keeps_zero = false;
-  static constexpr bool makes_sparse = false, is_typed_only = false;
+  /// If so, it has `compose` in place of `run`, and needs no derivative; composed.hpp has the rest of its contract.
+  static constexpr bool is_composed = false;
+  static constexpr bool makes_sparse = false, makes_complex = false, is_typed_only = false;
 
   /// Turns dims given as template arguments into numbers, by the op's `Rule`.
   template <class X> static Sizes read_static(auto dims) { return dim_numbers<typename Op::Rule, shape_of<X>>(dims); }
@@ -83,6 +86,13 @@ template <class Op> struct View : Rearrangement<Op> {
   static constexpr Effect effect = Effect::shares;
   static constexpr bool is_view = true;
 };
+
+template <class Op> struct Composed : Operation<Op> {
+  static constexpr bool is_composed = true;
+};
+
+template <class Op, class... Others>
+concept OneOf = (std::is_same_v<Op, Others> || ...);
 
 /// What can be checked of an op before its arguments are known. The layers check its result and its derivative.
 template <class Op>

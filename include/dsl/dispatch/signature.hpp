@@ -28,6 +28,7 @@ enum class Role : std::uint8_t {
   value,      // decides the dtype
   stored,     // is converted to that dtype, without a say in it
   index,      // i32 or i64
+  whole,      // any integer dtype; it arrives as an index does
   mask,       // boolean
   subscript,  // an index, a mask, or what else `index()` takes
   dims,       // a dim or a list of them, perhaps given as template arguments
@@ -44,6 +45,11 @@ enum class Use : std::uint8_t {
 
 /// Whether an argument reaches the op as it is, without a look at its dtype.
 constexpr bool is_handed_on(Role role) { return role >= Role::subscript; }
+
+/// The dtype in which a tensor reaches an op that runs in this one.
+constexpr ScalarType arriving_dtype(Role role, ScalarType dtype) {
+  return role == Role::index || role == Role::whole ? i64 : role == Role::mask ? boolean : dtype;
+}
 
 /// The form in which an op gets its tensors.
 enum class Takes : std::uint8_t { handles, expressions };
@@ -92,6 +98,7 @@ class Judge {
   constexpr void see_tensor(Role role, ScalarType given, bool zero_dim) {
     bool const is_index = given == i32 || given == i64;
     if (role == Role::index && !is_index) object(Fault::index_dtype, given);
+    if (role == Role::whole && category(given) != Category::integer) object(Fault::needs_integer, given);
     if (role == Role::mask && given != boolean) object(Fault::mask_dtype, given);
     if (role == Role::subscript && !is_index && given != boolean) object(Fault::subscript_dtype, given);
     if (role == Role::stored && !can_cast(given, stored_)) stored_ = given;

@@ -65,7 +65,7 @@ template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE 
     return at_run_time<Op, Source>(arg);
   } else if constexpr (TypedKind<T>) {
     if constexpr (Op::signature.takes == Takes::expressions) return Access::lazy(TENET_FORWARD(arg));
-    else return handle_in < R == Role::index ? i64 : R == Role::mask ? boolean : S > (arg);
+    else return handle_in<arriving_dtype(R, S)>(arg);
   } else if constexpr (TensorList<T>) {
     std::vector<Handle> handles;
     for_each_item(arg, [&](auto const& item) { handles.push_back(handle_in<S>(item)); });

@@ -99,13 +99,21 @@ template <class Format> class std::numeric_limits<tenet::detail::Float16<Format>
 
  public:
   static constexpr bool is_specialized = true, is_signed = true, is_integer = false, is_exact = false;
-  static constexpr bool has_infinity = true, has_quiet_NaN = true, is_bounded = true;
-  static constexpr int radix = 2, digits = Format::digits;
+  static constexpr bool has_infinity = true, has_quiet_NaN = true, has_signaling_NaN = true, is_bounded = true;
+  static constexpr bool is_iec559 = Format::exponent_bits == 5, is_modulo = false, traps = false,
+                        tinyness_before = false;
+  static constexpr std::float_round_style round_style = std::round_to_nearest;
+  static constexpr int radix = 2, digits = Format::digits, min_exponent = 2 - int{bias}, max_exponent = int{bias} + 1;
+  // log10(2) is about 0.301.
+  static constexpr int digits10 = (digits - 1) * 301 / 1000, max_digits10 = digits * 301 / 1000 + 2;
+  static constexpr int min_exponent10 = (min_exponent - 1) * 301 / 1000, max_exponent10 = max_exponent * 301 / 1000;
 
   static constexpr T min() { return T::from_bits(1U << fraction); }
   static constexpr T max() { return T::from_bits(infinite - 1); }
   static constexpr T lowest() { return T::from_bits(0x8000U | (infinite - 1)); }
   static constexpr T epsilon() { return T::from_bits((bias - fraction) << fraction); }
+  static constexpr T round_error() { return T::from_bits((bias - 1) << fraction); }
+  static constexpr T signaling_NaN() { return T::from_bits(infinite | (1U << (fraction - 2))); }
   static constexpr T denorm_min() { return T::from_bits(1); }
   static constexpr T infinity() { return T::from_bits(infinite); }
   static constexpr T quiet_NaN() { return T::from_bits(infinite | (1U << (fraction - 1))); }

@@ -96,6 +96,9 @@ constexpr ScalarType real_dtype(ScalarType dtype) {
   return category(dtype) == Category::complex ? find_dtype(Category::floating, true, info(dtype).itemsize / 2) : dtype;
 }
 
+/// The complex dtype that holds a floating or complex one.
+constexpr ScalarType complex_dtype(ScalarType dtype) { return real_dtype(dtype) == f64 ? c128 : c64; }
+
 template <ScalarType S> struct ElementOf {
   using type =
       typename std::remove_cvref_t<decltype(boost::hana::at_c<static_cast<std::size_t>(S)>(dtype_table))>::element;

@@ -86,6 +86,13 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
   /// Assigning to a named tensor rebinds it.
   AnyTensor& operator=(AnyTensor const&) & = default;
   AnyTensor& operator=(AnyTensor&&) & noexcept = default;
+  template <class X>
+    requires detail::ScalarLike<X> || detail::RecordedKind<X>
+  AnyTensor& operator=(X const& /*values*/) & {
+    detail::refuse<detail::RecordedKind<X> ? detail::Fault::plain_wanted : detail::Fault::number_assigned, X>();
+    return *this;
+  }
+
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
   template <detail::OperandArg X> TENET_TAGGED AnyTensor& operator=(X&& values) && {
     detail::dispatch(detail::Store{}, *this, TENET_FORWARD(values));

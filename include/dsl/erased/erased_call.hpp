@@ -75,7 +75,7 @@ decltype(auto) lower_erased(T const& argument, [[maybe_unused]] ScalarType dtype
   } else if constexpr (R == Role::mask || Op::is_view) {
     return Handle{Access::handle(argument)};
   } else {
-    return converted_to(Access::handle(argument), R == Role::index ? i64 : dtype);
+    return converted_to(Access::handle(argument), arriving_dtype(R, dtype));
   }
 }
 
@@ -124,7 +124,6 @@ template <class Op> struct ErasedCall {
     if (!Access::stored(result).shares_storage(Access::stored(target))) dispatch(Store{{}, Op::name}, target, result);
   }
 
- private:
   static constexpr Signature signature = Op::signature;
 
   /// Some dtype that the op runs in, to find its result type by.
@@ -134,6 +133,7 @@ template <class Op> struct ErasedCall {
     return dtype;
   }();
 
+ private:
   template <std::size_t... At, class... Args>
   static auto call(std::index_sequence<At...> places, Op const& op, Handle const* target, Args const&... args) {
     using First = std::tuple_element_t<0, std::tuple<Args...>>;

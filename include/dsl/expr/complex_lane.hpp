@@ -114,6 +114,10 @@ template <class V> TENET_LANE Complex<V> tanh(Complex<V> z) {
   V const t = tanh(z.re), s = sin(z.im), c = cos(z.im), sech = V{1} / cosh(z.re), scale = c * c + t * t * s * s;
   return {t / scale, s * c * sech * sech / scale};
 }
+template <class V> TENET_LANE Complex<V> tanh_slope(Complex<V> z) {
+  Complex<V> const small = exp(blend(z.re < 0, z, -z) * 2);
+  return small * 4 / ((small + 1) * (small + 1));
+}
 template <class V> TENET_LANE Complex<V> tan(Complex<V> z) {
   Complex<V> const turned = tanh(Complex<V>{-z.im, z.re});
   return {turned.im, -turned.re};

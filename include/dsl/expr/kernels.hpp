@@ -1,6 +1,8 @@
 // What the operations ask of a backend.
 #pragma once
 #include <cstring>
+#include <mutex>
+#include <vector>
 
 #include "../dtype/scalar.hpp"
 #include "../storage/handle.hpp"
@@ -49,6 +51,9 @@ struct Rows {
 struct Lines {
   int64_t outer, length, inner;
 };
+inline Lines lines_along(Sizes const& sizes, int64_t dim) {
+  return {product(sizes, 0, dim), sizes.empty() ? 1 : sizes[dim], product(sizes, dim + 1, sizes.ssize())};
+}
 
 /// The geometry of a window that slides over the last two dims; each pair is height, then width.
 struct Window {
@@ -62,6 +67,12 @@ struct Attention {
   double scale = 1;
   bool causal = false;
   int64_t causal_offset = 0;
+};
+
+/// The entries of a coalesced matrix in the form that a product with a vector reads fastest, made on its first use.
+struct CompressedRows {
+  std::once_flag once;
+  std::vector<std::uint32_t> starts, columns;
 };
 
 /// A coalesced sparse matrix times a dense one; `dense` and `out` are contiguous and `width` elements wide.
@@ -105,7 +116,8 @@ inline namespace TENET_TARGET {
 ///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
 ///   matmul<S>(to, a, b), conv2d<S>(to, x, weight, bias, window, groups), attention<S>(to, attention)
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
-///   sparse_matmul<S>(product)                 for the CPU
+///   select<Key>(to, keys, ranks)              for the CPU: the places that `argsort` would give at these ranks
+///   sparse_matmul<S>(product, compressed)     for the CPU; the latter may be null
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
 ///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory
 template <Backend B>

@@ -1,6 +1,6 @@
 // Folds over a line of cells, which keep their range and their digits as those of tensors do.
 #pragma once
-#include "../ops/statistics.hpp"
+#include "../ops/statistics/spread.hpp"
 #include "compound.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::fixed {

@@ -11,9 +11,6 @@ namespace tenet::detail::inline TENET_TARGET::fixed {
 /// The dtype that an op runs in, and its result's shape. An op has a form on Fixed if a `compute` takes it.
 template <ScalarType S, class Sh> struct Outcome {};
 
-template <class Op, class... Others>
-concept OneOf = (std::is_same_v<Op, Others> || ...);
-
 /// The cell of x that broadcasts to a place in shape Sh.
 template <class V, class Sh, class X> TENET_INLINE constexpr V stretched(X const& x, int at) {
   if constexpr (count_of<shape_of<X>> == count_of<Sh>) return cell<V>(x, at);

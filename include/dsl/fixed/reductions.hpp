@@ -1,7 +1,7 @@
 // Reductions of a Fixed, and operations along a dim.
 #pragma once
 #include "../ops/softmax.hpp"
-#include "../ops/statistics.hpp"
+#include "../ops/statistics/spread.hpp"
 #include "../ops/sums.hpp"
 #include "lines.hpp"
 #include "pointwise.hpp"

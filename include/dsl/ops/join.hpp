@@ -59,6 +59,15 @@ template <bool Stacks> struct Join : Rearrangement<Join<Stacks>> {
 using Cat = Join<false>;
 using Stack = Join<true>;
 
+/// What a braced list of several types turns into, only to be refused in one sentence.
+struct MixedList {
+  template <TensorArg... X>
+    requires(sizeof...(X) > 1)
+  MixedList(X const&... /*tensors*/) {
+    refuse<KindsOf<X...>::poisoned ? Fault::none : Fault::mixed_list, X...>();
+  }
+};
+
 inline std::vector<Handle> split_into(Handle const& x, Sizes const& lengths, int64_t dim) {
   std::vector<Handle> parts;
   int64_t start = 0;
@@ -139,18 +148,21 @@ struct Unbind : Rearrangement<Unbind> {
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The tensors come as a vector, a tuple, a braced list of one type, or, with a static dim, as the arguments.
-#define TENET_JOIN(function, Op)                                                                  \
-  template <detail::TensorList List>                                                              \
-  [[nodiscard]] constexpr auto function(List const& tensors, std::int64_t dim = 0) {              \
-    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                   \
-  }                                                                                               \
-  template <detail::TensorArg T>                                                                  \
-  [[nodiscard]] constexpr auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) { \
-    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                   \
-  }                                                                                               \
-  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                         \
-  [[nodiscard]] constexpr auto function(First const& first, Rest const&... rest) {                \
-    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});       \
+#define TENET_JOIN(function, Op)                                                                                      \
+  template <detail::TensorList List>                                                                                  \
+  [[nodiscard]] constexpr auto function(List const& tensors, std::int64_t dim = 0) {                                  \
+    return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                                       \
+  }                                                                                                                   \
+  template <detail::TensorArg T>                                                                                      \
+  [[nodiscard]] constexpr auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) {                     \
+    return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                                       \
+  }                                                                                                                   \
+  template <class Result = detail::Poison> Result function(detail::MixedList /*tensors*/, std::int64_t /*dim*/ = 0) { \
+    return {};                                                                                                        \
+  }                                                                                                                   \
+  template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                                             \
+  [[nodiscard]] constexpr auto function(First const& first, Rest const&... rest) {                                    \
+    return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});                           \
   }
 
 namespace tenet::inline TENET_TARGET {

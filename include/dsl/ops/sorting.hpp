@@ -41,13 +41,20 @@ template <ScalarType KeyDtype> struct SortKey {
   }
 };
 
+constexpr ScalarType key_dtype(ScalarType dtype) { return itemsize(dtype) > 4 ? u64 : u32; }
+
+/// The keys of x, with the last dim and the given one swapped.
+template <ScalarType S, Backend B> Handle sort_keys(Handle const& x, int64_t dim, bool descending) {
+  constexpr ScalarType K = key_dtype(S);
+  SortKey<K> const key{descending ? ~element_t<K>{0} : 0};
+  return evaluate<B>(combine<K>(key, load<S>(restride::at_least_1d(restride::transpose(x, dim, -1)))));
+}
+
 /// The indices of the first `count` elements along a dim, in stable order.
 template <ScalarType S, Backend B> Handle first_in_order(Handle const& x, int64_t dim, int64_t count, bool descending) {
-  constexpr ScalarType K = itemsize(S) > 4 ? u64 : u32;
-  SortKey<K> const key{descending ? ~element_t<K>{0} : 0};
-  Handle const keys = evaluate<B>(combine<K>(key, load<S>(restride::at_least_1d(restride::transpose(x, dim, -1)))));
+  Handle const keys = sort_keys<S, B>(x, dim, descending);
   Handle const order = Kernels<B>::allocate(i64, replaced(keys->sizes, keys->rank() - 1, count), x->device);
-  if (order->numel > 0) Kernels<B>::template argsort<element_t<K>>(order, keys);
+  if (order->numel > 0) Kernels<B>::template argsort<element_t<key_dtype(S)>>(order, keys);
   return x->rank() == 0 ? filled<B>(i64, {}, x->device, 0) : contiguous<B>(restride::transpose(order, dim, -1));
 }
 

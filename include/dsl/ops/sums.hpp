@@ -74,8 +74,7 @@ template <class Op, class Fold> struct Running : Operation<Op> {
     Handle from = result;
     if constexpr (R == S) from = contiguous<B>(x);
     else assign<B>(Op::name, result, cast<R>(load<S>(x)));
-    int64_t const outer = product(x->sizes, 0, dim), inner = product(x->sizes, dim + 1, x->rank());
-    Kernels<B>::template scan<Fold, R>(result, from, Lines{outer, x->numel / (outer * inner), inner});
+    Kernels<B>::template scan<Fold, R>(result, from, lines_along(x->sizes, dim));
     return {result};
   }
 };

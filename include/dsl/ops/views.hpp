@@ -4,6 +4,8 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
+template <ScalarType Target> struct ViewAs;
+
 /// A view whose dims may be given at compile time.
 template <class Op, class DimRule> struct ViewWithDims : View<Op> {
   static constexpr Signature signature = Signature{}.with_dims_at(1);
@@ -92,6 +94,17 @@ TENET_PLAIN_VIEW(Movedim, movedim, 1, 2)
 TENET_PLAIN_VIEW(AsStrided, as_strided, )
 #undef TENET_PLAIN_VIEW
 
+/// `select`, with its dim given at compile time.
+struct SelectAlong : View<SelectAlong> {
+  static constexpr std::string_view name = "select";
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
+  using Rule = rules::Narrow<0, 0, true>;
+  template <class X, class Dims, class At> using Shaped = InferDims<Rule, shape_of<X>, Dims>;
+  template <Backend B> Handle run(Handle const& x, Sizes const& dims, int64_t index) const {
+    return restride::select(x, dims[0], index);
+  }
+};
+
 /// `narrow` or `select`, with all its arguments given at compile time.
 template <int64_t Start, int64_t Length, bool Selects>
 struct StaticNarrow : ViewWithDims<StaticNarrow<Start, Length, Selects>, rules::Narrow<Start, Length, Selects>> {
@@ -175,6 +188,9 @@ template <auto Dim, std::int64_t Start, std::int64_t Length, detail::TensorArg X
 template <detail::TensorArg X> [[nodiscard]] constexpr auto select(X&& x, std::int64_t dim, std::int64_t index) {
   return detail::dispatch(detail::Select{}, TENET_FORWARD(x), dim, index);
 }
+template <auto Dim, detail::TensorArg X> [[nodiscard]] constexpr auto select(X&& x, std::int64_t index) {
+  return detail::dispatch(detail::SelectAlong{}, TENET_FORWARD(x), detail::Static<Dim>{}, index);
+}
 template <auto Dim, std::int64_t At, detail::TensorArg X> [[nodiscard]] constexpr auto select(X&& x) {
   return detail::dispatch(detail::StaticNarrow<At, 1, true>{}, TENET_FORWARD(x), detail::Static<Dim>{});
 }
@@ -208,6 +224,9 @@ template <class Self> struct ViewMembers {
   TENET_MEMBER(reshape)
   TENET_BRACED_MEMBER(reshape, Sizes const&)
   TENET_BRACED_MEMBER(view, Sizes const&)
+  template <ScalarType S> [[nodiscard]] TENET_TAGGED auto view() const {
+    return dispatch(ViewAs<S>{}, static_cast<Self const&>(*this));
+  }
   TENET_MEMBER(flatten)
   TENET_MEMBER(permute)
   TENET_BRACED_MEMBER(permute, Sizes const&)

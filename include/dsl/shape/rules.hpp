@@ -21,6 +21,8 @@ constexpr Fault stretch(int64_t& extent, int64_t other, Fault mismatch) {
   return other == 1 ? Fault::none : align(extent, other, mismatch);
 }
 
+constexpr int64_t least(int64_t a, int64_t b) { return a == b ? a : a >= 0 && b >= 0 ? smaller(a, b) : unknown; }
+
 constexpr int64_t times(int64_t a, int64_t b) {
   if (a == 1 || b == 1) return a == 1 ? b : a;
   return a >= 0 && b >= 0 ? a * b : unknown;

@@ -59,6 +59,11 @@ struct Extents {
   static constexpr Extents failed(Fault why) { return {.rank = -1, .fault = why}; }
   [[nodiscard]] constexpr bool ranked() const { return rank >= 0; }
   constexpr void push(int64_t entry) { at[rank++] = entry; }
+  [[nodiscard]] constexpr Extents with(int64_t entry) const {
+    Extents longer = *this;
+    longer.push(entry);
+    return longer;
+  }
 };
 
 /// All the extents that take part in one rule. A name's code is its first place among them.

@@ -12,6 +12,7 @@ template <class Values> struct Entries {
   Values values;    // [entries, dense dims...]
   Sizes sizes;
   bool is_coalesced = false;
+  std::shared_ptr<CompressedRows> compressed{};  // only a tensor's own entries have it, and only while coalesced
 
   [[nodiscard]] int64_t count() const { return indices.size(1); }
   [[nodiscard]] int64_t sparse_dim() const { return indices.size(0); }
@@ -79,7 +80,7 @@ template <class Indices, class Values> Values added_into(int64_t count, Indices 
 }
 
 template <class Values> Entries<Values> coalesced(Entries<Values> const& x) {
-  if (x.is_coalesced || x.count() < 2) return {x.indices, x.values, x.sizes, true};
+  if (x.is_coalesced || x.count() < 2) return {x.indices, x.values, x.sizes, true, x.compressed};
   auto const order = row_major_order(x.indices, x.sizes);
   auto const sorted = index_select(x.indices, 1, order);
   auto const starts = run_starts(sorted);

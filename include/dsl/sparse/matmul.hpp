@@ -23,6 +23,7 @@ template <ScalarType S> struct SparseDot {
 struct SparseMatmul : Operation<SparseMatmul> {
   static constexpr std::string_view name = "matmul";
   static constexpr Signature signature{.roles = {Role::value, Role::value, Role::index}};
+  std::shared_ptr<CompressedRows> compressed;
 
   template <ScalarType S, Backend B>
   Handle run(Handle const& given, Handle const& right, Handle const& positions, int64_t height) const {
@@ -40,7 +41,9 @@ struct SparseMatmul : Operation<SparseMatmul> {
                               values->numel,
                               height,
                               dense->sizes[1]};
-    if constexpr (B == CPU) Kernels<B>::template sparse_matmul<C>(of);
+    [[maybe_unused]] bool const compresses =
+        of.width == 1 && larger(of.entries, dense->numel) <= lane::highest<std::uint32_t>;
+    if constexpr (B == CPU) Kernels<B>::template sparse_matmul<C>(of, compresses ? compressed.get() : nullptr);
     else Kernels<B>::for_each(result->numel, SparseDot<C>{of}, {result, values, dense, indices});
     return converted<S, C, B>(result);
   }
@@ -69,12 +72,13 @@ template <class Values, class Dense> auto sparse_times_dense(Entries<Values> con
                      {"needs a matrix with two sparse dims and a dense matrix or vector that fits it, not the shapes ",
                       left.sizes, " and ", right.sizes()});
   Entries<Values> const matrix = coalesced(left);
-  auto const result = dispatch(SparseMatmul{}, matrix.values, right.dim() == 1 ? right.unsqueeze(1) : right,
-                               matrix.indices, left.sizes[0]);
+  auto const result = dispatch(SparseMatmul{{}, matrix.compressed}, matrix.values,
+                               right.dim() == 1 ? right.unsqueeze(1) : right, matrix.indices, left.sizes[0]);
   return right.dim() == 1 ? result.select(1, 0) : result;
 }
 
-void derive(SparseMatmul, auto& tape, auto const& values, auto const& dense, auto const& indices, int64_t height) {
+void derive(SparseMatmul const&, auto& tape, auto const& values, auto const& dense, auto const& indices,
+            int64_t height) {
   tape.flow(
       values,
       [](auto const& grad, auto const& right, auto const& at) {

@@ -109,13 +109,16 @@ template <class Self, class Values> class SparseMembers : public Sparse, public 
 
  protected:
   explicit SparseMembers(Entries<Values> const& checked)
-      : entries_{checked}, checked_indices_{Access::stored(checked.indices)} {}
+      : entries_{checked}, checked_indices_{Access::stored(checked.indices)} {
+    entries_.compressed = checked.is_coalesced ? std::make_shared<CompressedRows>() : nullptr;
+  }
   ~SparseMembers() = default;
 
   /// The indices may be shared with the user, so they are checked again once they have been written to.
   [[nodiscard]] TENET_TAGGED Entries<Values> entries() const {
     if (checked_indices_.is_written()) check_positions("sparse_coo_tensor", entries_);
-    return {entries_.indices, entries_.values, entries_.sizes, is_coalesced()};
+    return {entries_.indices, entries_.values, entries_.sizes, is_coalesced(),
+            is_coalesced() ? entries_.compressed : nullptr};
   }
 
  private:

@@ -202,6 +202,14 @@ TENET_ROUTINE Handle as_strided(Handle const& x, Sizes const& sizes, Sizes const
   return x.view(sizes, strides, offset);
 }
 
+/// A complex tensor's parts, along a new last dim.
+TENET_ROUTINE Handle as_real(Handle const& x) {
+  Draft draft{x};
+  for (int64_t& stride : draft.strides) stride *= 2;
+  draft.push(2, 1);
+  return x.view_as(real_dtype(x->dtype), draft.sizes, draft.strides);
+}
+
 /// A view that runs backwards along some dims.
 TENET_ROUTINE Handle reversed(Handle const& x, DimSet dims) {
   Draft draft{x};

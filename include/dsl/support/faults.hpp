@@ -27,9 +27,13 @@ enum class Fault : std::uint8_t {
   host_only,
   read_only,
   comma,
+  mixed_list,
+  number_assigned,
+  number_wanted,
   all_declined,
   // gradients and layouts
   unrecorded_write,
+  plain_wanted,
   parameter_rebound,
   not_fusable,
   not_differentiable,
@@ -37,7 +41,7 @@ enum class Fault : std::uint8_t {
   // Fixed
   fixed_list,
   no_fixed_form,
-  fixed_only,
+  needs_linalg,
   tensor_into_fixed,
   item_value,
   item_into_plainer,
@@ -70,6 +74,12 @@ enum class Fault : std::uint8_t {
   matrix,
   square,
   right_side,
+  matrices,
+  square_matrices,
+  vector_or_matrix,
+  variables,
+  coordinates,
+  pairs,
   einsum_syntax,
   einsum_operands,
   einsum_output,
@@ -98,16 +108,20 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::host_only, "tenet: only a CPU tensor's elements can be reached from the host; use .to<CPU>() or .item()");
   static_assert(F != Fault::read_only, "tenet: an expression is read-only; declare the variable as Tensor instead of auto, or write t[index] = value in one statement");
   static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t.index(a, b)");
+  static_assert(F != Fault::mixed_list, "tenet: a braced list holds tensors of one type; join others as std::tuple{a, b}, or as in cat<0>(a, b)");
+  static_assert(F != Fault::number_assigned, "tenet: assigning to a named tensor rebinds it, and a number is no tensor; write fill_(number)");
+  static_assert(F != Fault::number_wanted, "tenet: a tensor is no number, even if it has one element; read that with .item()");
   static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
   static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
+  static_assert(F != Fault::plain_wanted, "tenet: a plain tensor made of a Variable would lose its gradient; declare a Variable or auto, or write value.detach()");
   static_assert(F != Fault::parameter_rebound, "tenet: assigning to a Parameter would cut it off from its gradient; update it with -= or copy_() under a NoGradGuard");
-  static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise and real, and read no Variable but its arguments; compute the rest outside fused()");
-  static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a real floating dtype can require a gradient; convert with .to<f32>()");
+  static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise, and read no Variable but its arguments; compute the rest outside fused()");
+  static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a floating or complex dtype can require a gradient; convert with .to<f32>()");
   static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
   
   static_assert(F != Fault::fixed_list, "tenet: the list does not fit the shape of this Fixed; give one element, or one braced row, for each index of its first dim");
   static_assert(F != Fault::no_fixed_form, "tenet: this call has no result of a fixed shape; give dims and sizes as template arguments, as in sum<0>(x), or call it on tensor(x)");
-  static_assert(F != Fault::fixed_only, "tenet: this operation takes a Fixed; convert with to_fixed(), or call it on each item with vmap()");
+  static_assert(F != Fault::needs_linalg, "tenet: on tensors this operation needs <tenet/linalg.hpp>; include that, and link tenet::linalg");
   static_assert(F != Fault::tensor_into_fixed, "tenet: a tensor cannot be stored in a Fixed as it is; copy it with to_fixed()");
   static_assert(F != Fault::item_value, "tenet: within vmap() or jacobian() a value is no plain number or bool; compute with tenet's functions, and choose with where()");
   static_assert(F != Fault::item_into_plainer, "tenet: this variable cannot hold a value that varies with the argument of vmap() or jacobian(); declare a new one with auto, or start from zeros_like(argument)");
@@ -139,6 +153,12 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::matrix, "tenet: this operation needs a matrix of two dims; select one, or use vmap() for a batch");
   static_assert(F != Fault::square, "tenet: this operation needs a square matrix of two dims; select one, or use vmap() for a batch");
   static_assert(F != Fault::right_side, "tenet: the right side must be a vector or a matrix with as many rows as the system; transpose it");
+  static_assert(F != Fault::matrices, "tenet: this operation needs a matrix, or a batch of them along the first dims; unsqueeze or reshape the operand");
+  static_assert(F != Fault::square_matrices, "tenet: this operation needs square matrices in the last two dims; narrow them, or use lstsq() or pinv()");
+  static_assert(F != Fault::vector_or_matrix, "tenet: diag needs one dim or two; use diag_embed() or diagonal() for a batch");
+  static_assert(F != Fault::variables, "tenet: this operation needs a vector, or a matrix with a variable in each row; select or reshape one");
+  static_assert(F != Fault::coordinates, "tenet: cdist needs points with equally many coordinates along the last dim; transpose an operand");
+  static_assert(F != Fault::pairs, "tenet: view_as_complex needs a last extent of 2; stack the parts along a new last dim, or use make_complex()");
   static_assert(F != Fault::einsum_syntax, "tenet: einsum's subscripts are malformed; write letters, with at most one ... in each term, as in ij,jk->ik");
   static_assert(F != Fault::einsum_operands, "tenet: einsum needs one term for each operand and one letter for each of its dims; change the subscripts");
   static_assert(F != Fault::einsum_output, "tenet: each letter of einsum's output must appear in an input, and only once in the output; change the subscripts");

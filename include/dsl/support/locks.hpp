@@ -13,6 +13,7 @@ struct Locks {
   struct alignas(64) Padded : std::mutex {};
 
   Padded storages[32];
+  Padded libraries;    // for the settings of LAPACK and the plans of FFTW
   Padded block_cache;  // may be taken under one of those, by an allocation that fails
 
   [[nodiscard]] std::mutex& of_storage(void const* address) {
@@ -20,12 +21,14 @@ struct Locks {
   }
 
   void lock_all() {
+    libraries.lock();
     for (std::mutex& each : storages) each.lock();
     block_cache.lock();
   }
   void unlock_all() {
     block_cache.unlock();
     for (std::mutex& each : storages) each.unlock();
+    libraries.unlock();
   }
 };
 

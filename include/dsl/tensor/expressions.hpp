@@ -12,6 +12,12 @@ namespace base {
 template <class Self> struct ComputedMembers {
   static constexpr bool is_stored = false;
 
+  /// The values, computed now, as a read-only range in row-major order.
+  [[nodiscard]] TENET_TAGGED auto elements() const {
+    if constexpr (Self::backend() != CPU) refuse<Fault::host_only, Self>();
+    return Elements<element_t<Self::dtype()> const>{Access::handle(static_cast<Self const&>(*this))};
+  }
+
   /// One element's value.
   template <Integer... Indices> [[nodiscard]] TENET_TAGGED auto operator()(Indices... indices) const {
     auto const& self = static_cast<Self const&>(*this);

@@ -1,19 +1,30 @@
 // The read-only members, which tensors and expressions of every kind share.
 #pragma once
+#include "../ops/arrange/diagonals.hpp"
+#include "../ops/arrange/reinterpret.hpp"
+#include "../ops/arrange/repeats.hpp"
 #include "../ops/create/literals.hpp"
+#include "../ops/index/scatter_reduce.hpp"
 #include "../ops/index/subscripting.hpp"
+#include "../ops/linalg/contractions.hpp"
 #include "../ops/linalg/matmul.hpp"
 #include "../ops/pointwise/activation.hpp"
 #include "../ops/pointwise/complex.hpp"
 #include "../ops/pointwise/division.hpp"
 #include "../ops/pointwise/logic.hpp"
 #include "../ops/pointwise/rounding.hpp"
+#include "../ops/pointwise/special.hpp"
 #include "../ops/pointwise/trigonometry.hpp"
 #include "../ops/rearrange.hpp"
 #include "../ops/softmax.hpp"
 #include "../ops/sorting.hpp"
-#include "../ops/statistics.hpp"
+#include "../ops/statistics/moments.hpp"
+#include "../ops/statistics/ranks.hpp"
+#include "../ops/statistics/running.hpp"
+#include "../ops/statistics/samples.hpp"
+#include "../ops/statistics/spread.hpp"
 #include "../ops/views.hpp"
+#include "elements.hpp"
 #include "print.hpp"
 
 namespace tenet::detail {
@@ -54,7 +65,16 @@ struct OpMembers : ArithmeticMembers<Self>,
                    SplitMembers<Self>,
                    RearrangeMembers<Self>,
                    SortMembers<Self>,
-                   MatmulMembers<Self> {};
+                   MatmulMembers<Self>,
+                   SpecialMembers<Self>,
+                   RankMembers<Self>,
+                   RunningMembers<Self>,
+                   MomentMembers<Self>,
+                   SampleMembers<Self>,
+                   DiagonalMembers<Self>,
+                   RepeatMembers<Self>,
+                   ScatterReduceMembers<Self>,
+                   ContractionMembers<Self> {};
 
 template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, LiteralMembers<Self> {
   /// The size of each dim.
@@ -150,6 +170,11 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
   TENET_TAGGED explicit operator bool() const {
     if constexpr (!std::is_same_v<Sh, Shape<>>) refuse<Fault::truth_value, Self>();
     return item<bool>();
+  }
+
+  template <std::floating_point T> explicit operator T() const {
+    refuse<Fault::number_wanted, Self, T>();
+    return 0;
   }
 
  private:

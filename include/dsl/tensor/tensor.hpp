@@ -109,6 +109,17 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   /// Assigning to a named tensor rebinds it.
   Tensor& operator=(Tensor const&) & = default;
   Tensor& operator=(Tensor&&) & noexcept = default;
+  // Refusals. Implicit ones would make calls of users' overloads ambiguous.
+  template <detail::RecordedKind X> explicit Tensor(X const& /*values*/) {
+    detail::refuse<detail::Fault::plain_wanted, X>();
+  }
+  template <class X>
+    requires detail::ScalarLike<X> || detail::RecordedKind<X>
+  Tensor& operator=(X const& /*values*/) & {
+    detail::refuse<detail::RecordedKind<X> ? detail::Fault::plain_wanted : detail::Fault::number_assigned, X>();
+    return *this;
+  }
+
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   template <detail::OperandArg X> TENET_TAGGED Tensor& operator=(X&& values) && {
@@ -125,6 +136,21 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
     detail::Handle const& own = as_handle();
     return own.lend(own->as<element_t<S>>()[detail::element_offset(own->sizes, own->strides, {indices...})]);
+  }
+
+  /// A random-access range over the elements in row-major order, which keeps them alive.
+  [[nodiscard]] auto elements() const {
+    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    return detail::Elements<element_t<S>>{as_handle()};
+  }
+
+  /// The elements of a contiguous tensor, for as long as some tensor holds them.
+  [[nodiscard]] auto span() const {
+    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    if (!this->is_contiguous())
+      detail::fail<ValueError>("span", {"sizes ", this->sizes(), " with strides ", this->strides(),
+                                        " are not contiguous; use elements(), or a named contiguous()"});
+    return std::span{data(), detail::to_size(this->numel())};
   }
 
   /// Fast, unchecked access to the elements.

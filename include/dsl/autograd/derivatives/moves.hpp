@@ -6,6 +6,20 @@ namespace tenet::detail::inline TENET_TARGET {
 
 void derive(Copy<true>, auto& tape, auto const& x) { tape.flow(x, passed_on); }
 
+void derive(ViewAsReal, auto& tape, auto const& x) {
+  tape.flow(x, []<class T>(T const& grad) {
+    if constexpr (T::is_complex()) return make_complex(real(grad.select(-1, 0)), -real(grad.select(-1, 1)));
+    else return grad;
+  });
+}
+
+void derive(ViewAsComplex, auto& tape, auto const& x) {
+  tape.flow(x, []<class T>(T const& grad) {
+    if constexpr (T::is_complex()) return view_as_real(conjugated(grad));
+    else return grad;
+  });
+}
+
 void derive(Flip, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(x, [dims](auto const& grad) { return flip(grad, dims); });
 }

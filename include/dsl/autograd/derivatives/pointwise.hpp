@@ -13,15 +13,16 @@ template <class Op, int Operand> struct OperandGradient {
 };
 
 /// What is known of the derivative for one operand of an op whose operands stand at these places.
-template <class Op, int Operand, int... Place> struct DerivativeFacts {
+template <class Op, bool Complex, int Operand, int... Place> struct DerivativeFacts {
+  static constexpr ScalarType S = Complex ? c64 : f32;
   static constexpr int result = -1, none = -2;
 
   static constexpr bool is_mask(int place) { return place >= 0 && Op::signature.role(to_size(place)) == Role::mask; }
   template <int At, int Without>
-  using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<is_mask(At) ? boolean : f32, 1>>;
+  using LanesAt = std::conditional_t<At == Without, Withheld, Lanes<is_mask(At) ? boolean : S, 1>>;
   template <int Without>
   static constexpr bool works_without =
-      HasDerivative<Operand, Op, Lanes<f32, 1>, LanesAt<result, Without>, LanesAt<Place, Without>...>;
+      HasDerivative<Operand, Op, Lanes<S, 1>, LanesAt<result, Without>, LanesAt<Place, Without>...>;
 
   static constexpr bool passes_on = PassesOn<Operand, Op, LanesAt<Place, none>...>,
                         exists = passes_on || works_without<none>;
@@ -30,7 +31,7 @@ template <class Op, int Operand, int... Place> struct DerivativeFacts {
 
 /// Whether an op saves its first operand for some gradient.
 template <class Op, int... Place> constexpr bool saves_first(std::integer_sequence<int, Place...> /*places*/) {
-  return (DerivativeFacts<Op, Place, Place...>::template reads<0> || ...);
+  return (DerivativeFacts<Op, false, Place, Place...>::template reads<0> || ...);
 }
 
 /// Records the gradient of that operand.
@@ -57,7 +58,7 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   }
 
  private:
-  using Facts = DerivativeFacts<Op, Operand, Place...>;
+  using Facts = DerivativeFacts<Op, is_complex(Record::dtype), Operand, Place...>;
   static constexpr ScalarType S = Record::dtype;
 
   static constexpr ScalarType dtype_at(int place) { return Facts::is_mask(place) ? boolean : S; }

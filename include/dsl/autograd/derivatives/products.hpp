@@ -59,7 +59,7 @@ template <class Record> void derive(Linear, Record& tape, auto const& x, auto co
 
 template <class Record>
 void derive(Addmm, Record& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
-  auto const beta = factors.beta.to<double>(), alpha = factors.alpha.to<double>();
+  auto const beta = Record::widened(factors.beta), alpha = Record::widened(factors.alpha);
   tape.flow(x, [beta](auto const& grad) { return grad * beta; });
   tape.flow(
       a,

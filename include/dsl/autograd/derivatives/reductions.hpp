@@ -48,18 +48,27 @@ struct WithoutFactor : Pointwise<WithoutFactor> {
   }
 };
 
+/// For each factor, none of which is zero, `grad` times the product of the others.
+template <class T> T times_others(T const& grad, T const& given, Sizes const& dims) {
+  if constexpr (T::is_complex()) {
+    auto const factors = given.template to<c128>();
+    return (prod(factors, dims, true) / factors * grad.template to<c128>()).template to<T::dtype()>();
+  } else {
+    auto factors = promoted<f64>(Access::lazy(given));
+    auto all = split_product<T::backend()>(factors, plan_reduction(Prod::name, factors.leaves, dims, true));
+    auto const scaled = combine<f64>(WithoutFactor{}, std::move(all), std::move(factors)) * Access::lazy(grad);
+    return Access::adopt<T>(finish<T::dtype(), T::backend()>(scaled).handle);
+  }
+}
+
 void derive(Prod, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
   // The product of the others is nonzero only if no zero is among them, and may be in range when that of all is not.
   tape.flow(
       x,
       [over = Reduced{x, dims}]<class T>(T const& grad, T const& in) {
         auto const is_zero = (in == 0).eval();
-        auto factors = promoted<f64>(Access::lazy(where(is_zero, 1, in).eval()));
-        auto all = split_product<T::backend()>(factors, plan_reduction(Prod::name, factors.leaves, over.dims, true));
-        auto const scaled =
-            combine<f64>(WithoutFactor{}, std::move(all), std::move(factors)) * Access::lazy(over.aligned(grad));
-        return where(over.total(is_zero) == is_zero, Access::adopt<T>(finish<T::dtype(), T::backend()>(scaled).handle),
-                     0);
+        return where(over.total(is_zero) == is_zero,
+                     times_others<T>(over.aligned(grad), where(is_zero, 1, in), over.dims), 0);
       },
       x);
 }
@@ -94,7 +103,8 @@ void derive(Spread<Root> op, auto& tape, auto const& x, Sizes const& dims, bool 
   Reduced const over{x, dims};
   double const freedom = std::fmax(0, static_cast<double>(over.count) - options.correction);
   // Far from zero the mean's own rounding matters, so a second pass finds what it missed.
-  auto const centred = [over](auto const& in) {
+  auto const centred = [over](auto const& given) {
+    auto const in = conjugated(given);
     auto const rough = in - mean(in, over.dims, true);
     return rough - mean(rough, over.dims, true);
   };
@@ -124,16 +134,23 @@ void derive(Logsumexp op, auto& tape, auto const& x, Sizes const& dims, bool /*k
       x, tape.unrounded(op, x, dims, true));
 }
 
+struct AbsSlope : Pointwise<AbsSlope> {
+  static constexpr std::string_view name = "vector_norm";
+  static constexpr Signature signature = pointwise(domain::inexact);
+  template <class V> TENET_LANE static V apply(V x) { return Abs::derivative(V{1}, x); }
+};
+
 void derive(VectorNorm op, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/, NormOptions options = {}) {
   tape.flow(
       x,
       [over = Reduced{x, dims}, ord = options.ord]<class T>(T const& grad, T const& in, T const& y) -> T {
         if (ord == 0) return zeros_like(in);
-        if (ord == 1) return over.aligned(grad) * sign(in);
-        if (std::isinf(ord)) return over.shared(grad, ((abs(in) == over.aligned(y)) | isnan(in)).eval()) * sign(in);
-        if (ord == 2) return over_length(in, over.aligned(y)) * over.aligned(grad);
+        if (ord == 1) return over.aligned(grad) * AbsSlope{}(in);
+        if (std::isinf(ord))
+          return over.shared(grad, ((abs(in) == over.aligned(y)) | isnan(in)).eval()) * AbsSlope{}(in);
+        if (ord == 2) return over_length(conjugated(in), over.aligned(y)) * over.aligned(grad);
         return where((in == 0) | (over.aligned(y) == 0), 0,
-                     over.aligned(grad) * sign(in) * pow(abs(in) / over.aligned(y), ord - 1));
+                     over.aligned(grad) * AbsSlope{}(in)*pow(abs(in) / over.aligned(y), ord - 1));
       },
       x, tape.unrounded(op, x, dims, true, options));
 }
@@ -144,20 +161,20 @@ void derive(Cumsum, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(x, [dim = dims[0]](auto const& grad) { return cumsum_from_end(grad, dim); });
 }
 
-void derive(Cumprod, auto& tape, auto const& x, Sizes const& dims) {
+template <class Record> void derive(Cumprod, Record& tape, auto const& x, Sizes const& dims) {
   // The first zero's gradient comes from the products in which it counts as one; later elements have none.
   // In f64, a product that is too small for f32 still has its digits when it is divided again.
   tape.flow(
       x,
       [dim = dims[0]](auto const& given, auto const& in) {
-        auto const grad = given.template to<f64>();
+        auto const grad = given.template to<carry_dtype(Record::dtype)>();
         auto const y = cumprod(in, dim);
         auto const zeros_so_far = cumsum(in == 0, dim);
         auto const is_first_zero = ((in == 0) & (zeros_so_far == 1)).eval();
         return where(zeros_so_far == 0, cumsum_from_end(grad * y, dim) / in,
                      where(is_first_zero, cumsum_from_end(grad * cumprod(where(is_first_zero, 1, in), dim), dim), 0));
       },
-      tape.template as<f64>(x));
+      tape.template as<carry_dtype(Record::dtype)>(x));
 }
 
 /// Where one weight is nearly 1, its gradient is what the rounding of the weighted mean hides, so a second pass finds

@@ -97,6 +97,8 @@ TENET_INLINE constexpr auto compute(SolveTriangular op, Outcome<S, Sh> /*outcome
   auto const inverses =
       Line<V, n>::of([&](int i) TENET_INLINE_LAMBDA { return op.options.unitriangular ? V{1} : V{1} / element(i, i); });
   auto x = GridFor<V, B>::of(b);
+  if (!op.options.left)
+    TENET_OR_TRAP(fail<ValueError>(SolveTriangular::name, {"a Fixed system must stand on the left; transpose it"}));
   if (op.options.upper) substitute<true>(element, inverses, x);
   else substitute<false>(element, inverses, x);
   return x.template result<S, Sh>();

@@ -33,6 +33,7 @@ template <class T, class Deleter> struct DeleterOwner final : Owner {
   DeleterOwner(DeleterOwner const&) = delete;
   DeleterOwner& operator=(DeleterOwner const&) = delete;
   ~DeleterOwner() override { deleter(data); }
+  [[nodiscard]] bool is_read_only() const override { return std::is_const_v<T>; }
 };
 
 inline void check_blob(void const* data, Sizes const& sizes, Sizes const& strides) {
@@ -116,13 +117,11 @@ template <detail::TensorSource Source> [[nodiscard]] auto tensor(Source const& s
   return as_tensor(tensor(source), options);
 }
 
-/// A tensor on the caller's memory, row-major unless strides are given; a deleter runs once its last view is gone.
+/// A tensor on the caller's memory, read-only if that is const, and row-major unless strides are given; a deleter runs
+/// once its last view is gone.
 template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>
 [[nodiscard]] Tensor<scalar_type_of<T>, B> from_blob(T* data, Sizes const& sizes, Sizes const& strides,
                                                      Deleter deleter) {
-  static_assert(!std::is_const_v<T>,
-                "tenet: a tensor can be written to, so it cannot borrow const memory; copy it with "
-                "tensor(std::span{data, size})");
   detail::check_blob(data, sizes, strides);
   auto owner = std::make_unique<detail::DeleterOwner<T, Deleter>>(data, std::move(deleter));
   return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(

@@ -21,10 +21,11 @@ struct RandomBlock {
 struct RandomStream {
   std::uint64_t seed, first;
 
-  [[nodiscard]] TENET_LANE RandomBlock block(int64_t number) const {
+  /// A draw that may be rejected has a fresh block for each attempt.
+  [[nodiscard]] TENET_LANE RandomBlock block(int64_t number, std::uint32_t attempt = 0) const {
     using Word = std::uint32_t;
     std::uint64_t const counter = first + static_cast<std::uint64_t>(number);
-    RandomBlock state{{static_cast<Word>(counter), static_cast<Word>(counter >> 32U), 0, 0}};
+    RandomBlock state{{static_cast<Word>(counter), static_cast<Word>(counter >> 32U), attempt, 0}};
     auto key_low = static_cast<Word>(seed), key_high = static_cast<Word>(seed >> 32U);
     TENET_UNROLL
     for (int round = 0; round < 10; ++round) {

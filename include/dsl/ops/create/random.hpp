@@ -22,6 +22,7 @@ namespace tenet::detail::inline TENET_TARGET {
 template <ScalarType S> struct Uniform {
   using Value = real_t<S>;
   static constexpr int per_block = 16 / sizeof(Value), digits = std::numeric_limits<element_t<S>>::digits;
+  static constexpr double scale_of_parts = 1;
 
   TENET_LANE void operator()(RandomBlock const& block, Value* values) const {
     for (int i = 0; i < per_block; ++i) {
@@ -36,6 +37,7 @@ template <ScalarType S> struct Uniform {
 template <ScalarType S> struct Normal {
   using Value = real_t<S>;
   static constexpr int per_block = Uniform<S>::per_block;
+  static constexpr double scale_of_parts = 0.70710678118654752;  // so that a complex number has variance 1
 
   TENET_LANE void operator()(RandomBlock const& block, Value* values) const {
     Uniform<LaneTraits<S>::is_narrow ? ScalarType::f32 : S>{}(block, values);
@@ -87,12 +89,19 @@ Handle drawn(Sizes const& sizes, Device device, Generator& generator, Distributi
 }
 
 template <template <ScalarType> class Distribution> struct RandomReals {
-  static constexpr Domain domain = domain::floating;
+  static constexpr Domain domain = domain::inexact;
   std::string_view name;
   Sizes sizes;
   Generator* generator;
   template <ScalarType S, Backend B> Handle make(Device device) const {
-    return drawn<S, B>(sizes, device, *generator, Distribution<S>{});
+    if constexpr (is_complex(S)) {
+      constexpr ScalarType R = real_dtype(S);
+      Handle const parts = drawn<R, B>(joined(sizes, {2}), device, *generator, Distribution<R>{});
+      store<B>(load<R>(parts) * Distribution<R>::scale_of_parts, parts);
+      return parts.view_as(S, sizes, contiguous_strides(sizes));
+    } else {
+      return drawn<S, B>(sizes, device, *generator, Distribution<S>{});
+    }
   }
 };
 

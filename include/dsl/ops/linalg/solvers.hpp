@@ -1,6 +1,7 @@
-// Solvers and factorisations: their rules and public functions. dsl/fixed/linalg computes them.
+// The solvers and factorisations that a Fixed shares with tensors. dsl/fixed/linalg and dsl/linalg compute them.
 #pragma once
 #include "../../dispatch/spellings.hpp"
+#include "matrix_rules.hpp"
 
 namespace tenet::linalg {
 
@@ -8,9 +9,9 @@ namespace tenet::linalg {
 struct CholeskyOptions {
   bool upper = false;
 };
-/// Which triangle `solve_triangular` reads, and whether it takes the diagonal to be ones.
+/// Which triangle `solve_triangular` reads, whether the matrix stands left of x, and whether its diagonal is ones.
 struct TriangularOptions {
-  bool upper = false, unitriangular = false;
+  bool upper = false, left = true, unitriangular = false;
 };
 
 /// The factors that `qr` gives.
@@ -32,42 +33,30 @@ template <class Left, class Values, class Right> struct SvdFactors {
 
 }  // namespace tenet::linalg
 
-namespace tenet::detail::rules {
-
-struct Matrix {
-  static constexpr Extents apply(Extents const& a) { return a.rank == 2 ? a : Extents::failed(Fault::matrix); }
-};
-
-/// A square matrix, and perhaps the right side of its system.
-struct Square {
-  static constexpr Extents apply(Extents const& a) {
-    return a.rank == 2 && a.at[0] == a.at[1] ? a : Extents::failed(Fault::square);
-  }
-  static constexpr Extents apply(Extents const& a, Extents const& b) {
-    if (!apply(a).ranked()) return apply(a);
-    return (b.rank == 1 || b.rank == 2) && b.at[0] == a.at[0] ? b : Extents::failed(Fault::right_side);
-  }
-};
-
-struct Cross {
-  static constexpr Extents apply(Extents const& a, Extents const& b) {
-    bool const fits = a.rank > 0 && b.rank > 0 && a.at[a.rank - 1] == 3 && b.at[b.rank - 1] == 3;
-    return fits ? Broadcast::pair(a, b) : Extents::failed(Fault::three_vectors);
-  }
-};
-
-}  // namespace tenet::detail::rules
-
 namespace tenet::detail::inline TENET_TARGET {
 
-/// Its `Shaped` checks the operands, and gives the shape of the last.
-template <class Op, class Rule> struct OnMatrices : Operation<Op> {
-  static constexpr Signature signature{.domain = domain::floating};
-  template <class... X> using Shaped = Infer<Rule, shape_of<X>...>;
+/// How an op of this file or of dsl/linalg runs on tensors, which tenet/linalg.hpp defines.
+template <class Op> struct OnTensors;
+
+/// The base of an op on a batch of matrices. It has one rule for each of its results.
+template <class Op, class... Rules> struct OnMatrices : Operation<Op> {
+  static constexpr Signature signature{.domain = domain::inexact};
+  template <class... X> using Shaped = InferFields<std::tuple<shape_of<X>...>, Rules...>;
+  template <ScalarType S, Backend B> auto run(auto const&... operands) const {
+    return OnTensors<Op>::template run<S, B>(static_cast<Op const&>(*this), operands...);
+  }
+};
+
+/// One that also takes a Fixed, by a rule of its own.
+template <class Op, class FixedRule, class... Rules> struct OnMatricesOrFixed : OnMatrices<Op, Rules...> {
+  template <class... X>
+  using Shaped = std::conditional_t<KindsOf<X...>::fixed, Infer<FixedRule, shape_of<X>...>,
+                                    InferFields<std::tuple<shape_of<X>...>, Rules...>>;
 
   template <class... X> TENET_INLINE constexpr auto on(X const&... x) const {
-    if constexpr (KindsOf<X...>::tensors && !KindsOf<X...>::poisoned) {
-      refuse<Fault::fixed_only, Op, X...>();
+    if constexpr (KindsOf<X...>::tensors && !KindsOf<X...>::poisoned &&
+                  !requires { sizeof(OnTensors<Dependent<Types<X...>, Op>>); }) {
+      refuse<Fault::needs_linalg, Op, X...>();
       return Dependent<Op, Poison>{};
     } else {
       return dispatch(static_cast<Op const&>(*this), x...);
@@ -75,44 +64,65 @@ template <class Op, class Rule> struct OnMatrices : Operation<Op> {
   }
 };
 
-struct Cross : OnMatrices<Cross, rules::Cross> {
+template <rules::Side... Sides> using OfSquares = rules::Matrices<true, Sides...>;
+template <rules::Side... Sides> using OfMatrices = rules::Matrices<false, Sides...>;
+using rules::Side;
+
+struct Cross : OnMatricesOrFixed<Cross, rules::Cross, rules::Cross> {
   static constexpr std::string_view name = "cross";
   static constexpr Signature signature{.domain = domain::numeric};
+  static constexpr bool is_composed = true;
+  template <class T> T compose(T const& a, T const& b) const { return cross_along(*this, a, b, -1); }
 };
-struct Determinant : OnMatrices<Determinant, rules::Square> {
+
+struct Determinant : OnMatricesOrFixed<Determinant, rules::Square, OfSquares<>> {
   static constexpr std::string_view name = "det";
 };
-struct Inverse : OnMatrices<Inverse, rules::Square> {
+
+struct Inverse : OnMatricesOrFixed<Inverse, rules::Square, OfSquares<Side::columns, Side::rows>> {
   static constexpr std::string_view name = "inv";
 };
-struct Solve : OnMatrices<Solve, rules::Square> {
+
+struct Solve : OnMatricesOrFixed<Solve, rules::Square, rules::System<true>> {
   static constexpr std::string_view name = "solve";
 };
-struct SolveTriangular : OnMatrices<SolveTriangular, rules::Square> {
+
+struct SolveTriangular : OnMatricesOrFixed<SolveTriangular, rules::Square, rules::System<true, false>> {
   static constexpr std::string_view name = "solve_triangular";
   linalg::TriangularOptions options;
 };
-struct Cholesky : OnMatrices<Cholesky, rules::Square> {
+
+struct Cholesky : OnMatricesOrFixed<Cholesky, rules::Square, OfSquares<Side::rows, Side::columns>> {
   static constexpr std::string_view name = "cholesky";
   linalg::CholeskyOptions options;
 };
-struct Qr : OnMatrices<Qr, rules::Matrix> {
+
+struct Qr : OnMatricesOrFixed<Qr, rules::Matrix, OfMatrices<Side::rows, Side::least>,
+                              OfMatrices<Side::least, Side::columns>> {
   static constexpr std::string_view name = "qr";
   static constexpr Gives gives = Gives::fields;
+  static constexpr int differentiable_results = 2;
+  static constexpr bool complete = false;
   template <class Q, class R> static constexpr auto named(Q const& q, R const& r) {
     return linalg::QrFactors<Q, R>{q, r};
   }
 };
-struct Eigh : OnMatrices<Eigh, rules::Square> {
+
+struct Eigh : OnMatricesOrFixed<Eigh, rules::Square, OfSquares<Side::least>, OfSquares<Side::rows, Side::least>> {
   static constexpr std::string_view name = "eigh";
   static constexpr Gives gives = Gives::fields;
+  static constexpr int differentiable_results = 2;
   template <class W, class V> static constexpr auto named(W const& w, V const& v) {
     return linalg::Eigensystem<W, V>{w, v};
   }
 };
-struct Svd : OnMatrices<Svd, rules::Matrix> {
+
+struct Svd : OnMatricesOrFixed<Svd, rules::Matrix, OfMatrices<Side::rows, Side::rows>, OfMatrices<Side::least>,
+                               OfMatrices<Side::columns, Side::columns>> {
   static constexpr std::string_view name = "svd";
   static constexpr Gives gives = Gives::fields;
+  static constexpr int differentiable_results = 3;
+  static constexpr bool full = true;
   template <class U, class S, class V> static constexpr auto named(U const& u, S const& s, V const& vh) {
     return linalg::SvdFactors<U, S, V>{u, s, vh};
   }
@@ -139,13 +149,13 @@ namespace tenet::linalg::inline TENET_TARGET {
                                                            detail::TensorArg auto const& b, TriangularOptions options) {
   return detail::SolveTriangular{{}, options}.on(a, b);
 }
-/// The lower triangular L for which a is `matmul(L, L.t())`.
+/// The lower triangular L for which a is `matmul(L, conj(L).mT())`.
 [[nodiscard]] TENET_INLINE constexpr auto cholesky(detail::TensorArg auto const& a, CholeskyOptions options = {}) {
   return detail::Cholesky{{}, options}.on(a);
 }
 /// The reduced QR factorisation.
 [[nodiscard]] constexpr auto qr(detail::TensorArg auto const& a) { return detail::Qr{}.on(a); }
-/// The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which the lower triangle is read.
+/// The eigenvalues, in rising order, and eigenvectors of a symmetric or Hermitian matrix, from its lower triangle.
 [[nodiscard]] constexpr auto eigh(detail::TensorArg auto const& a) { return detail::Eigh{}.on(a); }
 /// The singular value decomposition, with square U and Vh, and S in falling order.
 [[nodiscard]] constexpr auto svd(detail::TensorArg auto const& a) { return detail::Svd{}.on(a); }

@@ -49,6 +49,14 @@ struct Neg : Pointwise<Neg> {
   template <class V> TENET_LANE static V derivative(V grad, Unused) { return -grad; }
 };
 
+struct Positive : Pointwise<Positive> {
+  static constexpr std::string_view name = "positive";
+  static constexpr Signature signature = pointwise(domain::numeric);
+  static constexpr bool keeps_zero = true, is_arithmetic = true;
+  template <class V> TENET_LANE static V apply(V x) { return x; }
+  static PassedOn derivative(Unused, Unused);
+};
+
 template <class V> TENET_LANE V sign_of(V x) { return blend(x > 0, V{1}, blend(x < 0, V{-1}, V{0})); }
 
 struct Abs : Pointwise<Abs, Yields::real> {
@@ -56,7 +64,14 @@ struct Abs : Pointwise<Abs, Yields::real> {
   static constexpr Signature signature = pointwise(domain::numeric);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return magnitude(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * sign_of(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) {
+    if constexpr (lane::ComplexValued<V>) {
+      auto const length = blend(x == 0, decltype(x.re){1}, magnitude(x));
+      return scaled_by(V{x.re / length, -x.im / length}, grad.re);
+    } else {
+      return grad * sign_of(x);
+    }
+  }
 };
 
 struct Sign : Pointwise<Sign> {
@@ -144,6 +159,9 @@ TENET_BINARY(operator/, Div)
 /// The negation.
 TENET_UNARY(neg, Neg)
 TENET_UNARY(operator-, Neg)
+/// The same values, as an expression.
+TENET_UNARY(positive, Positive)
+TENET_UNARY(operator+, Positive)
 /// The absolute value, which is real.
 TENET_UNARY(abs, Abs)
 /// -1, 0 or 1; NaN gives 0.

@@ -17,10 +17,13 @@ struct RealPart : Pointwise<RealPart, Yields::real> {
 
 struct ImagPart : Pointwise<ImagPart, Yields::real> {
   static constexpr std::string_view name = "imag";
-  static constexpr int differentiable_results = 0;
   static constexpr Signature signature = pointwise(domain::complex);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return x.im; }
+  template <class V> TENET_LANE static V derivative(V grad, Unused) {
+    if constexpr (lane::ComplexValued<V>) return {0, -grad.re};
+    else return 0;
+  }
 };
 
 struct Conj : Pointwise<Conj> {
@@ -31,7 +34,7 @@ struct Conj : Pointwise<Conj> {
     if constexpr (lane::ComplexValued<V>) return {x.re, -x.im};
     else return x;
   }
-  static PassedOn derivative(Unused, Unused);
+  template <class V> TENET_LANE static V derivative(V grad, Unused) { return apply(grad); }
 };
 
 struct Angle : Pointwise<Angle, Yields::real> {
@@ -43,7 +46,40 @@ struct Angle : Pointwise<Angle, Yields::real> {
     else return blend(is_nan(x), x, blend(x < 0, V{3.14159265358979323846}, V{0}));
   }
   template <class V> TENET_LANE static V derivative(V /*grad*/, Unused) { return 0; }
+  template <class V> TENET_LANE static lane::Complex<V> derivative(lane::Complex<V> grad, lane::Complex<V> x) {
+    return blend(x == 0, x, lane::Complex<V>{0, -grad.re} / x);
+  }
 };
+
+/// The derivatives of the ops that make complex numbers get their real operands as complex ones.
+struct MakeComplex : Pointwise<MakeComplex, Yields::complex> {
+  static constexpr std::string_view name = "make_complex";
+  static constexpr Signature signature = pointwise(domain::floating);
+  template <class V> TENET_LANE static lane::Complex<V> apply(V re, V im) { return {re, im}; }
+  static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);
+  template <class Z> TENET_LANE static Z derivative(Wrt<1>, Z grad, Unused, Unused) {
+    if constexpr (lane::ComplexValued<Z>) return {-grad.im, grad.re};
+    else return 0;
+  }
+};
+
+struct Polar : Pointwise<Polar, Yields::complex> {
+  static constexpr std::string_view name = "polar";
+  static constexpr Signature signature = pointwise(domain::floating);
+  template <class V> TENET_LANE static lane::Complex<V> apply(V length, V angle) { return lane::polar(length, angle); }
+  template <class Z> TENET_LANE static Z derivative(Wrt<0>, Z grad, Unused, Z angle) {
+    return grad * exp(MakeComplex::derivative(Wrt<1>{}, angle, 0, 0));
+  }
+  template <class Z> TENET_LANE static Z derivative(Wrt<1>, Z grad, Unused, Unused, Z y) {
+    return MakeComplex::derivative(Wrt<1>{}, grad * y, 0, 0);
+  }
+};
+
+/// A typed tensor's conjugate, computed; a real one is its own.
+template <class X> X conjugated(X const& x) {
+  if constexpr (X::is_complex()) return Conj{}(x);
+  else return x;
+}
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
@@ -57,6 +93,10 @@ TENET_UNARY(imag, ImagPart)
 TENET_UNARY(conj, Conj)
 /// The argument in radians: pi for a negative real number.
 TENET_UNARY(angle, Angle)
+/// The complex numbers with real parts a and imaginary parts b.
+TENET_BINARY(make_complex, MakeComplex)
+/// The complex numbers with lengths a and arguments b.
+TENET_BINARY(polar, Polar)
 
 }  // namespace tenet::inline TENET_TARGET
 

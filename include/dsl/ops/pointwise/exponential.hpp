@@ -1,6 +1,6 @@
-// Powers, logarithms and special functions.
+// Powers, logarithms, and the error and gamma functions.
 #pragma once
-#include "pointwise.hpp"
+#include "complex.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -86,7 +86,7 @@ struct Erfc : Pointwise<Erfc> {
 };
 
 /// Reflects a negative x, steps up by ten, and ends with the asymptotic series.
-template <class V> TENET_LANE V digamma(V x) {
+template <class V> TENET_LANE V digamma_of(V x) {
   constexpr double pi = 3.14159265358979323846;
   V z = blend(x < 0, V{1} - x, x), sum = blend(x < 0, V{-pi} / tan((x - nearbyint(x)) * pi), V{0});
   for (int step = 0; step < 10; ++step, z = z + 1) sum = sum - V{1} / z;
@@ -102,7 +102,7 @@ struct Lgamma : Pointwise<Lgamma> {
   static constexpr std::string_view name = "lgamma";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
   template <class V> TENET_LANE static V apply(V x) { return lgamma(x); }
-  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * digamma(x); }
+  template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * digamma_of(x); }
 };
 
 struct Hypot : Pointwise<Hypot> {
@@ -150,7 +150,7 @@ struct Pow : Pointwise<Pow> {
     return blend(b == 0, V{0}, grad * (b * pow(a, b - 1)));
   }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b, V y) {
-    return blend((a == 0) & (b >= 0), V{0}, grad * (y * log(a)));
+    return blend((a == 0) & (RealPart::apply(b) >= 0), V{0}, grad * (y * log(a)));
   }
 };
 

@@ -5,7 +5,7 @@
 namespace tenet::detail::inline TENET_TARGET {
 
 /// The result's dtype, given the one that the op runs in.
-enum class Yields : std::uint8_t { same, boolean, real };
+enum class Yields : std::uint8_t { same, boolean, real, complex };
 
 constexpr Signature pointwise(Domain domain, Lift lift = Lift::none) {
   return {.domain = domain, .lift = lift, .promotes = true, .takes = Takes::expressions};
@@ -23,9 +23,9 @@ struct Unused {
 struct PassedOn {};
 
 /// The base of an op whose `apply(lanes...)` gives each element of its result y. Its `derivative(grad, operands...)`,
-/// which may take y last, gives an operand's gradient.
+/// which may take y last, gives an operand's gradient. If any of these is complex, it gets all of them so.
 template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
-  static constexpr bool is_pointwise = true, is_fusable = true;
+  static constexpr bool is_pointwise = true, is_fusable = true, makes_complex = Result == Yields::complex;
   static constexpr int differentiable_results = Result == Yields::boolean ? 0 : 1;
   static constexpr Use use = Use::computes;
   /// If so, the derivative at x is worked out going forward and saved, for y has lost the digits that it needs.
@@ -42,6 +42,7 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   constexpr void prepare(auto /*dtype*/, auto const&... /*operands*/) {}
 
   static constexpr ScalarType result_dtype(ScalarType dtype) {
+    if (Result == Yields::complex) return complex_dtype(dtype);
     return Result == Yields::boolean ? boolean : Result == Yields::real ? real_dtype(dtype) : dtype;
   }
   /// The dtype that an operand of another is converted to.

@@ -1,6 +1,6 @@
 // Reductions that are built from several passes over their expression.
 #pragma once
-#include "means.hpp"
+#include "../means.hpp"
 
 namespace tenet {
 

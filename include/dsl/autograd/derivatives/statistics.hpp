@@ -1,0 +1,106 @@
+// The derivatives of ranks, running extremes, distances and merging scatters.
+#pragma once
+#include "../../ops/index/scatter_reduce.hpp"
+#include "../../ops/statistics/distances.hpp"
+#include "../../ops/statistics/ranks.hpp"
+#include "../../ops/statistics/running.hpp"
+#include "reductions.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+void derive(Median, auto& tape, auto const& x) { derive(Amax{}, tape, x, {}, false); }
+
+template <bool Middle>
+void derive(Ranked<Middle>, auto& tape, auto const& x, Sizes const& dims, bool keep, int64_t /*k*/ = 1) {
+  derive(MaxAlong{}, tape, x, dims, keep);
+}
+
+template <bool Greatest> void derive(RunningExtreme<Greatest>, auto& tape, auto const& x, Sizes const& dims) {
+  tape.flow(
+      x,
+      [dim = dims[0]](auto const& grad, auto const& indices) {
+        return zeros_like(grad).scatter_add_(dim, indices, grad);
+      },
+      tape.template result_at<i64>(1));
+}
+
+void derive(Logcumsumexp, auto& tape, auto const& x, Sizes const& dims) {
+  // The sum of grad * exp(x - y) over the later places, taken in logarithms for each sign of the gradient.
+  tape.flow(
+      x,
+      [dim = dims[0]]<class Wide>(auto const& given, Wide const& in) {
+        Wide const grad = given.template to<f64>(), y = logcumsumexp(in, dim);
+        auto const share = [&](Wide const& of) {
+          return exp(
+              flip(logcumsumexp(flip(where(of <= 0, -lane::infinity<double>, log(abs(of)) - y), dim), dim), dim) + in);
+        };
+        return share(grad) - share(-grad);
+      },
+      tape.template as<f64>(x));
+}
+
+/// What one coordinate's difference adds to the gradient of a point, given the distance's own.
+struct DistanceSlope : Pointwise<DistanceSlope> {
+  static constexpr std::string_view name = "cdist";
+  static constexpr Signature signature = pointwise(domain::floating);
+  double p;
+  template <class V> TENET_LANE V apply(V grad, V difference, V distance) const {
+    V const share = fabs(difference) / distance;
+    V const slope = p == 2                        ? share
+                    : p == 1                      ? V{1}
+                    : p == lane::infinity<double> ? blend(share == 1, V{1}, V{0})
+                                                  : pow(share, V{p - 1});
+    return blend((difference == 0) | (p == 0), V{0}, grad * copysign(slope, difference));
+  }
+};
+
+void derive(Cdist op, auto& tape, auto const& a, auto const& b, double p) {
+  auto const of_first = [slope = DistanceSlope{{}, p}](auto const& grad, auto const& from, auto const& to,
+                                                       auto const& y) {
+    return sum(slope(grad.unsqueeze(-1), from.unsqueeze(-2) - to.unsqueeze(-3), y.unsqueeze(-1)), -2);
+  };
+  auto const distances = tape.unrounded(op, a, b, p);
+  tape.flow(a, of_first, a, b, distances);
+  tape.flow(
+      b,
+      [of_first](auto const& grad, auto const& from, auto const& to, auto const& y) {
+        return of_first(grad.mT(), from, to, y.mT());
+      },
+      b, a, distances);
+}
+
+/// Equal extremes share the gradient.
+template <bool Greatest>
+void derive(ScatterFolded<ExtremeFold<Greatest>>, auto& tape, auto const& x, int64_t dim, auto const& index,
+            auto const& source) {
+  tape.flow_jointly(
+      std::tie(x, source),
+      [dim]<class T>(T const& grad, T const& own, auto const& indices, T const& given, T const& y) {
+        T const own_wins = (own == y).template to<T::dtype()>(),
+                given_wins = (given == gather(y, dim, indices)).template to<T::dtype()>();
+        T const share = grad / scatter_add(own_wins, dim, indices, given_wins);
+        return std::tuple{share * own_wins, gather(share, dim, indices) * given_wins};
+      },
+      x, tape.template as<i64>(index), source, tape.result);
+}
+
+/// The product of a factor's fellows is nonzero only if no zero is among them.
+void derive(ScatterFolded<ProductFold> op, auto& tape, auto const& x, int64_t dim, auto const& index,
+            auto const& source) {
+  tape.flow_jointly(
+      std::tie(x, source),
+      [op, dim]<class T>(T const& grad, T const& own, auto const& indices, T const& given) {
+        auto const nonzero_of = [](T const& factors) -> T { return where(factors == 0, 1, factors); };
+        auto const zeros_in = [](T const& factors) -> T { return (factors == 0).template to<T::dtype()>(); };
+        T const scaled = grad * op(nonzero_of(own), dim, indices, nonzero_of(given));
+        T const zeros = scatter_add(zeros_in(own), dim, indices, zeros_in(given));
+        auto const without = [&](T const& factors, T const& all, T const& count) -> T {
+          return where(count == zeros_in(factors), all / nonzero_of(factors), 0);
+        };
+        return std::tuple{without(own, scaled, zeros),
+                          without(given, gather(scaled, dim, indices), gather(zeros, dim, indices))};
+      },
+      x, tape.template as<i64>(index), source);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,76 @@
+// The layer of the front door for an op that is written in other ops, from which its gradients follow.
+//
+// Its `compose(arguments...)` gets all its values as one type T: a Tensor in the compute dtype and with no static
+// shape, or the Variable of one. Indices are plain tensors of i64. It gives a tensor, or a tuple of its fields, and a
+// result in the compute dtype is rounded to the op's. A dtype-blind op gets its values unwidened, and perhaps erased.
+#pragma once
+#include "dispatch.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <class Op> struct ErasedComposition;
+
+template <bool Recorded, class Base> using RecordedIf = std::conditional_t<Recorded, Variable<Base>, Base>;
+
+/// The result of `compose`, with each tensor in it put through `finish<Place>()`.
+template <class Op, class Result, class Finish> auto composed_result(Result const& result, Finish const& finish) {
+  if constexpr (Op::gives == Gives::fields) {
+    return [&]<std::size_t... At>(std::index_sequence<At...>) {
+      return Op::named(finish.template operator()<At>(std::get<At>(result))...);
+    }(std::make_index_sequence<std::tuple_size_v<Result>>{});
+  } else {
+    return finish.template operator()<0>(result);
+  }
+}
+
+template <class Op> struct ComposedCall {
+  template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
+    if constexpr ((is_traced<Args> || ...)) {
+      refuse<Fault::not_fusable, Op, Args...>();
+      return Dependent<Op, Poison>{};
+    } else if constexpr (KindsOf<decltype(detached(args))...>::erased) {
+      return ErasedComposition<Op>::run(op, std::index_sequence_for<Args...>{}, args...);
+    } else {
+      using Call = TypedCall<Op, Bare<decltype(detached(args))>...>;
+      if constexpr (Call::fault == Fault::none) {
+        return typed<Call>(op, std::index_sequence_for<Args...>{}, args...);
+      } else {
+        if constexpr (!Call::lenient) refuse<Call::fault, Op, Args...>();
+        return Dependent<Op, Poison>{};
+      }
+    }
+  }
+
+ private:
+  template <class Call, std::size_t... At, class... Args>
+  static auto typed(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
+    constexpr bool recorded = KindsOf<Args...>::recorded;
+    using First = std::tuple_element_t<0, std::tuple<Args...>>;
+    using Values = Tensor<Op::is_dtype_blind ? Call::S : compute_dtype(Call::S), Call::B>;
+    return composed_result<Op>(
+        op.compose(operand<Op::signature.role(At), Values, recorded>(at_run_time<Op, Detached<First>>(args))...),
+        []<std::size_t Place, class Part>(Part const& part) {
+          constexpr ScalarType R = Part::dtype() == Values::dtype() ? Call::S : Part::dtype();
+          auto const values = part.template to<R>().eval();
+          using Result = Tensor<R, Call::B, typename FieldShape<typename Call::Sh, Place>::type>;
+          if constexpr (std::is_same_v<shape_of<Result>, Lenient>) return values;
+          else return RecordedIf<recorded, Result>{values};
+        });
+  }
+
+  template <Role R, class Values, bool Recorded, class X> static auto operand(X const& x) {
+    if constexpr (!TensorKind<X>) return x;
+    else if constexpr (R == Role::index) return Tensor<i64, Values::backend()>{detached(x).template to<i64>()};
+    else return RecordedIf<Recorded, Values>{x.template to<Values::dtype()>()};
+  }
+};
+
+/// The plain tensor within a value of a composed op.
+template <class T> Detached<T> plain(T const& x) { return detached(x); }
+
+/// The typed tensor on a handle, for an op's `run` that goes on in public ops.
+template <ScalarType S, Backend B> Tensor<S, B> typed(Handle handle) {
+  return Access::adopt<Tensor<S, B>>(std::move(handle));
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

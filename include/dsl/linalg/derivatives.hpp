@@ -1,0 +1,248 @@
+// The derivatives of solvers and factorisations. All values have the tape's dtype, real results too.
+#pragma once
+#include "spectra.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+// Holomorphic ops, whose formulas have plain transposes.
+
+void derive(Inverse op, auto& tape, auto const& a) {
+  tape.flow(
+      a, [](auto const& grad, auto const& y) { return -matmul(y.mT(), matmul(grad, y.mT())); }, tape.unrounded(op, a));
+}
+
+void derive(Solve op, auto& tape, auto const& a, auto const& b) {
+  tape.flow_jointly(
+      std::tie(a, b),
+      [op, sizes = SystemSizes{Solve::name, a.sizes(), b.sizes(), true}]<class T>(T const& grad, T const& matrix,
+                                                                                  T const& x) {
+        T const of_b = op(matrix.mT(), sizes.as_matrices(grad));
+        return std::tuple{-matmul(of_b, sizes.as_matrices(x).mT()), sizes.as_given(of_b)};
+      },
+      a, tape.unrounded(op, a, b));
+}
+
+void derive(SolveTriangular op, auto& tape, auto const& a, auto const& b) {
+  tape.flow_jointly(
+      std::tie(a, b),
+      [given = op.options, is_vector = b.dim() == 1]<class T>(T const& grad, T const& matrix, T const& solution) {
+        int64_t const added = given.left ? -1 : -2, edge = given.unitriangular ? 1 : 0;
+        T const x = is_vector ? solution.unsqueeze(added) : solution;
+        T const of_b = triangular_solution(matrix.mT(), is_vector ? grad.unsqueeze(added) : grad,
+                                           {!given.upper, given.left, given.unitriangular});
+        T const whole = given.left ? matmul(of_b, x.mT()) : matmul(x.mT(), of_b);
+        return std::tuple{-(given.upper ? triu(whole, edge) : tril(whole, -edge)),
+                          is_vector ? of_b.squeeze(added) : of_b};
+      },
+      a, tape.unrounded(op, a, b));
+}
+
+/// The cofactors, by a way that a singular matrix does not bar.
+template <class T> T cofactors_by_svd(T const& a) {
+  auto const [u, s, vh] = SvdOfWidth{{}, false}(a);
+  T const others = prod(where(identity_beside(s, s.size(-1)) != 0, 1, s.unsqueeze(-2)), -1).template to<T::dtype()>();
+  T const phases = Determinant{}(u)*Determinant{}(vh);
+  return matmul(conjugated(u) * (others * phases.unsqueeze(-1)).eval().unsqueeze(-2), conjugated(vh));
+}
+
+void derive(Determinant op, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(T const& grad, T const& in, T const& y) {
+        auto const each = [](T const& x) { return x.reshape(joined(x.sizes(), {1, 1})); };
+        bool const is_singular = any(y == 0).item() && all(isfinite(in)).item();
+        return (is_singular ? cofactors_by_svd(in) : T{Inverse{}(in).mT() * each(y)}) * each(grad);
+      },
+      a, tape.unrounded(op, a));
+}
+
+void derive(Slogdet, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(auto const& grads, T const& in, [[maybe_unused]] T const& sign) {
+        T factor = grads[1];
+        if constexpr (T::is_complex()) factor = make_complex(real(factor), imag(grads[0] * sign));
+        return Inverse{}(in).mT() * factor.reshape(joined(factor.sizes(), {1, 1}));
+      },
+      a, tape.result);
+}
+
+void derive(LuFactor op, auto& tape, auto const& a) {
+  // A matrix that is not square is taken as a corner of one that is, whose further pivots are 1.
+  tape.flow(
+      a,
+      [op]<class T>(T const& given, T const& in) {
+        int64_t const m = in.size(-2), n = in.size(-1), size = larger(m, n);
+        auto const [factors, pivots] = op(in);
+        T const lu = pad(factors, {0, size - n, 0, size - m}), grad = pad(given, {0, size - n, 0, size - m});
+        lu.diagonal(0, -2, -1).narrow(-1, smaller(m, n), size - smaller(m, n)) = 1;
+        T const lower = tril(lu, -1) + identity_beside(lu, size), upper = triu(lu);
+        T const middle = tril(matmul(lower.mT(), tril(grad, -1)), -1) + triu(matmul(triu(grad), upper.mT()));
+        T const pivoted =
+            triangular_solution(upper.mT(), triangular_solution(lower.mT(), middle, {.upper = true}), {.left = false})
+                .narrow(-2, 0, m)
+                .narrow(-1, 0, n);
+        return scatter(
+            pivoted, -2,
+            pivoted_rows(LuFactor::name, pivots.template to<i64>().eval(), m).unsqueeze(-1).expand(in.sizes()),
+            pivoted);
+      },
+      a);
+}
+
+// The others have the formulas of PyTorch's convention. Those give the graph's if all kept values are conjugated.
+
+/// Zero where the numerator is, since a loss that does not tell equal values' vectors apart has a finite gradient.
+template <class T> T quotient(T const& numerator, auto const& denominator) {
+  return where(numerator == 0, 0, numerator / denominator);
+}
+
+/// At (i, j), value j less value i.
+template <class T> T gaps(T const& values) { return values.unsqueeze(-2) - values.unsqueeze(-1); }
+
+template <class T> T with_diagonal(T const& matrices, T const& diagonal) {
+  matrices.diagonal(0, -2, -1) = diagonal;
+  return matrices;
+}
+
+/// u diag(values) vh.
+template <class T> T recomposed(T const& u, T const& values, T const& vh) {
+  return matmul(u * values.unsqueeze(-2), vh);
+}
+
+void derive(Cholesky op, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      [upper = op.options.upper]<class T>(T const& grad, T const& y) {
+        T const factor = upper ? y.mT() : conjugated(y),
+                inner = tril(matmul(adjoint(factor), upper ? adjoint(grad) : grad));
+        T const middle = (inner + adjoint(tril(inner, -1))) * 0.5;
+        return triangular_solution(factor, triangular_solution(adjoint(factor), middle, {.upper = true}),
+                                   {.left = false});
+      },
+      tape.unrounded(op, a));
+}
+
+template <OneOf<Qr, QrInMode> Op, class Record> void derive(Op op, Record& tape, auto const& a) {
+  tape.flow(
+      a,
+      [op]<class T>(auto const& grads, T const& first, T const& second) -> T {
+        T const q = conjugated(first), r = conjugated(second);
+        int64_t const m = q.size(-2), n = r.size(-1);
+        if (op.complete && m > n)
+          fail<GradError>(Qr::name, {"the last columns of a complete Q have no derivative; use the reduced mode"});
+        T const change = matmul(grads[1], adjoint(r)) - matmul(adjoint(q), grads[0]);
+        auto const over_r = [&](T const& x) {
+          return triangular_solution(adjoint(r.narrow(-1, 0, smaller(m, n))), x, {.left = false});
+        };
+        auto const halved_diagonal = [](T const& x) { return with_diagonal<T>(x, x.diagonal(0, -2, -1) * 0.5); };
+        if (m >= n) return over_r(matmul(q, halved_diagonal(triu(change) + adjoint(triu(change)))) + grads[0]);
+        return pad(over_r(matmul(q, halved_diagonal(tril(adjoint(change) - change)))), {0, n - m}) +
+               matmul(q, grads[1]);
+      },
+      tape.result, tape.template result_at<Record::dtype>(1));
+}
+
+template <class Record> void derive(Eigh, Record& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(auto const& grads, T const& values, T const& vectors) {
+        T const v = conjugated(vectors), turn = matmul(adjoint(v), grads[1]);
+        return matmul(
+            v, matmul(with_diagonal(quotient<T>((turn - adjoint(turn)) * 0.5, gaps(values)), grads[0]), adjoint(v)));
+      },
+      tape.result, tape.template result_at<Record::dtype>(1));
+}
+
+void derive(Eigvalsh, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(T const& grad, T const& in) {
+        T const v = conjugated(Eigh{}(in).eigenvectors);
+        return recomposed(v, grad, adjoint(v));
+      },
+      a);
+}
+
+template <class Record> void derive(Eig, Record& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(auto const& grads, T const& values, T const& vectors) {
+        T const v = conjugated(vectors), turn = matmul(adjoint(v), grads[1]);
+        T const kept_length = turn - matmul(adjoint(v), v * real(turn.diagonal(0, -2, -1)).unsqueeze(-2));
+        return Solve{}(adjoint(v), matmul(with_diagonal(quotient(kept_length, gaps(values)), grads[0]), adjoint(v)));
+      },
+      tape.result, tape.template result_at<Record::dtype>(1));
+}
+
+template <class Record> void derive(Eigvals, Record& tape, auto const& a) {
+  // The vectors must come in the order of the values, which only the same routine on the same dtype makes sure of.
+  tape.flow(
+      a,
+      [is_real = !a.is_complex()]<class T>(T const& grad, T const& in) {
+        auto const v = is_real ? Eig{}(real(in)).eigenvectors : Eig{}(in).eigenvectors;
+        return Solve{}(v.mT(), v.mT() * grad.unsqueeze(-1));
+      },
+      a);
+}
+
+template <OneOf<Svd, SvdOfWidth> Op, class Record> void derive(Op, Record& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(auto const& grads, T const& left, T const& s, T const& right) {
+        int64_t const k = s.size(-1);
+        T const u = conjugated(left.narrow(-1, 0, k)), vh = conjugated(right.narrow(-2, 0, k));
+        T const of_u = grads[0].narrow(-1, 0, k), of_vh = grads[2].narrow(-2, 0, k);
+        T const along_u = matmul(adjoint(u), of_u), along_v = matmul(of_vh, adjoint(vh));
+        T const turn_u = along_u - adjoint(along_u), turn_v = adjoint(along_v) - along_v;
+        T const across = s.unsqueeze(-2), down = s.unsqueeze(-1);
+        T const middle = quotient<T>(quotient<T>(turn_u * across + down * turn_v, across + down), gaps(s));
+        T const phases = quotient<T>(turn_u.diagonal(0, -2, -1), s * 2);
+        T result = matmul(u, matmul(with_diagonal<T>(middle, grads[1] + phases), vh));
+        if (u.size(-2) > k) result += matmul(quotient<T>(of_u - matmul(u, along_u), across), vh);
+        if (vh.size(-1) > k) result += matmul(u, quotient<T>(of_vh - matmul(along_v, vh), down));
+        return result;
+      },
+      tape.result, tape.template result_at<Record::dtype>(1), tape.template result_at<Record::dtype>(2));
+}
+
+void derive(Svdvals, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      []<class T>(T const& grad, T const& in) {
+        auto const factors = SvdOfWidth{{}, false}(in);
+        return conjugated(recomposed(factors.U, grad, factors.Vh));
+      },
+      a);
+}
+
+/// Holds while the rank stays the same. No product in it is larger than a.
+template <class T> T pinv_gradient(T const& grad, T const& a, T const& p) {
+  if (a.size(-2) < a.size(-1)) return adjoint(pinv_gradient(adjoint(grad), adjoint(a), adjoint(p)));
+  T const ph = adjoint(p), outside = matmul(adjoint(grad), matmul(p, ph)), inside = matmul(p, adjoint(grad));
+  return outside - matmul(a, matmul(p, outside)) + matmul(ph, inside - matmul(inside, matmul(p, a)) - matmul(grad, ph));
+}
+
+void derive(Pinv const& op, auto& tape, auto const& a) {
+  tape.flow(
+      a,
+      [](auto const& grad, auto const& in, auto const& y) {
+        return pinv_gradient(grad, conjugated(in), conjugated(y));
+      },
+      a, tape.unrounded(op, a));
+}
+
+void derive(Lstsq const& op, auto& tape, auto const& a, auto const& b) {
+  tape.flow_jointly(
+      std::tie(a, b),
+      [pinv = Pinv{{}, {.rtol = op.options.rcond}},
+       sizes = SystemSizes{Lstsq::name, a.sizes(), b.sizes(), false}]<class T>(T const& given, T const& in,
+                                                                               T const& sides) {
+        T const grad = sizes.as_matrices(given), matrix = conjugated(in), p = pinv(matrix);
+        return std::tuple{pinv_gradient(matmul(grad, sizes.as_matrices(sides).mT()), matrix, p),
+                          sizes.as_given(matmul(adjoint(p), grad))};
+      },
+      a, b);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -1,0 +1,175 @@
+// What follows from the LU factorisation: solutions, inverses and determinants.
+#pragma once
+#include "small_batches.hpp"
+
+namespace tenet::linalg {
+
+/// The parameter of `solve` and `lu_solve`: whether the matrix stands left of x.
+struct SolveOptions {
+  bool left = true;
+};
+/// A determinant as its sign, which has length 1 unless it is 0, and the logarithm of its magnitude.
+template <class Sign, class Logarithm> struct SignAndLogarithm {
+  Sign sign;
+  Logarithm logabsdet;
+};
+/// Both triangular factors in one matrix, without L's ones, and the row that each was swapped with, counted from 1.
+template <class Factors, class Pivots> struct LuFactors {
+  Factors LU;
+  Pivots pivots;
+};
+
+}  // namespace tenet::linalg
+
+namespace tenet::detail::inline TENET_TARGET {
+
+template <ScalarType S> struct Eliminated {
+  ByColumns<S> factors;
+  Tensor<i32, CPU, Dependent<DtypeTag<S>, AnyShape>> pivots;
+
+  /// A singular matrix is an error if it is to be solved with.
+  Eliminated(std::string_view operation, Tensor<S> const& a, bool must_be_square, bool must_be_regular)
+      : factors{operation, a, must_be_square},
+        pivots{a.template new_empty<i32>(joined(factors.batch, {factors.least()}))} {
+    factors.run(operation, must_be_regular ? "is singular" : nullptr, [&](int64_t i) {
+      return LapackFor<S>::factor_lu(factors.rows, factors.columns, factors[i], pivots.data() + i * factors.least());
+    });
+  }
+
+  [[nodiscard]] Tensor<S> solution(std::string_view operation, SystemSizes const& sizes, Tensor<S> const& b) const {
+    ByColumns<S> const x{operation, sizes.as_matrices(b).expand(joined(sizes.batch, {-1, -1}))};
+    std::vector<int64_t> const numbers = sizes.matrix_numbers<Tensor<S>::backend()>();
+    x.run(operation, nullptr, [&](int64_t i) {
+      int64_t const own = numbers[to_size(i)];
+      return LapackFor<S>::solve_lu(x.rows, x.columns, factors[own], pivots.data() + own * x.rows, x[i]);
+    });
+    return sizes.as_given(x.view());
+  }
+
+  /// The numbers whose product is the determinant.
+  [[nodiscard]] Tensor<S> signed_diagonal() const {
+    Tensor<S> const diagonal = factors.view().diagonal(0, -2, -1);
+    return where(pivots == arange<i32, Tensor<S>::backend()>(1, factors.rows + 1), diagonal, -diagonal);
+  }
+};
+
+template <ScalarType S> Tensor<S> solved_on_host(Solve op, Tensor<S> const& a, Tensor<S> const& b) {
+  SystemSizes const sizes{Solve::name, a.sizes(), b.sizes(), true};
+  if (sizes.columns == 1 && sizes.batch == sizes.matrices.batch)
+    if (auto const small = by_lanes(op, a, sizes.as_matrices(b).expand(joined(sizes.batch, {-1, -1}))))
+      return sizes.as_given((*small)[0].unsqueeze(-1));
+  return Eliminated<S>{Solve::name, a, true, true}.solution(Solve::name, sizes, b);
+}
+
+template <ScalarType S> Tensor<S> solved_on_host(Inverse op, Tensor<S> const& a) {
+  if (auto const small = by_lanes(op, a)) return (*small)[0];
+  Eliminated<S> const lu{Inverse::name, a, true, true};
+  return lu.solution(Inverse::name, {Inverse::name, a.sizes(), a.sizes(), true}, eye<S>(a.size(-1)));
+}
+
+template <ScalarType S> Tensor<S> solved_on_host(Determinant op, Tensor<S> const& a) {
+  if (auto const small = by_lanes(op, a)) return (*small)[0];
+  return prod(Eliminated<S>{Determinant::name, a, true, false}.signed_diagonal(), -1);
+}
+
+struct Slogdet : OnMatrices<Slogdet, OfSquares<>, OfSquares<>> {
+  static constexpr std::string_view name = "slogdet";
+  static constexpr Gives gives = Gives::fields;
+  static constexpr int differentiable_results = 2;
+  template <class A, class B> static auto named(A const& sign, B const& logarithm) {
+    return linalg::SignAndLogarithm<A, B>{sign, logarithm};
+  }
+};
+
+template <ScalarType S> auto solved_on_host(Slogdet /*op*/, Tensor<S> const& a) {
+  Tensor<S> const diagonal = Eliminated<S>{Slogdet::name, a, true, false}.signed_diagonal();
+  auto const lengths = abs(diagonal).eval();
+  return std::tuple{prod(where(lengths == 0, 0, diagonal / lengths), -1), sum(log(lengths), -1)};
+}
+
+struct LuFactor : OnMatrices<LuFactor, OfMatrices<Side::rows, Side::columns>, OfMatrices<Side::least>> {
+  static constexpr std::string_view name = "lu_factor";
+  static constexpr Gives gives = Gives::fields;
+  template <class A, class B> static auto named(A const& factors, B const& pivots) {
+    return linalg::LuFactors<A, B>{factors, pivots};
+  }
+};
+
+template <ScalarType S> auto solved_on_host(LuFactor /*op*/, Tensor<S> const& a) {
+  Eliminated<S> const lu{LuFactor::name, a, false, true};
+  return std::tuple{lu.factors.view(), lu.pivots};
+}
+
+/// For each row of the factors, the row of the matrix that it came from.
+template <Backend B>
+Tensor<i64, B> pivoted_rows(std::string_view operation, Tensor<i64, B> const& pivots, int64_t rows) {
+  int64_t const count = pivots.size(-1);
+  auto const order = arange<i64, host_of<B>>(rows).expand(replaced(pivots.sizes(), pivots.dim() - 1, rows)).clone();
+  int64_t place = 0;
+  for (int64_t const pivot : pivots.to_vector()) {
+    if (pivot < 1 || pivot > rows)
+      fail<IndexError>(operation, {"the pivot ", pivot, " does not lie in [1, ", rows, "]"});
+    int64_t* const own = order.data() + place / count * rows;
+    std::swap(own[place++ % count], own[pivot - 1]);
+  }
+  return order.template to<B>(pivots.device());
+}
+
+template <class T> T triangular_solution(T const& a, T const& b, linalg::TriangularOptions options) {
+  return SolveTriangular{{}, options}(a, b);
+}
+
+struct LuSolve : Composed<LuSolve> {
+  static constexpr std::string_view name = "lu_solve";
+  static constexpr Signature signature{.domain = domain::inexact, .roles = {Role::value, Role::index}};
+  template <class A, class Pivots, class C, class Left>
+  using Shaped = Infer<rules::System<true, false>, shape_of<A>, shape_of<C>>;
+
+  template <class T> T compose(T const& lu, Tensor<i64, T::backend()> const& pivots, T const& given, bool left) const {
+    bool const is_turned = !left && given.dim() > 1;
+    SystemSizes const sizes{name, lu.sizes(), (is_turned ? given.mT() : given).sizes(), true, given.dim() == 1};
+    if (pivots.sizes() != sizes.matrices.with({sizes.matrices.rows}))
+      fail<ShapeError>(name, {"pivots of shape ", pivots.sizes(), " do not fit factors of shape ", lu.sizes()});
+    T const b = sizes.as_matrices(is_turned ? given.mT() : given).expand(joined(sizes.batch, {-1, -1}));
+    auto const rows = pivoted_rows(name, pivots, sizes.matrices.rows).unsqueeze(-1).expand(b.sizes());
+    if (left)
+      return sizes.as_given(triangular_solution(
+          lu, triangular_solution(lu, gather(b, -2, rows), {.unitriangular = true}), {.upper = true}));
+    T const moved =
+        triangular_solution(lu.mT(), triangular_solution(lu.mT(), b, {}), {.upper = true, .unitriangular = true});
+    T const x = sizes.as_given(scatter(moved, -2, rows, moved));
+    return is_turned ? x.mT().contiguous() : x;
+  }
+};
+
+struct SolveOnSide : Composed<SolveOnSide> {
+  static constexpr std::string_view name = "solve";
+  static constexpr Signature signature{.domain = domain::inexact};
+  template <class A, class C, class Left> using Shaped = Infer<rules::System<true, false>, shape_of<A>, shape_of<C>>;
+
+  template <class T> T compose(T const& a, T const& b, bool left) const {
+    if (left || a.dim() < 2) return Solve{}(a, b);
+    if (b.dim() < 2) return Solve{}(a.mT(), b);
+    T const columns = b.dim() < a.dim() ? b.mT().unsqueeze(0) : b.mT();
+    return Solve{}(a.mT(), columns).mT().contiguous();
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET
+
+namespace tenet::linalg::inline TENET_TARGET {
+
+[[nodiscard]] auto solve(detail::TensorArg auto const& a, detail::TensorArg auto const& b, SolveOptions options) {
+  return detail::dispatch(detail::SolveOnSide{}, a, b, options.left);
+}
+/// The determinant in a form that cannot overflow.
+[[nodiscard]] auto slogdet(detail::TensorArg auto const& a) { return detail::dispatch(detail::Slogdet{}, a); }
+/// The LU factorisation with partial pivoting.
+[[nodiscard]] auto lu_factor(detail::TensorArg auto const& a) { return detail::dispatch(detail::LuFactor{}, a); }
+/// As `solve`, from what `lu_factor` gave.
+[[nodiscard]] auto lu_solve(detail::TensorArg auto const& lu, detail::TensorArg auto const& pivots,
+                            detail::TensorArg auto const& b, SolveOptions options = {}) {
+  return detail::dispatch(detail::LuSolve{}, lu, pivots, b, options.left);
+}
+
+}  // namespace tenet::linalg::inline TENET_TARGET

@@ -1,0 +1,182 @@
+// Functions of matrices and vectors that are written in other operations.
+#pragma once
+#include "spectra.hpp"
+
+namespace tenet::detail {
+
+struct NamedNorm {
+  static constexpr std::string_view operation = "matrix_norm", words[]{"fro", "nuc"};
+  enum class Value : std::uint8_t { fro, nuc };
+};
+
+/// The order of a matrix norm: a word or a number.
+struct MatrixOrder {
+  std::optional<NamedNorm::Value> named;
+  double number = 0;
+
+  template <std::size_t N> consteval MatrixOrder(char const (&word)[N]) : named{Choice<NamedNorm>{word}.value} {}
+  template <std::convertible_to<std::string_view> Text>
+    requires(!std::is_array_v<Text>)
+  MatrixOrder(Text const& word) : named{Choice<NamedNorm>{word}.value} {}
+  constexpr MatrixOrder(double order) : number{order} {}
+};
+
+inline namespace TENET_TARGET {
+
+template <class T> T cross_along(Cross /*op*/, T const& a, T const& b, int64_t dim) {
+  dim = existing_dim(Cross::name, dim, a.dim());
+  if (a.dim() != b.dim() || a.size(dim) != 3 || b.size(dim) != 3)
+    fail<ShapeError>(Cross::name,
+                     {"the shapes ", a.sizes(), " and ", b.sizes(), " need one rank, and 3 elements along dim ", dim});
+  broadcast(Cross::name, a.sizes(), b.sizes());
+  auto const part = [&](int64_t i, int64_t j) -> T {
+    return a.select(dim, i) * b.select(dim, j) - a.select(dim, j) * b.select(dim, i);
+  };
+  return stack({part(1, 2), part(2, 0), part(0, 1)}, dim);
+}
+
+struct CrossAlong : Composed<CrossAlong> {
+  static constexpr std::string_view name = Cross::name;
+  static constexpr Signature signature = Cross::signature.with_dims_at(2);
+  template <class A, class C, class Dim> using Shaped = InferBroadcast<shape_of<A>, shape_of<C>>;
+  template <class T> T compose(T const& a, T const& b, int64_t dim) const { return cross_along(Cross{}, a, b, dim); }
+};
+
+struct Vecdot : Composed<Vecdot> {
+  static constexpr std::string_view name = "vecdot";
+  static constexpr Signature signature = Signature{.domain = domain::numeric}.with_dims_at(2);
+  template <class A, class C, class Dims>
+  struct Shaped : InferReduced<typename InferBroadcast<shape_of<A>, shape_of<C>>::type, Dims, std::false_type> {
+    static constexpr Fault fault = InferBroadcast<shape_of<A>, shape_of<C>>::fault;
+  };
+  template <class X> static Sizes read_static(Static<-1> /*last*/) { return {-1}; }
+
+  template <class T> auto compose(T const& a, T const& b, Sizes const& dims) const {
+    wrap_dim(name, dims[0], broadcast(name, a.sizes(), b.sizes()).ssize());
+    return sum(conjugated(a) * b, dims).template to<T::dtype()>();
+  }
+};
+
+struct MatrixPower : Composed<MatrixPower> {
+  static constexpr std::string_view name = "matrix_power";
+  static constexpr Signature signature{.domain = domain::numeric};
+  template <class A, class Power> using Shaped = Infer<OfSquares<Side::rows, Side::columns>, shape_of<A>>;
+
+  template <class T> T compose(T a, int64_t power) const {
+    MatrixBatch const sizes{name, a.sizes(), true};
+    if (power == 0)
+      return where(identity_beside(a, sizes.rows) != 0, 1, where(a.template new_zeros<boolean>({}), a, 0));
+    if constexpr (category(T::dtype()) < Category::floating) {
+      if (power < 0) fail<ValueError>(name, {"an integer matrix has no negative power; convert it with to<f64>()"});
+    } else if (power < 0) {
+      a = Inverse{}(a);
+    }
+    std::optional<T> result;
+    for (; power != 0; power /= 2) {
+      if (power % 2 != 0) result = result ? matmul(*result, a) : a.clone();
+      if (power / 2 != 0) a = matmul(a, a);
+    }
+    return *result;
+  }
+};
+
+/// By scaling and squaring around the Padé approximant of degree 13 (Higham, 2005).
+struct MatrixExp : Composed<MatrixExp> {
+  static constexpr std::string_view name = "matrix_exp";
+  static constexpr Signature signature{.domain = domain::inexact};
+  template <class A> using Shaped = Infer<OfSquares<Side::rows, Side::columns>, shape_of<A>>;
+
+  template <class T> T compose(T const& given) const {
+    constexpr ScalarType W = carry_dtype(T::dtype());  // each squaring doubles the error
+    using Wide = RecordedIf<RecordedKind<T>, Tensor<W, T::backend()>>;
+    if (MatrixBatch const sizes{name, given.sizes(), true}; given.numel() == 0) return given.clone();
+    Wide const a = given.template to<W>();
+    auto const norms = amax(sum(abs(plain(a)), -2, true), -1, true);
+    auto const halvings = where(isfinite(norms), clamp(ceil(log2(norms / 5.371920351148152)), 0), 0).eval();
+    Wide result = approximant(Wide{a * exp2(-halvings).eval()});
+    for (int64_t done = 0, most = amax(halvings).template item<int64_t>(); done < most; ++done)
+      result = where(halvings > done, matmul(result, result), result);
+    return result.template to<T::dtype()>();
+  }
+
+ private:
+  template <class T> static T approximant(T const& a) {
+    std::array<double, 14> c{1};
+    for (std::size_t k = 1; k < c.size(); ++k)
+      c[k] = c[k - 1] * static_cast<double>(14 - k) / static_cast<double>(k * (27 - k));
+    T const one = identity_beside(a, a.size(-1)), a2 = matmul(a, a), a4 = matmul(a2, a2), a6 = matmul(a4, a2);
+    auto const three_terms = [&](std::size_t k) -> T { return a2 * c[k] + a4 * c[k + 2] + a6 * c[k + 4]; };
+    auto const every_second = [&](std::size_t k) -> T {
+      return matmul(a6, three_terms(k + 8)) + three_terms(k + 2) + one * c[k];
+    };
+    T const even = every_second(0), odd = matmul(a, every_second(1));
+    return Solve{}(even - odd, even + odd);
+  }
+};
+
+struct MatrixNorm : Composed<MatrixNorm> {
+  static constexpr std::string_view name = "matrix_norm";
+  static constexpr Signature signature = Signature{.domain = domain::inexact}.with_dims_at(2);
+  template <class A, class... Rest>
+  using Shaped = std::conditional_t<sizeof...(Rest) == 1, Infer<OfMatrices<>, shape_of<A>>, Known<AnyShape>>;
+
+  template <class T>
+  auto compose(T const& a, MatrixOrder order, Sizes const& dims = {-2, -1}, bool keep = false) const {
+    if (a.dim() < 2 || dims.size() != 2)
+      fail<ShapeError>(name, {"dims ", dims, " of shape ", a.sizes(), " are no matrix"});
+    Reduction const shape = plan_reduction(name, Access::lazy(plain(a)).leaves, dims, keep);
+    T const matrices = a.movedim(dims, {-2, -1});
+    if (order.named == NamedNorm::Value::fro) return vector_norm(matrices, {-2, -1}).reshape(shape.result);
+    double const size = std::abs(order.number);
+    if (!order.named && size != 1 && size != 2 && !std::isinf(size))
+      fail<ValueError>(name, {"the order must be fro, nuc, or plus or minus 1, 2 or infinity, not ", order.number});
+    auto const parts = order.named || size == 2 ? Svdvals{}(matrices) : sum(abs(matrices), size == 1 ? -2 : -1);
+    return (order.named || (order.number > 0 && parts.size(-1) == 0) ? sum(parts, -1)
+            : order.number > 0                                       ? amax(parts, -1)
+                                                                     : amin(parts, -1))
+        .reshape(shape.result);
+  }
+};
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail
+
+namespace tenet::linalg::inline TENET_TARGET {
+
+[[nodiscard]] auto cross(detail::TensorArg auto const& a, detail::TensorArg auto const& b, std::int64_t dim) {
+  return detail::dispatch(detail::CrossAlong{}, a, b, dim);
+}
+/// The sums of conj(a) * b along a dim.
+[[nodiscard]] auto vecdot(detail::TensorArg auto const& a, detail::TensorArg auto const& b) {
+  return detail::dispatch(detail::Vecdot{}, a, b, detail::Static<-1>{});
+}
+[[nodiscard]] auto vecdot(detail::TensorArg auto const& a, detail::TensorArg auto const& b, std::int64_t dim) {
+  return detail::dispatch(detail::Vecdot{}, a, b, Sizes{dim});
+}
+/// A matrix multiplied by itself n times; its inverse if n is negative.
+[[nodiscard]] auto matrix_power(detail::TensorArg auto const& a, std::int64_t n) {
+  return detail::dispatch(detail::MatrixPower{}, a, n);
+}
+/// The matrix exponential.
+[[nodiscard]] auto matrix_exp(detail::TensorArg auto const& a) { return detail::dispatch(detail::MatrixExp{}, a); }
+/// The norm of order "fro", "nuc", or plus or minus 1, 2 or infinity.
+[[nodiscard]] auto matrix_norm(detail::TensorArg auto const& a, detail::MatrixOrder ord = "fro") {
+  return detail::dispatch(detail::MatrixNorm{}, a, ord);
+}
+[[nodiscard]] auto matrix_norm(detail::TensorArg auto const& a, detail::MatrixOrder ord, Sizes const& dims,
+                               bool keep = false) {
+  return detail::dispatch(detail::MatrixNorm{}, a, ord, dims, keep);
+}
+/// A view of a diagonal of each matrix.
+[[nodiscard]] auto diagonal(detail::TensorArg auto const& a, std::int64_t offset = 0) {
+  return ::tenet::diagonal(a, offset, -2, -1);
+}
+
+// PyTorch or NumPy has these here too.
+using ::tenet::matmul, ::tenet::outer, ::tenet::tensordot, ::tenet::trace, ::tenet::vector_norm;
+
+}  // namespace tenet::linalg::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+using linalg::cholesky_solve;
+}

@@ -1,0 +1,116 @@
+// Scattering with any way of merging what lands on one element.
+#pragma once
+#include "../../dispatch/composed.hpp"
+#include "../../support/choice.hpp"
+#include "../create/filled.hpp"
+#include "../pointwise/division.hpp"
+#include "gather_scatter.hpp"
+
+namespace tenet::detail {
+
+struct Merging {
+  static constexpr std::string_view operation = "scatter_reduce", words[]{"sum", "prod", "mean", "amax", "amin"};
+  enum class Value : std::uint8_t { sum, prod, mean, amax, amin };
+};
+struct ScatterReduceOptions {
+  bool include_self = true;
+};
+
+inline namespace TENET_TARGET {
+
+/// Merges a band of neighbouring lines of the source into the flat places given. No two lines share a place.
+template <ScalarType S, class Fold> struct MergeBand {
+  static constexpr int64_t width = 16;
+  element_t<S>* out;
+  element_t<S> const* source;
+  int64_t const* places;
+  Lines lines;
+
+  TENET_LANE void operator()(int64_t band) const {
+    using V = Lanes<S, 1>;
+    int64_t const bands = ceil_div(lines.inner, width), column = band % bands * width;
+    int64_t first = band / bands * lines.length * lines.inner + column;
+    for (int64_t step = 0; step < lines.length; ++step, first += lines.inner)
+      for (int64_t i = first; i < first + smaller(width, lines.inner - column); ++i)
+        Fold::merge(V::load(out + places[i]), V::load(source + i)).store(out + places[i]);
+  }
+};
+
+/// Its source has the shape of its index.
+template <class Fold> struct ScatterFolded : Operation<ScatterFolded<Fold>> {
+  static constexpr std::string_view name = "scatter_reduce";
+  static constexpr Signature signature{.domain = domain::real, .roles = {Role::value, Role::dims, Role::index}};
+
+  template <ScalarType S, Backend B>
+  Handle run(Handle const& x, int64_t dim, Handle const& index, Handle const& given) const {
+    Handle const result = clone<B>(x), source = contiguous<B>(given);
+    Handle const places =
+        gathered<B>(picks_by_element<B>(name, reshaped<B>(counting<B>(x->numel, x->device), x->sizes), dim, index));
+    if (places->numel == 0) return result;
+    using Band = MergeBand<S, Fold>;
+    Lines const lines = lines_along(places->sizes, dim);
+    Kernels<B>::for_each(lines.outer * ceil_div(lines.inner, Band::width),
+                         Band{result->as<element_t<S>>(), source->as<element_t<S>>(), places->as<int64_t>(), lines},
+                         {result, source, places}, 32 * lines.length * smaller(lines.inner, Band::width));
+    return result;
+  }
+};
+
+struct ScatterReduce : Composed<ScatterReduce> {
+  static constexpr std::string_view name = "scatter_reduce";
+  static constexpr Signature signature{.domain = domain::real_numeric, .roles = {Role::value, Role::dims, Role::index}};
+  template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
+
+  template <class T>
+  T compose(T const& x, int64_t dim, Tensor<i64, T::backend()> const& index, T source, Merging::Value how,
+            bool include_self) const {
+    dim = wrap_dim(name, dim, x.dim());
+    picks_by_element<T::backend()>(name, Access::handle(x), dim, Access::handle(index));
+    if (index.numel() == 0) return x.clone();
+    bool covers = source.dim() == index.dim();
+    for (int64_t d = 0; covers && d < index.dim(); ++d) covers = source.size(d) >= index.size(d);
+    if (!covers)
+      fail<ShapeError>(name,
+                       {"a source of shape ", source.sizes(), " does not cover an index of shape ", index.sizes()});
+    for (int64_t d = 0; d < index.dim(); ++d) source = source.narrow(d, 0, index.size(d));
+
+    auto const start = [&]<class Fold>(Fold /*fold*/) {
+      return include_self ? x : scatter(x, dim, index, Fold::template identity<Lanes<T::dtype(), 1>>().raw);
+    };
+    auto const merged = [&]<class Fold>(Fold fold) -> T {
+      return ScatterFolded<Fold>{}(start(fold), dim, index, source);
+    };
+    if (how == Merging::Value::prod) return merged(ProductFold{});
+    if (how == Merging::Value::amax) return merged(MaxFold{});
+    if (how == Merging::Value::amin) return merged(MinFold{});
+    T const totals = scatter_add(start(SumFold{}), dim, index, source);
+    if (how == Merging::Value::sum) return totals;
+    auto const counts =
+        clamp(index.new_full(x.sizes(), include_self ? 1 : 0).scatter_add_(dim, index, ones_like(index)), 1);
+    if constexpr (T::is_floating_point()) return totals / counts;
+    else return floor_divide(totals, counts.template to<accumulator_dtype(T::dtype())>()).template to<T::dtype()>();
+  }
+};
+
+}  // namespace TENET_TARGET
+}  // namespace tenet::detail
+
+namespace tenet::inline TENET_TARGET {
+
+/// As `scatter_add`, merging by "sum", "prod", "mean", "amax" or "amin".
+template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Source>
+[[nodiscard]] auto scatter_reduce(X const& x, std::int64_t dim, Indices const& index, Source const& source,
+                                  detail::Choice<detail::Merging> reduce, detail::ScatterReduceOptions options = {}) {
+  return detail::dispatch(detail::ScatterReduce{}, x, dim, index, source, reduce.value, options.include_self);
+}
+
+}  // namespace tenet::inline TENET_TARGET
+
+namespace tenet::detail::base {
+template <class Self> struct ScatterReduceMembers {
+  [[nodiscard]] TENET_TAGGED auto scatter_reduce(int64_t dim, auto const& index, auto const& source,
+                                                 Choice<Merging> reduce, ScatterReduceOptions options = {}) const {
+    return ::tenet::scatter_reduce(static_cast<Self const&>(*this), dim, index, source, reduce, options);
+  }
+};
+}  // namespace tenet::detail::base

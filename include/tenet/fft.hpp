@@ -1,0 +1,10 @@
+// Fourier transforms and windows. It needs a library with FFTW's interface, which the target tenet::fft brings.
+#pragma once
+#include "tenet.hpp"
+// clang-format off
+#include "../dsl/support/hide_macros.inc"
+#include "../backends/cpu/fftw.hpp"
+#include "../dsl/fft/short_time.hpp"
+#include "../dsl/fft/windows.hpp"
+#include "../dsl/support/restore_macros.inc"
+// clang-format on

@@ -1,0 +1,12 @@
+// Solvers and factorisations on tensors. It needs a LAPACK, which the target tenet::linalg brings.
+#pragma once
+// clang-format off
+#include "tenet.hpp"
+#include "fixed.hpp"
+#include "../dsl/support/hide_macros.inc"
+#include "../backends/cpu/lapack.hpp"
+#include "../dsl/linalg/cg.hpp"
+#include "../dsl/linalg/derivatives.hpp"
+#include "../dsl/linalg/functions.hpp"
+#include "../dsl/support/restore_macros.inc"
+// clang-format on
