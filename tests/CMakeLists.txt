@@ -1,6 +1,9 @@
 # -O1 compiles the kernels in about half the time of -O2 and still inlines them. Debug builds keep their own level.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 
+# What takes long to build and seldom changes. `ctest -C Thorough` runs its tests too.
+add_custom_target(thorough)
+
 add_library(test_support STATIC support/array.cpp support/random_source.cpp support/threads.cpp)
 tenet_compile_together(test_support)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -8,13 +11,27 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 # The naive references take most of a test's time, in any kind of build.
 target_compile_options(test_support PRIVATE -O2)
 
+set(TENET_UNOPTIMISED_TESTS "autograd;fixed;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
+
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-foreach(folder autograd core fixed hazards io ops process sparse)
+set(folders autograd core fixed hazards io ops process sparse)
+set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse
+  programs/allocation programs/system_macros)
+if(has_science)
+  list(APPEND folders science)
+  list(APPEND programs api/science)
+endif()
+foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   tenet_compile_together(test_${folder})
   target_link_libraries(test_${folder} PRIVATE test_support Catch2::Catch2WithMain)
-  tenet_use_compiled(test_${folder})
+  if(folder IN_LIST TENET_UNOPTIMISED_TESTS)
+    target_compile_options(test_${folder} PRIVATE -O0)
+    tenet_use_compiled(test_${folder} UNOPTIMISED)
+  else()
+    tenet_use_compiled(test_${folder})
+  endif()
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM file)
     add_test(NAME ${folder}/${file} COMMAND test_${folder} --filenames-as-tags "[#${file}]~[large]")
@@ -46,8 +63,7 @@ add_test(NAME hazards/large COMMAND test_hazards "[large]")
 set_tests_properties(hazards/large PROPERTIES LABELS large)
 
 # Tests that need a program to themselves.
-foreach(program api/autograd api/batched api/core api/dynamic api/fixed api/overrides api/shapes api/sparse
-  programs/allocation programs/system_macros)
+foreach(program IN LISTS programs)
   string(REPLACE / _ target test_${program})
   add_executable(${target} ${program}.cpp)
   target_link_libraries(${target} PRIVATE tenet_strict)
@@ -61,7 +77,14 @@ add_test(NAME api/files COMMAND test_api_files)
 set_tests_properties(api/files PROPERTIES LABELS io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 tenet_use_compiled(test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
-  test_api_overrides test_api_shapes test_api_sparse test_programs_allocation)
+  test_api_habits test_api_overrides test_api_shapes test_api_sparse test_programs_allocation)
+
+if(has_science)
+  target_link_libraries(test_science PRIVATE tenet::linalg tenet::fft)
+  target_link_libraries(test_api_science PRIVATE tenet::linalg tenet::fft)
+  target_compile_options(test_api_science PRIVATE -O0)
+  tenet_use_compiled(test_api_science UNOPTIMISED)
+endif()
 
 add_executable(test_races EXCLUDE_FROM_ALL hazards/threads.cpp)
 target_link_libraries(test_races PRIVATE test_support Catch2::Catch2WithMain)

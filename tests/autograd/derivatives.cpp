@@ -1,5 +1,6 @@
 // Derivatives at the kinks, ties and zeros that random inputs miss, and those of fused and custom functions.
 #include "gradients.hpp"
+#include "support/slopes.hpp"
 
 using namespace tenet;
 using namespace test;
@@ -116,4 +117,25 @@ TEST_CASE("a 16-bit gradient rounds once, at its leaf") {
   Parameter<AnyTensor> const erased{tensor<f16>({9})};
   sigmoid(erased).backward();
   CHECK(is_near(erased.grad().as<f16>(), {1.23379e-4}, 1e-3));
+}
+
+TEST_CASE("statistics and arrangements have their gradients") {
+  Generator generator{8};
+  Double const at = randn<f64>({3, 4}, generator);
+  Tensor<i64> const index = randint(0, 2, {3, 4}, generator);
+  CHECK_SLOPE(at, median(x) + kthvalue(x, 2, 1).values + cummin(x, 1).values.select(1, 3));
+  CHECK_SLOPE(at, quantile(x, sigmoid(x[0]), 1));
+  CHECK_SLOPE(at, cdist(x, x * 2, 1) + cdist(x, x * 2, 3) + cdist(x, x * 2, INFINITY) + cov(x));
+  CHECK_SLOPE(at, sum(gradient(x, 0.5, 1) * x) + trapezoid(x, x[0]) + diff(x).select(1, 0));
+  CHECK_SLOPE(at, interp(x[0], sort(x[1]).values, x[2]));
+  for (char const* const how : {"sum", "prod", "mean", "amax", "amin"})
+    for (bool const own : {true, false})
+      CHECK_SLOPE(at, scatter_reduce(x, 0, index, sin(x * 3), how, {.include_self = own}));
+  Double const with_zeros = where(at > 0.3, 0, at);
+  CHECK_SLOPE(with_zeros, scatter_reduce(x + 1, 0, index, x, "prod"));
+  CHECK_SLOPE(at,
+              diag(x[0]) + kron(rot90(x).narrow(1, 0, 2), x[1].narrow(0, 0, 2)) * trace(x) + tensordot(x, x, {0}, {0}));
+  CHECK_SLOPE(at, pad(tile(x, {2}), {2, 2}, "reflect") + repeat_interleave(x, 3, 1) +
+                      std::get<0>(meshgrid(x.select(1, 0), x.flatten())));
+  CHECK_SLOPE(at, i0(x * 15) / i0(at * 15) + nextafter(x, 9) + (+x));
 }

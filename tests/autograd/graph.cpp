@@ -47,7 +47,6 @@ TEST_CASE("a misuse of backward is named") {
   CHECK(throws<GradError>([] { sum(Float{ones({2})}).backward(); }, {"requires_grad_"}));
   CHECK(throws<GradError>([&] { return (x * 2).grad(); }, {"leaf"}));
   CHECK(throws<GradError>([&] { return (x * 2).requires_grad_(false); }, {"detach"}));
-  CHECK(throws<GradError>([&] { return x.to<c64>(); }, {"complex64"}));
   CHECK(throws<GradError>([&] { return map([](float v) { return v; }, x); }, {"map", "no derivative"}));
   CHECK(throws<DtypeError>([] { return Parameter<AnyTensor>{ones<i32>({2})}; }, {"int32"}));
 }

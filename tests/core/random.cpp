@@ -132,3 +132,24 @@ TEST_CASE("a dtype that would round a drawn integer is refused") {
   CHECK(throws<ValueError>([] { return randperm<f16>(3000); }, {"randperm", "2048"}));
   CHECK(holds(amax(randint<bf16>(0, 257, {10000})), {256}));
 }
+
+TEST_CASE("each distribution has its mean and variance") {
+  constexpr int64_t count = 40'000;
+  Generator generator{9};
+  auto const has_moments = [](Tensor<f64> const& x, double expected, double variance) {
+    return std::abs(mean(x).item() - expected) < 4 * std::sqrt(variance / count) &&
+           std::abs(var(x).item() / variance - 1) < 0.06;
+  };
+  auto const all_at = [](double value) { return full<f64>({count}, value); };
+  CHECK(has_moments(bernoulli(all_at(0.2), generator), 0.2, 0.16));
+  CHECK(has_moments(normal<f64>(3, 2, {count}, generator), 3, 4));
+  CHECK(has_moments(exponential(all_at(4), generator), 0.25, 0.0625));
+  for (double const rate : {0.3, 9.9, 10.0, 999.0, 1e15})
+    CHECK(has_moments(poisson(all_at(rate), generator), rate, rate));
+  Tensor<c128> const z = randn<c128>({count}, generator);
+  CHECK((has_moments(real(z), 0, 0.5) && has_moments(imag(z), 0, 0.5)));
+
+  CHECK(throws<ValueError>([&] { return bernoulli(all_at(1.5)); }, {"bernoulli", "[0, 1]"}));
+  CHECK(throws<ValueError>([&] { return normal(all_at(0), -1); }, {"normal", "negative"}));
+  CHECK(throws<ValueError>([&] { return poisson(all_at(NAN)); }, {"poisson"}));
+}

@@ -1,4 +1,5 @@
 # One source, built for baseline x86-64 and for AVX2, and linked into one program in both orders.
+set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 add_library(mixed_main OBJECT main.cpp)
 target_compile_features(mixed_main PRIVATE cxx_std_20)
 
@@ -20,11 +21,13 @@ foreach(level O0 O2)
   foreach(order baseline_first wide_first)
     add_executable(mixed_${order}_${level} $<TARGET_OBJECTS:mixed_main> ${${order}})
     target_link_libraries(mixed_${order}_${level} PRIVATE tenet::tenet)
-    add_test(NAME mixed_targets/${order}_${level} COMMAND mixed_${order}_${level})
+    add_dependencies(thorough mixed_${order}_${level})
+    add_test(NAME mixed_targets/${order}_${level} CONFIGURATIONS Thorough COMMAND mixed_${order}_${level})
     set_tests_properties(mixed_targets/${order}_${level} PROPERTIES LABELS mixed_targets SKIP_RETURN_CODE 77)
   endforeach()
 
-  add_test(NAME mixed_targets/symbols_${level} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP}
+  add_test(NAME mixed_targets/symbols_${level} CONFIGURATIONS Thorough COMMAND ${CMAKE_COMMAND}
+    -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP}
     -DBASELINE=${baseline} -DWIDE=${wide} -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_separate_kernels.cmake)
   set_tests_properties(mixed_targets/symbols_${level} PROPERTIES LABELS mixed_targets)
 endforeach()

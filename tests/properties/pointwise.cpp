@@ -84,6 +84,12 @@ Input const line{{67}}, positive{{67}, 0.25, 3}, unit{{67}, -0.95, 0.95}, above_
     OPERATION(by_element, (line), x[0] / 100003),
     OPERATION(by_tensor, (positive), pow(x[0], 2.6)),
     OPERATION(unchecked, (line, line), fused([](auto a, auto b) { return tanh(a * b) * sigmoid(a) + 0.1; }, x[0], x[1])),
+    OPERATION(unchecked, ({{67}, -0.33, 0.33}), erfinv(x[0])),
+    OPERATION(unchecked, ({{67}, -0.3, 5}), digamma(x[0])),
+    OPERATION(unchecked, ({{67}}), sinc(x[0])),
+    OPERATION(unchecked, ({{67}, 0.01, 0.3}), logit(x[0])),
+    OPERATION(by_element, ({{67}, -3, 3}), i0(x[0])),
+    OPERATION(unchecked, ({{67}}, {{67}, 0.1, 3}), xlogy(x[0], x[1])),
 };
 // clang-format on
 

@@ -15,7 +15,7 @@ list(APPEND flags -fsyntax-only)
 
 function(tenet_refusal name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FLAGS;OPTIONS")
-  add_test(NAME refusals/${name} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${flags};${arg_FLAGS}"
+  add_test(NAME refusals/${name} ${tier} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${flags};${arg_FLAGS}"
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${source} ${brevity} ${arg_OPTIONS}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_refusal.cmake)
   set_tests_properties(refusals/${name} PROPERTIES LABELS refusals FIXTURES_REQUIRED precompiled)
@@ -25,7 +25,7 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} ${flags} -DCASE=0 ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals FIXTURES_REQUIRED precompiled)
 
-foreach(name rejected rejected_layers strict_promotion rejected_fixed broken_contract)
+foreach(name rejected rejected_layers rejected_science strict_promotion rejected_fixed broken_contract)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
@@ -43,6 +43,9 @@ foreach(name rejected rejected_layers strict_promotion rejected_fixed broken_con
   endforeach()
   # The trace through a user's fused function takes two more lines.
   string(REPLACE 15 17 brevity "${brevity}")
+  # The other files have no precompiled header.
+  set(tier CONFIGURATIONS Thorough)
 endforeach()
 
+unset(tier)
 tenet_refusal(fast_math fast_math.cpp FLAGS -ffast-math)

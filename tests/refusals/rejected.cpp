@@ -76,5 +76,15 @@ void mistakes(Tensor<f32> f, Tensor<f64> d, Tensor<i32> i, Tensor<u8> bytes, Ten
   auto r = f[bytes];  // refused: tenet: a tensor subscript must be i32 or i64
 #elif CASE == 30
   auto r = i + i.to<u64>();  // refused: tenet: no dtype holds both u64 and a signed integer
+#elif CASE == 31
+  auto r = sum(cat({-f, f}, 0));  // refused: tenet: a braced list holds tensors of one type.*tuple
+#elif CASE == 32
+  f = 0;  // refused: tenet: assigning to a named tensor rebinds it.*fill_
+#elif CASE == 33
+  auto r = static_cast<double>(sum(f));  // refused: tenet: a tensor is no number.*item
+#elif CASE == 34
+  auto r = cdist(m23, m23.t());  // refused: tenet: cdist needs points with equally many coordinates
+#elif CASE == 35
+  auto r = quantile(i, 0.5);  // refused: tenet: this operation needs a floating dtype
 #endif
 }

@@ -10,12 +10,16 @@ void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>>
 #elif CASE == 2
   f += w;  // refused: tenet: writing a Variable into a plain tensor
 #elif CASE == 3
-  count.requires_grad_();  // refused: tenet: only a tensor of a real floating dtype can require a gradient
+  count.requires_grad_();  // refused: tenet: only a tensor of a floating or complex dtype can require a gradient
 #elif CASE == 4
   auto r = fused([](auto x) { return sum(x); }, w);  // refused: tenet: a function fused over Variables must be
 #elif CASE == 5
   auto r = exp(s);  // refused: tenet: this operation has no sparse form.*to_dense
 #elif CASE == 6
   auto r = s + 1;  // refused: tenet: this operation has no sparse form.*to_dense
+#elif CASE == 7
+  f = w;  // refused: tenet: a plain tensor made of a Variable .*detach
+#elif CASE == 8
+  Tensor<f32> r{w * 2};  // refused: tenet: a plain tensor made of a Variable .*detach
 #endif
 }

@@ -151,3 +151,17 @@ TEST_CASE("a step of descent leaves a sparse parameter a leaf, with its entries 
   CHECK((p.requires_grad() && p.is_leaf()));
   CHECK(holds(p.detach().to_dense(), {2, 7, 3}));
 }
+
+TEST_CASE("a product with a vector takes empty and long rows, and follows writes to the indices") {
+  RandomSource random{44};
+  Tensor<f32> dense = wholes<f32>(random, {300, 1500}).clone();
+  dense.narrow(0, 0, 7).zero_();
+  dense.narrow(0, 100, 200).narrow(1, 3, 1497).zero_();
+  dense[-1].zero_();
+  SparseTensor const matrix = to_sparse(dense);
+  Tensor<f32> const v = wholes<f32>(random, {1500});
+  CHECK(equal(matmul(matrix, v), matmul(dense, v)));
+  matrix.values() *= 2;
+  matrix.indices()[1] = 0;
+  CHECK(equal(matmul(matrix, v), sum(dense, 1) * 2 * v[0]));
+}
