@@ -44,7 +44,7 @@ if(has_science)
   target_link_libraries(example_pca PRIVATE tenet::linalg)
   target_link_libraries(example_spectrogram PRIVATE tenet::fft)
   tenet_example_test(pca "0000.*14\\.9% runs across and 13\\.6% up" example_pca)
-  tenet_example_test(spectrogram "1000 Hz \\|[^\n]*#####.*steadiest tone is at 1000 Hz" example_spectrogram)
+  tenet_example_test(spectrogram "1000 Hz \\|[^\n]*[*]%%%[*].*steadiest tone is at 1000 Hz" example_spectrogram)
 endif()
 
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)

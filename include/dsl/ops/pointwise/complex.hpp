@@ -45,7 +45,11 @@ struct Angle : Pointwise<Angle, Yields::real> {
     if constexpr (lane::ComplexValued<V>) return atan2(x.im, x.re);
     else return blend(is_nan(x), x, blend(x < 0, V{3.14159265358979323846}, V{0}));
   }
-  template <class V> TENET_LANE static V derivative(V /*grad*/, Unused) { return 0; }
+  template <class V>
+    requires(!lane::ComplexValued<V>)
+  TENET_LANE static V derivative(V /*grad*/, Unused) {
+    return 0;
+  }
   template <class V> TENET_LANE static lane::Complex<V> derivative(lane::Complex<V> grad, lane::Complex<V> x) {
     return blend(x == 0, x, lane::Complex<V>{0, -grad.re} / x);
   }
