@@ -13,19 +13,20 @@ namespace tenet::detail::lapack {
 using Routine = void (*)();
 
 // Routines are named by their symbols, so that nothing clashes with a user's own declarations.
-#define TENET_SYMBOL(name) void name() asm(TENET_QUOTE(__USER_LABEL_PREFIX__) #name "_");
-#define TENET_ROUTINES(real, complex)                                  \
-  TENET_SYMBOL(s##real)                                                \
-  TENET_SYMBOL(d##real)                                                \
-  TENET_SYMBOL(c##complex) TENET_SYMBOL(z##complex) template <class T> \
-  constexpr Routine real = routine_for<T>(s##real, d##real, c##complex, z##complex);
+#define TENET_SYMBOL(name) void name() asm(TENET_QUOTE(__USER_LABEL_PREFIX__) #name "_")
+#define TENET_ROUTINES(real, complex) \
+  TENET_SYMBOL(s##real);              \
+  TENET_SYMBOL(d##real);              \
+  TENET_SYMBOL(c##complex);           \
+  TENET_SYMBOL(z##complex);           \
+  template <class T> constexpr Routine real = routine_for<T>(s##real, d##real, c##complex, z##complex);
 
 template <class T> constexpr Routine routine_for(Routine s, Routine d, Routine c, Routine z) {
   if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? s : d;
   else return sizeof(T) == 8 ? c : z;
 }
 
-TENET_SYMBOL(ilaver)
+TENET_SYMBOL(ilaver);
 TENET_ROUTINES(getrf, getrf)
 TENET_ROUTINES(getrs, getrs)
 TENET_ROUTINES(potrf, potrf)
