@@ -50,7 +50,13 @@ add_test(NAME properties COMMAND test_properties)
 set_tests_properties(properties PROPERTIES LABELS properties)
 
 # Optimised, second derivatives of every op take minutes to compile.
-set_source_files_properties(fixed/jacobians.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+add_executable(test_jacobians EXCLUDE_FROM_ALL fixed/thorough/jacobians.cpp)
+target_compile_options(test_jacobians PRIVATE -O0)
+target_link_libraries(test_jacobians PRIVATE test_support Catch2::Catch2WithMain)
+tenet_use_compiled(test_jacobians UNOPTIMISED)
+add_dependencies(thorough test_jacobians)
+add_test(NAME fixed/jacobians CONFIGURATIONS Thorough COMMAND test_jacobians)
+set_tests_properties(fixed/jacobians PROPERTIES LABELS jacobians)
 
 target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
 target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")

@@ -87,6 +87,10 @@ TEST_CASE("sampled functions are differenced, integrated and interpolated") {
   CHECK(holds(trapezoid(y, x), {17.5}));
   CHECK(holds(trapezoid(y, {.dx = 2}), {25}));
   CHECK(holds(interp(tensor<f32>({-INFINITY, 0.5, 2, 4, 9, NAN}), x, y), {1, 1.5, 5, 4, 4, NAN}));
+  CHECK(holds(interp(x, x, tensor<f32>({1, NAN, INFINITY, 2})), {1, NAN, INFINITY, 2}));
+  Tensor<i64> const times = tensor({1'700'000'000, 1'700'000'010});
+  CHECK(holds(trapezoid(ones({2}), times), {10}));
+  CHECK(holds(interp(1'700'000'005, times, tensor<f32>({0, 10})), {5}));
   CHECK(throws<ValueError>([&] { return interp(x, y, x); }, {"interp", "sort"}));
   CHECK(holds(cov(stack({x, y})), {10.0 / 3, 4, 4, 115.0 / 12}, 1e-6));
   CHECK(holds(corrcoef(stack<0>(x, 1e7 - 2 * x)), {1, -1, -1, 1}, 1e-6));

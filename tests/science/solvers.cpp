@@ -111,6 +111,16 @@ TEMPLATE_TEST_CASE("each solver has its gradient", "", Tensor<f64>, Tensor<c128>
   }
 }
 
+TEST_CASE("gradients and shapes hold at the edges") {
+  for (double const scale : {1e-107, 1e110}) {
+    Parameter const a{eye<f64>(3) * scale};
+    linalg::det(a).backward();
+    CHECK(holds(a.grad() / scale / scale, {1, 0, 0, 0, 1, 0, 0, 0, 1}, 1e-12));
+  }
+  Tensor<f64> const many = randn<f64>({1, 3, 3, 3}), b = randn<f64>({3, 3});
+  CHECK(is_close<Tensor<f64>>(matmul(linalg::solve(many, b, {.left = false}), many), b));
+}
+
 TEST_CASE("a bad matrix is named by its place in the batch") {
   for (int64_t const n : {3, 6}) {
     Tensor<f64> const a = eye<f64>(n).repeat({4, 5, 1, 1});
@@ -131,6 +141,14 @@ TEST_CASE("a bad matrix is named by its place in the batch") {
       CHECK(!all(isfinite(linalg::qr(a).R)).item());
       CHECK(isnan(linalg::matrix_exp(a)).any().item());
     }
+  }
+  // Many small matrices are refused as one is, where rounding decides.
+  for (Tensor<f64> const& one : {arange<f64>(1, 10).reshape({3, 3}), full<f64>({2, 2}, 3)}) {
+    Tensor<f64> const many = one.expand({8, -1, -1});
+    CHECK(static_cast<bool>(throws<ValueError>([&] { return linalg::inv(one); })) ==
+          static_cast<bool>(throws<ValueError>([&] { return linalg::inv(many); })));
+    CHECK(static_cast<bool>(throws<ValueError>([&] { return linalg::cholesky(one); })) ==
+          static_cast<bool>(throws<ValueError>([&] { return linalg::cholesky(many); })));
   }
   CHECK(throws<ShapeError>([] { return linalg::inv(ones<f64>({2, 3})); }, {"inv", "[2, 3]", "square"}));
   CHECK(throws<ShapeError>([] { return linalg::solve(eye<f64>(2), ones<f64>({3})); }, {"[3]", "[2, 2]"}));
@@ -157,5 +175,15 @@ TEST_CASE("conjugate gradients solve, stop, refuse and differentiate") {
   CHECK(!linalg::cg(a, b * NAN).converged);
   CHECK(holds(linalg::cg(a[0], zeros<f64>({6})).solution, Values(6, 0)));
   CHECK(throws<ValueError>([&] { return linalg::cg(stack<0>(a[0], -a[1]), b); }, {"cg", "[1]", "positive definite"}));
+  CHECK(allclose(linalg::cg(a[0], b[1], ones<f64>({6}), exact).solution, linalg::solve(a[0], b[1]), {.atol = 0}));
+  CHECK(allclose(linalg::cg(a[0] * 1e-3, root[0][0], {.rtol = 0}).solution, linalg::solve(a[0] * 1e-3, root[0][0])));
+
+  Parameter const side{root[0][0]};
+  Tensor<f64> matrix = a[0].clone();
+  sum(linalg::cg(matrix, side, {.rtol = 0, .atol = 1e-6}).solution * 1e-9).backward();
+  CHECK(allclose(side.grad() * 1e9, linalg::solve(matrix, ones<f64>({6}))));
+  auto const pending = sum(linalg::cg(matrix, side).solution);
+  matrix *= 10;
+  CHECK(throws<GradError>([&] { pending.backward(); }, {"written"}));
   CHECK_SLOPE(root, linalg::cg(positive_definite(x), x[0][0], exact).solution);
 }

@@ -4,11 +4,16 @@
 // shape, or the Variable of one. Indices are plain tensors of i64. It gives a tensor, or a tuple of its fields, and a
 // result in the compute dtype is rounded to the op's. A dtype-blind op gets its values unwidened, and perhaps erased.
 #pragma once
+#include "../expr/folds.hpp"
 #include "dispatch.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
 template <class Op> struct ErasedComposition;
+
+template <class Op> constexpr ScalarType working_dtype(ScalarType dtype) {
+  return Op::is_dtype_blind ? dtype : Op::is_wide ? carry_dtype(dtype) : compute_dtype(dtype);
+}
 
 template <bool Recorded, class Base> using RecordedIf = std::conditional_t<Recorded, Variable<Base>, Base>;
 
@@ -46,7 +51,7 @@ template <class Op> struct ComposedCall {
   static auto typed(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
     constexpr bool recorded = KindsOf<Args...>::recorded;
     using First = std::tuple_element_t<0, std::tuple<Args...>>;
-    using Values = Tensor<Op::is_dtype_blind ? Call::S : compute_dtype(Call::S), Call::B>;
+    using Values = Tensor<working_dtype<Op>(Call::S), Call::B>;
     return composed_result<Op>(
         op.compose(operand<Op::signature.role(At), Values, recorded>(at_run_time<Op, Detached<First>>(args))...),
         []<std::size_t Place, class Part>(Part const& part) {

@@ -1,5 +1,7 @@
 // The front door: every public operation hands its op and arguments to `dispatch`.
 #pragma once
+#include <algorithm>
+
 #include "../expr/transfer.hpp"
 #include "overrides.hpp"
 #include "typed.hpp"

@@ -67,6 +67,10 @@ concept TensorArg = TensorKind<T> || SmallKind<T> || std::is_base_of_v<Overridab
 /// What it takes where PyTorch takes a tensor or a number.
 template <class T>
 concept OperandArg = TensorArg<T> || ScalarLike<T>;
+template <class T>
+concept TensorOrReal = TensorArg<T> || std::is_arithmetic_v<T>;
+template <class T>
+concept TensorOrCount = TensorArg<T> || Integer<T>;
 /// Operands of which at least one is a tensor.
 template <class... T>
 concept OperandArgs = (TensorArg<T> || ...) && (OperandArg<T> && ...);

@@ -67,6 +67,8 @@ template <class Op> struct Operation {
   static constexpr bool keeps_zero = false;
   /// If so, it has `compose` in place of `run`, and needs no derivative; composed.hpp has the rest of its contract.
   static constexpr bool is_composed = false;
+  /// If so, `compose` works in double precision.
+  static constexpr bool is_wide = false;
   static constexpr bool makes_sparse = false, makes_complex = false, is_typed_only = false;
 
   /// Turns dims given as template arguments into numbers, by the op's `Rule`.

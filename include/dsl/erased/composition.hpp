@@ -15,9 +15,10 @@ template <class Op> struct ErasedComposition {
       return as<AnyTensor>(op, dtype, places, args...);
     } else {
       auto* const chosen = on_backend(Op::name, verdict.device, [&]<Backend B>() {
-        auto* instance = &as<Tensor<compute_dtype(ErasedCall<Op>::sample), B>, decltype(places), Args...>;
+        auto* instance = &as<Tensor<working_dtype<Op>(ErasedCall<Op>::sample), B>, decltype(places), Args...>;
         switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
-          if constexpr (signature.runs_in(S)) instance = &as<Tensor<compute_dtype(S), B>, decltype(places), Args...>;
+          if constexpr (signature.runs_in(S))
+            instance = &as<Tensor<working_dtype<Op>(S), B>, decltype(places), Args...>;
         });
         return instance;
       });
@@ -31,7 +32,7 @@ template <class Op> struct ErasedComposition {
   template <class Values, class Places, class... Args>
   static auto as(Op const& op, ScalarType dtype, Places places, Args const&... args) {
     constexpr bool recorded = KindsOf<Args...>::recorded;
-    ScalarType const computed = Op::is_dtype_blind ? dtype : compute_dtype(dtype);
+    ScalarType const computed = working_dtype<Op>(dtype);
     return composed_result<Op>(composed<Values, recorded>(op, computed, places, args...),
                                [&]<std::size_t>(auto const& part) {
                                  RecordedIf<recorded, Dependent<Op, AnyTensor>> const result{part};

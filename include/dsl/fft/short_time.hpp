@@ -105,11 +105,20 @@ template <detail::TensorArg X, detail::OptionalTensorArg Window = std::nullopt_t
                         fft::StftOptions const& options = {}) {
   return detail::dispatch(detail::Stft{}, x, n_fft, hop_length, window, options);
 }
+template <detail::TensorArg X>
+[[nodiscard]] auto stft(X const& x, std::int64_t n_fft, std::int64_t hop_length, fft::StftOptions const& options) {
+  return stft(x, n_fft, hop_length, std::nullopt, options);
+}
 /// The real signal whose `stft` is nearest to these spectra.
 template <detail::TensorArg X, detail::OptionalTensorArg Window = std::nullopt_t>
 [[nodiscard]] auto istft(X const& spectra, std::int64_t n_fft, std::int64_t hop_length,
                          Window const& window = std::nullopt, fft::IstftOptions const& options = {}) {
   return detail::dispatch(detail::Istft{}, spectra, n_fft, hop_length, window, options);
+}
+template <detail::TensorArg X>
+[[nodiscard]] auto istft(X const& spectra, std::int64_t n_fft, std::int64_t hop_length,
+                         fft::IstftOptions const& options) {
+  return istft(spectra, n_fft, hop_length, std::nullopt, options);
 }
 
 }  // namespace tenet::inline TENET_TARGET

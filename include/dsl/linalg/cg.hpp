@@ -35,9 +35,16 @@ template <class T> class ConjugateGradients {
     if (!(options.rtol >= 0 && options.atol >= 0) || options.maxiter.value_or(0) < 0)
       fail<ValueError>("cg", {"rtol, atol and maxiter must not be negative"});
     Real const length = vector_norm(b, dims, true), unit = where(length == 0, 1, length);
-    Real const enough = square(clamp(options.atol / unit, options.rtol));
-    T x = start ? T{where(length == 0, 0, *start / unit)} : zeros_like(b), residual = b / unit;
-    if (start) residual -= product_with(x);
+    // Far below the rounding, further steps would only underflow.
+    Real const enough = square(clamp(options.atol / unit, std::fmax(options.rtol, epsilon_of<T::dtype()> / 100)));
+    T x = zeros_like(b), residual = b / unit;
+    if (start) {
+      // A start that is worse than none would leave its own rounding in the solution.
+      T const guess = *start / unit, left = residual - product_with(guess);
+      auto const helps = (inner(left, left) < inner(residual, residual)).eval();
+      x = where(helps, guess, x);
+      residual = where(helps, left, residual);
+    }
     T direction = residual.clone();
     Real remaining = inner(residual, residual);
     int64_t const limit = options.maxiter.value_or(10 * b.numel() / larger(length.numel(), 1));
@@ -137,13 +144,22 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
   auto const found = iterated(f, sides, first, dims, options);
   if constexpr (RecordedKind<C> || RecordedKind<decltype(f(sides))>) {
     // The solution moves as the inverse does with its residual, so no step is recorded.
-    auto const backward = [f, dims, options](T const& grad, auto const& /*residual*/) {
-      auto const back = iterated(f, grad, std::optional<T>{}, dims, options);
-      if (!back.converged) fail<GradError>("cg", {"the gradient did not converge in ", back.iterations, " steps"});
-      return back.solution;
+    linalg::CgOptions const relative{.rtol = options.rtol, .maxiter = found.converged ? std::nullopt : options.maxiter};
+    auto const backward = [f, dims, relative, is_exact = found.converged](T const& grad, auto const& /*residual*/,
+                                                                          auto const& /*values*/) {
+      auto const back = iterated(f, grad, std::optional<T>{}, dims, relative);
+      if (is_exact && !back.converged && all(isfinite(grad)).item())
+        fail<GradError>("cg", {"the gradient did not converge in ", back.iterations, " steps"});
+      return std::tuple{back.solution, std::nullopt};
     };
-    auto const x = custom_function([&](auto const& /*residual*/) { return found.solution.clone(); }, backward,
-                                   b - f(found.solution));
+    // The matrix's values are an input only so that a write to them is noticed.
+    auto const watched = [&] {
+      if constexpr (SparseKind<A>) return detached(a.values());
+      else if constexpr (is_matrix) return detached(a);
+      else return found.solution;
+    }();
+    auto const x = custom_function([&](auto const&... /*inputs*/) { return found.solution.clone(); }, backward,
+                                   b - f(found.solution), watched);
     return linalg::Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};
   } else {
     return found;

@@ -50,8 +50,9 @@ void derive(Determinant op, auto& tape, auto const& a) {
       a,
       []<class T>(T const& grad, T const& in, T const& y) {
         auto const each = [](T const& x) { return x.reshape(joined(x.sizes(), {1, 1})); };
-        bool const is_singular = any(y == 0).item() && all(isfinite(in)).item();
-        return (is_singular ? cofactors_by_svd(in) : T{Inverse{}(in).mT() * each(y)}) * each(grad);
+        bool const is_out_of_range =
+            any((abs(y) < lane::least_normal<real_t<T::dtype()>>) | isinf(y)).item() && all(isfinite(in)).item();
+        return (is_out_of_range ? cofactors_by_svd(in) : T{Inverse{}(in).mT() * each(y)}) * each(grad);
       },
       a, tape.unrounded(op, a));
 }
@@ -232,10 +233,10 @@ void derive(Pinv const& op, auto& tape, auto const& a) {
       a, tape.unrounded(op, a));
 }
 
-void derive(Lstsq const& op, auto& tape, auto const& a, auto const& b) {
+template <class Record> void derive(Lstsq const& op, Record& tape, auto const& a, auto const& b) {
   tape.flow_jointly(
       std::tie(a, b),
-      [pinv = Pinv{{}, {.rtol = op.options.rcond}},
+      [pinv = Pinv{{}, {.rtol = op.cutoff(epsilon_of<Record::dtype>, a.sizes())}},
        sizes = SystemSizes{Lstsq::name, a.sizes(), b.sizes(), false}]<class T>(T const& given, T const& in,
                                                                                T const& sides) {
         T const grad = sizes.as_matrices(given), matrix = conjugated(in), p = pinv(matrix);

@@ -53,16 +53,24 @@ template <ScalarType S> struct Eliminated {
   }
 };
 
+/// Whether LAPACK would refuse one of a batch of small matrices. Lanes round differently, and might not notice.
+template <ScalarType S> bool has_singular(Tensor<S> const& a) {
+  auto const doubts = by_lanes(Doubt{}, a);
+  if (!doubts || !any((*doubts)[0]).item()) return false;
+  return any(Eliminated<S>{Solve::name, a[(*doubts)[0] != 0], true, false}.signed_diagonal() == 0).item();
+}
+
 template <ScalarType S> Tensor<S> solved_on_host(Solve op, Tensor<S> const& a, Tensor<S> const& b) {
   SystemSizes const sizes{Solve::name, a.sizes(), b.sizes(), true};
   if (sizes.columns == 1 && sizes.batch == sizes.matrices.batch)
-    if (auto const small = by_lanes(op, a, sizes.as_matrices(b).expand(joined(sizes.batch, {-1, -1}))))
+    if (auto const small = by_lanes(op, a, sizes.as_matrices(b).expand(joined(sizes.batch, {-1, -1})));
+        small && !has_singular(a))
       return sizes.as_given((*small)[0].unsqueeze(-1));
   return Eliminated<S>{Solve::name, a, true, true}.solution(Solve::name, sizes, b);
 }
 
 template <ScalarType S> Tensor<S> solved_on_host(Inverse op, Tensor<S> const& a) {
-  if (auto const small = by_lanes(op, a)) return (*small)[0];
+  if (auto const small = by_lanes(op, a); small && !has_singular(a)) return (*small)[0];
   Eliminated<S> const lu{Inverse::name, a, true, true};
   return lu.solution(Inverse::name, {Inverse::name, a.sizes(), a.sizes(), true}, eye<S>(a.size(-1)));
 }
@@ -150,7 +158,8 @@ struct SolveOnSide : Composed<SolveOnSide> {
   template <class T> T compose(T const& a, T const& b, bool left) const {
     if (left || a.dim() < 2) return Solve{}(a, b);
     if (b.dim() < 2) return Solve{}(a.mT(), b);
-    T const columns = b.dim() < a.dim() ? b.mT().unsqueeze(0) : b.mT();
+    T columns = b.mT();
+    while (columns.dim() < a.dim()) columns = columns.unsqueeze(0);  // or it might be taken for vectors
     return Solve{}(a.mT(), columns).mT().contiguous();
   }
 };

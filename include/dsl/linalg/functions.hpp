@@ -83,20 +83,18 @@ struct MatrixPower : Composed<MatrixPower> {
 /// By scaling and squaring around the Padé approximant of degree 13 (Higham, 2005).
 struct MatrixExp : Composed<MatrixExp> {
   static constexpr std::string_view name = "matrix_exp";
+  static constexpr bool is_wide = true;  // each squaring doubles the error
   static constexpr Signature signature{.domain = domain::inexact};
   template <class A> using Shaped = Infer<OfSquares<Side::rows, Side::columns>, shape_of<A>>;
 
-  template <class T> T compose(T const& given) const {
-    constexpr ScalarType W = carry_dtype(T::dtype());  // each squaring doubles the error
-    using Wide = RecordedIf<RecordedKind<T>, Tensor<W, T::backend()>>;
-    if (MatrixBatch const sizes{name, given.sizes(), true}; given.numel() == 0) return given.clone();
-    Wide const a = given.template to<W>();
+  template <class T> T compose(T const& a) const {
+    if (MatrixBatch const sizes{name, a.sizes(), true}; a.numel() == 0) return a.clone();
     auto const norms = amax(sum(abs(plain(a)), -2, true), -1, true);
     auto const halvings = where(isfinite(norms), clamp(ceil(log2(norms / 5.371920351148152)), 0), 0).eval();
-    Wide result = approximant(Wide{a * exp2(-halvings).eval()});
+    T result = approximant(T{a * exp2(-halvings).eval()});
     for (int64_t done = 0, most = amax(halvings).template item<int64_t>(); done < most; ++done)
       result = where(halvings > done, matmul(result, result), result);
-    return result.template to<T::dtype()>();
+    return result;
   }
 
  private:

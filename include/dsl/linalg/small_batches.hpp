@@ -25,6 +25,18 @@ template <class Op> struct OnItems {
   }
 };
 
+/// Gives 1 for a matrix that may be singular but for rounding, and otherwise 0.
+struct Doubt {
+  static constexpr int differentiable_results = 1;
+};
+template <> struct OnItems<Doubt> {
+  Doubt op;
+  template <class A> TENET_INLINE constexpr auto operator()(A const& a) const {
+    auto const is_sound = abs(dispatch(Determinant{}, a)) > prod(sum<1>(abs(a))) * (64 * epsilon_of<A::dtype()>);
+    return std::tuple{(~is_sound).template to<A::dtype()>()};
+  }
+};
+
 template <class Op, ScalarType S>
 using SmallResults = std::optional<std::array<Tensor<S>, std::size_t{Op::differentiable_results}>>;
 

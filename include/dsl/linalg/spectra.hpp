@@ -173,6 +173,13 @@ struct Lstsq : OnMatrices<Lstsq, rules::System<false>, Unranked, Unranked, Unran
   static constexpr std::string_view name = "lstsq";
   static constexpr Gives gives = Gives::fields;
   linalg::LstsqOptions options;
+
+  /// LAPACK reads a share outside (0, 1) as the precision.
+  [[nodiscard]] double cutoff(double precision, Sizes const& sizes) const {
+    double const share =
+        options.rcond.value_or(precision * static_cast<double>(larger(sizes.back(), sizes[sizes.ssize() - 2])));
+    return share > 0 && share < 1 ? share : precision;
+  }
   template <class... Field> static auto named(Field const&... fields) {
     return linalg::LeastSquares<Field...>{fields...};
   }
@@ -191,7 +198,7 @@ template <ScalarType S> auto solved_on_host(Lstsq const& op, Tensor<S> const& gi
 
   RealOf<S> const values = empty<real_dtype(S)>(joined(a.batch, {a.least()}));
   auto const ranks = given.template new_zeros<i32>(a.batch);
-  auto const cutoff = static_cast<real_t<S>>(op.options.rcond.value_or(epsilon_of<S> * longest));
+  auto const cutoff = static_cast<real_t<S>>(op.cutoff(epsilon_of<S>, given.sizes()));
   a.run(name, unconverged, [&](int64_t i) {
     return LapackFor<S>::least_squares(a.rows, a.columns, x.columns, a[i], x[i], values.data() + i * a.least(), cutoff,
                                        ranks.data() + i);

@@ -34,8 +34,11 @@ template <ScalarType S> Tensor<S> solved_on_host(SolveTriangular op, Tensor<S> c
 }
 
 template <ScalarType S> Tensor<S> solved_on_host(Cholesky op, Tensor<S> const& given) {
-  if (auto const small = by_lanes(op, given); small && all((*small)[0].diagonal(0, -2, -1) != 0).item())
-    return (*small)[0];
+  // Whether a pivot within rounding of zero is positive is left to LAPACK.
+  if (auto const small = by_lanes(op, given))
+    if (all(square(real((*small)[0].diagonal(0, -2, -1))) > real(given.diagonal(0, -2, -1)) * (4 * epsilon_of<S>))
+            .item())
+      return (*small)[0];
   // The upper factor is the transpose of the lower one of the transpose.
   bool const upper = op.options.upper;
   MatrixBatch const sizes{Cholesky::name, given.sizes(), true};

@@ -113,9 +113,6 @@ struct PadWithOwn : Composed<PadWithOwn> {
   }
 };
 
-template <class T>
-concept RepeatsArg = TensorArg<T> || Integer<T>;
-
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
@@ -127,11 +124,11 @@ template <detail::TensorArg X> [[nodiscard]] auto tile(X const& x, Sizes const& 
 }
 
 /// Each slice along a dim, or each element, repeated in place: all alike, or as often as a vector says.
-template <detail::TensorArg X, detail::RepeatsArg Repeats>
+template <detail::TensorArg X, detail::TensorOrCount Repeats>
 [[nodiscard]] auto repeat_interleave(X const& x, Repeats const& repeats, std::int64_t dim) {
   return detail::dispatch(detail::RepeatInterleave{}, x, repeats, dim);
 }
-template <detail::TensorArg X, detail::RepeatsArg Repeats>
+template <detail::TensorArg X, detail::TensorOrCount Repeats>
 [[nodiscard]] auto repeat_interleave(X const& x, Repeats const& repeats) {
   return detail::dispatch(detail::RepeatInterleave{}, x, repeats);
 }

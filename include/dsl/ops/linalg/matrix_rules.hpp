@@ -52,6 +52,7 @@ template <bool IsSquare, bool OnLeft = true> struct System {
     // A batch of vectors is told from a matrix by its sizes.
     if (!a.ranked() || !b.ranked() || (b.rank > 1 && b.rank == a.rank - 1)) return Extents::any();
     if (!OnLeft && b.rank > 1) return Broadcast::pair(Matrices<true>::apply(a).with(1).with(1), b);
+    if (!OnLeft) return Matrices<true>::apply(a).with(b.at[0] >= 0 ? b.at[0] : unknown);
     Extents const x = Matmul::apply(transposed, b);
     return x.fault == Fault::inner_sizes ? Extents::failed(Fault::right_side) : x;
   }

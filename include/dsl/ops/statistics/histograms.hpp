@@ -171,9 +171,6 @@ struct Histogram : Operation<Histogram> {
   }
 };
 
-template <class T>
-concept BinsArg = TensorArg<T> || Integer<T>;
-
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
@@ -195,12 +192,12 @@ template <detail::TensorArg X>
 }
 
 /// The count or weight in each bin, and the edges, for a number of equal bins or for given edges.
-template <detail::TensorArg X, detail::BinsArg Bins, detail::OptionalTensorArg W>
+template <detail::TensorArg X, detail::TensorOrCount Bins, detail::OptionalTensorArg W>
 [[nodiscard]] auto histogram(X const& x, Bins const& bins, W const& weight,
                              detail::HistogramOptions const& options = {}) {
   return detail::dispatch(detail::Histogram{}, x, bins, weight, options);
 }
-template <detail::TensorArg X, detail::BinsArg Bins = int>
+template <detail::TensorArg X, detail::TensorOrCount Bins = int>
 [[nodiscard]] auto histogram(X const& x, Bins const& bins = 100, detail::HistogramOptions const& options = {}) {
   return detail::dispatch(detail::Histogram{}, x, bins, std::nullopt, options);
 }

@@ -131,9 +131,6 @@ struct Quantile : Composed<Quantile> {
   }
 };
 
-template <class T>
-concept QuantileArg = TensorArg<T> || std::is_arithmetic_v<T>;
-
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
@@ -159,18 +156,18 @@ template <auto Dim = -1, detail::TensorArg X> [[nodiscard]] auto kthvalue(X cons
 }
 
 /// The value below which a share q of all elements lie, or of those along a dim; a vector of q adds a first dim.
-template <auto... Dim, detail::TensorArg X, detail::QuantileArg Q>
+template <auto... Dim, detail::TensorArg X, detail::TensorOrReal Q>
   requires(sizeof...(Dim) <= 1)
 [[nodiscard]] auto quantile(X const& x, Q const& q, detail::Choice<detail::Interpolation> interpolation = "linear") {
   return detail::dispatch(detail::Quantile{}, x, q, detail::static_dims<X, Dim...>(), std::false_type{},
                           interpolation.value);
 }
-template <detail::TensorArg X, detail::QuantileArg Q>
+template <detail::TensorArg X, detail::TensorOrReal Q>
 [[nodiscard]] auto quantile(X const& x, Q const& q, Keepdim keep,
                             detail::Choice<detail::Interpolation> interpolation = "linear") {
   return detail::dispatch(detail::Quantile{}, x, q, detail::AllDims{}, keep, interpolation.value);
 }
-template <detail::TensorArg X, detail::QuantileArg Q, detail::Integer Dim, detail::KeepFlag Keep = bool>
+template <detail::TensorArg X, detail::TensorOrReal Q, detail::Integer Dim, detail::KeepFlag Keep = bool>
 [[nodiscard]] auto quantile(X const& x, Q const& q, Dim dim, Keep keep = {},
                             detail::Choice<detail::Interpolation> interpolation = "linear") {
   return detail::dispatch(detail::Quantile{}, x, q, Sizes{dim}, bool{keep}, interpolation.value);

@@ -55,6 +55,7 @@ struct Slope : Composed<Slope> {
 
 struct Trapezoid : Composed<Trapezoid> {
   static constexpr std::string_view name = "trapezoid";
+  static constexpr bool is_wide = true;  // the points may be large integers, such as times
   static constexpr Signature signature =
       Signature{.domain = domain::numeric, .lift = Lift::to_floating, .promotes = true}.with_dims_at(2);
 
@@ -76,8 +77,13 @@ struct Trapezoid : Composed<Trapezoid> {
 
 struct Interp : Composed<Interp> {
   static constexpr std::string_view name = "interp";
+  static constexpr bool is_wide = true;
   static constexpr Signature signature{.domain = domain::real_numeric, .lift = Lift::to_floating, .promotes = true};
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
+
+  template <class T> T compose(double x, T const& points, T const& values) const {
+    return compose(T{points.new_full({}, x)}, points, values);
+  }
 
   template <class T> T compose(T const& x, T const& points, T const& values) const {
     if (points.dim() != 1 || points.sizes() != values.sizes() || points.numel() == 0)
@@ -91,7 +97,9 @@ struct Interp : Composed<Interp> {
     auto const left = clamp(next - 1, 0).eval(), right = clamp(next, std::nullopt, points.numel() - 1).eval();
     T const start = points[left], width = points[right] - start;
     T const share = (where((left == right) & ~isnan(plain(at)), start, at) - start) / where(left == right, 1, width);
-    return T{lerp(values[left], values[right], share)}.reshape(x.sizes());
+    T const nearer = values[left], between = lerp(nearer, values[right], share);
+    // A sample is its own value, whatever its neighbour is.
+    return T{where(isnan(plain(between)) & (plain(share) == 0), nearer, between)}.reshape(x.sizes());
   }
 };
 
@@ -117,7 +125,7 @@ template <detail::TensorArg Y> [[nodiscard]] auto trapezoid(Y const& y, detail::
   return detail::dispatch(detail::Trapezoid{}, y, options);
 }
 /// At each x, the broken line through the given points and values, which stays level beyond them.
-template <detail::TensorArg X, detail::TensorArg P, detail::TensorArg V>
+template <detail::TensorOrReal X, detail::TensorArg P, detail::TensorArg V>
 [[nodiscard]] auto interp(X const& x, P const& points, V const& values) {
   return detail::dispatch(detail::Interp{}, x, points, values);
 }

@@ -1,5 +1,5 @@
 // Forward derivatives against central differences.
-#include "random_fixed.hpp"
+#include "../random_fixed.hpp"
 
 using namespace tenet;
 using namespace test;
