@@ -39,7 +39,7 @@ target_link_libraries(bench_hand PRIVATE tenet::dependencies)
 add_library(bench_tenet OBJECT contestants/tenet.cpp duels/tenet_sweep.cpp duels/tenet_programs.cpp)
 target_link_libraries(bench_tenet PRIVATE tenet::tenet)
 
-add_library(bench_twins OBJECT twins/any_tensor.cpp twins/static_shapes.cpp)
+add_library(bench_twins OBJECT twins/any_tensor.cpp twins/narrow_weights.cpp twins/static_shapes.cpp)
 target_link_libraries(bench_twins PRIVATE tenet::tenet)
 
 add_library(bench_small OBJECT small/jacobians.cpp small/tenet_bulk.cpp small/tenet_fixed.cpp)

@@ -51,7 +51,8 @@ void run() {
   Contestant const libtorch = libtorch_contestant(), eigen = eigen_contestant(), xtensor = xtensor_contestant();
   Roles const roles{.subject = tenet.name, .baseline = hand.name, .peers = {libtorch.name, eigen.name, xtensor.name}};
   std::vector<Race> const comparison = races_between({hand, tenet, libtorch, eigen, xtensor});
-  std::vector<Race> const twins = joined(joined(static_shape_twins(), any_tensor_twins()), jacobian_twins());
+  std::vector<Race> const twins =
+      joined(joined(static_shape_twins(), any_tensor_twins()), joined(jacobian_twins(), narrow_weight_twins()));
 
   std::vector<Race> const duels = joined(
       joined(duels_between(tenet_sweep(), libtorch_sweep()), duels_between(tenet_programs(), libtorch_programs())),

@@ -17,8 +17,9 @@ TensorDict load(std::filesystem::path const& path) {
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".npy") return {{path.stem(), load_npy(path)}};
   if (extension == ".npz") return load_npz(path);
-  if (extension == ".safetensors") return load_safetensors(path);
-  throw ValueError{"the name '" + path.string() + "' must end in .npy, .npz or .safetensors"};
+  if (extension == ".safetensors" || extension == ".json") return load_safetensors(path);
+  throw ValueError{"the name '" + path.string() +
+                   "' must end in .npy, .npz or .safetensors, or be the .json index of shards"};
 }
 
 std::string shown(auto const& value) {
@@ -84,8 +85,10 @@ void print(std::vector<Row> const& rows) {
 int main(int argc, char** argv) try {
   if (argc != 2) throw ValueError{"give one .npy, .npz or .safetensors file"};
   std::vector<Row> rows{{"name", "dtype", "shape", "min", "mean", "max"}};
-  for (auto const& [key, values] : load(argv[1])) rows.push_back(describe(key, values));
+  TensorDict const tensors = load(argv[1]);
+  for (auto const& [key, values] : tensors) rows.push_back(describe(key, values));
   print(rows);
+  for (auto const& [key, cause] : tensors.skipped()) std::cout << "skipped " << printable(key) << ": " << cause << '\n';
 } catch (std::exception const& error) {
   std::cerr << "inspect: " << error.what() << '\n';
   return 1;

@@ -17,7 +17,7 @@ LEVELS = [
     ["dsl/ops"],
     ["dsl/tensor"],
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
-    ["dsl/autograd", "dsl/linalg", "dsl/fft"],
+    ["dsl/autograd", "dsl/linalg", "dsl/fft", "dsl/quantized"],
     ["dsl/io"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],

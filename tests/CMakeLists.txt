@@ -15,7 +15,7 @@ set(TENET_UNOPTIMISED_TESTS "autograd;fixed;science" CACHE STRING "The folders o
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
 set(folders autograd core fixed hazards io ops process sparse)
-set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse
+set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/weights
   programs/allocation programs/system_macros)
 if(has_science)
   list(APPEND folders science)
@@ -58,8 +58,9 @@ add_dependencies(thorough test_jacobians)
 add_test(NAME fixed/jacobians CONFIGURATIONS Thorough COMMAND test_jacobians)
 set_tests_properties(fixed/jacobians PROPERTIES LABELS jacobians)
 
-target_link_libraries(test_io PRIVATE tenet::io gpt2_parts)
-target_compile_definitions(test_io PRIVATE TINY_GPT2="${CMAKE_CURRENT_SOURCE_DIR}/io/tiny_gpt2")
+target_link_libraries(test_io PRIVATE tenet::io text_models)
+target_compile_definitions(test_io PRIVATE IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/io" LLAMA="$<TARGET_FILE:example_llama>")
+add_dependencies(test_io example_llama)
 # fuzz/run builds this; the target only gives clang-tidy its flags.
 add_library(fuzz_headers OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp)
 target_link_libraries(fuzz_headers PRIVATE tenet_strict tenet::io)
@@ -81,9 +82,12 @@ add_executable(test_api_files api/files.cpp)
 target_link_libraries(test_api_files PRIVATE tenet_strict tenet::io)
 add_test(NAME api/files COMMAND test_api_files)
 set_tests_properties(api/files PROPERTIES LABELS io)
+# It takes a folder of archives that other tools wrote.
+add_executable(test_api_archives EXCLUDE_FROM_ALL api/archives.cpp)
+target_link_libraries(test_api_archives PRIVATE tenet_strict tenet::io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
-tenet_use_compiled(test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
-  test_api_habits test_api_overrides test_api_shapes test_api_sparse test_programs_allocation)
+tenet_use_compiled(test_api_archives test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
+  test_api_habits test_api_overrides test_api_shapes test_api_sparse test_api_weights test_programs_allocation)
 
 if(has_science)
   target_link_libraries(test_science PRIVATE tenet::linalg tenet::fft)

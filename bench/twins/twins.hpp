@@ -9,5 +9,6 @@ namespace bench {
 
 std::vector<Race> static_shape_twins();
 std::vector<Race> any_tensor_twins();
+std::vector<Race> narrow_weight_twins();
 
 }  // namespace bench

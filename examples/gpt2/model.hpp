@@ -1,13 +1,15 @@
 // GPT-2, with a cache of the keys and values of the tokens that it has seen.
 #pragma once
 #include <tenet/nn.hpp>
-#include <tenet/safetensors.hpp>
 
+#include "../text/checkpoint.hpp"
 #include "config.hpp"
 
 namespace gpt2 {
 
 using namespace tenet;
+using text::F32;
+using text::Weights;
 
 // clang-format off
 inline constexpr struct Token : NamedDim {} token;            // a place in the text
@@ -17,17 +19,6 @@ inline constexpr struct Hidden : NamedDim {} hidden;          // those within a 
 inline constexpr struct Head : NamedDim {} head;
 inline constexpr struct Channel : NamedDim {} channel;        // the features of one head
 // clang-format on
-
-template <auto... Extents> using F32 = Tensor<f32, CPU, Shape<Extents...>>;
-
-/// The tensors of a file whose names start with a prefix.
-struct Weights {
-  TensorDict const* file;
-  std::string prefix;
-
-  Weights operator/(std::string const& part) const { return {file, prefix + part + '.'}; }
-  Tensor<f32> operator[](std::string const& name) const { return file->at(prefix + name).to<f32>(); }
-};
 
 template <auto In, auto Out> struct Dense {
   F32<In, Out> weight;

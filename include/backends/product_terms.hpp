@@ -7,13 +7,15 @@
 namespace tenet::detail::inline TENET_TARGET {
 
 /// A matrix product as a reduction: [rows, depth, 1] times [1, depth, columns], summed over the depth.
-template <ScalarType S> struct ProductTerms {
+template <ScalarType S, ScalarType A = S, ScalarType B = S> struct ProductTerms {
   struct Times {
     template <ScalarType...> static constexpr bool may_fail = false;
     template <class V> TENET_LANE static V apply(V a, V b) { return a * b; }
   };
 
-  Apply<Times, S, Load<S>, Load<S>> node{};
+  template <ScalarType From> using Read = std::conditional_t<From == S, Load<S>, Cast<S, Load<From>>>;
+
+  Apply<Times, S, Read<A>, Read<B>> node{};
   Leaf leaves[2]{};
   Reduction shape;
 

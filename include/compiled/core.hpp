@@ -37,7 +37,8 @@ TENET_INSTANCE Handle read<CPU>(Selection const&);
 
 TENET_INSTANCE Handle fold<SumFold, CPU>(Lazy<Cast<i64, Load<boolean>>> const&, Reduction const&, Handle const&);
 
-#define TENET_PRODUCT(S) TENET_INSTANCE void cpu::multiply<S>(Handle const&, Handle const&, Handle const&);
+#define TENET_PRODUCT(S) \
+  TENET_INSTANCE void cpu::multiply<S, S, S>(Handle const&, Handle const&, Handle const&, Handle const&);
 TENET_PRODUCT(i32)
 TENET_PRODUCT(i64)
 TENET_PRODUCT(f32)
@@ -45,10 +46,12 @@ TENET_PRODUCT(f64)
 TENET_PRODUCT(c64)
 TENET_PRODUCT(c128)
 #undef TENET_PRODUCT
+TENET_INSTANCE void cpu::multiply<f32, f32, f16>(Handle const&, Handle const&, Handle const&, Handle const&);
+TENET_INSTANCE void cpu::multiply<f32, f32, bf16>(Handle const&, Handle const&, Handle const&, Handle const&);
 
 #define TENET_FLOATING(S)                                                                                           \
-  TENET_INSTANCE Handle multiplied<S, CPU>(std::string_view, Handle const&, Handle const&);                         \
-  TENET_INSTANCE Handle Linear::run<S, CPU>(Handle const&, Handle const&, Handle const&) const;                     \
+  TENET_INSTANCE Handle multiplied<S, CPU>(std::string_view, Handle const&, Handle const&, Handle const&);          \
+  TENET_INSTANCE Handle Linear::of<S, CPU>(Handle const&, Handle const&, Handle const&);                            \
   TENET_INSTANCE Handle drawn<S, CPU>(Sizes const&, Device, Generator&, Uniform<S> const&);                         \
   TENET_INSTANCE Handle drawn<S, CPU>(Sizes const&, Device, Generator&, Normal<S> const&);                          \
   TENET_INSTANCE void put_added<S, CPU>(std::string_view, Handle const&, Picks, Handle);                            \

@@ -1,4 +1,6 @@
 // Derivatives at the kinks, ties and zeros that random inputs miss, and those of fused and custom functions.
+#include <tenet/quantized.hpp>
+
 #include "gradients.hpp"
 #include "support/slopes.hpp"
 
@@ -48,6 +50,21 @@ TEST_CASE("attention has a gradient for its mask, under a causal offset too") {
   CHECK(matches_differences(normal({3, 3}), [](Var const& x) {
     return scaled_dot_product_attention(x[Slice{1}], x, x * 2, x[Slice{0, 2}], {.is_causal = true, .causal_offset = 1});
   }));
+}
+
+TEST_CASE("a head that is shared gathers the gradients of all that share it") {
+  CHECK(matches_differences(normal({6, 2, 3}), [](Var const& x) {
+    return scaled_dot_product_attention(x, x[Slice{0, 2}], x[Slice{3}], {.is_causal = true, .enable_gqa = true});
+  }));
+}
+
+TEST_CASE("a gradient passes through a quantized weight, to the input and the bias") {
+  Quantized<q4_0> const weight = quantize<q4_0>(normal({3, 32}));
+  Double const pull = normal({2, 3});
+  Parameter const bias{zeros<f64>({3})};
+  CHECK(allclose(gradient_at(normal({2, 32}), [&](Var const& x) { return linear(x, weight, bias) * pull; }),
+                 matmul(pull, dequantize(weight).to<f64>())));
+  CHECK(allclose(bias.grad(), sum(pull, 0)));
 }
 
 TEST_CASE("a fused function has the gradients of its steps") {

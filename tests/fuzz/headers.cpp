@@ -25,14 +25,14 @@ void require(bool holds) {
 
 void check_npy(Input& input) {
   npy::Header const header = npy::read_header(input);
-  require(product(header.sizes) * itemsize(header.dtype) <= input.remaining());
+  require(!header.foreign.empty() || product(header.sizes) * itemsize(header.dtype) <= input.remaining());
 }
 
 void check_safetensors(Input& input) {
   int64_t total = 0;
   for (safetensors::Entry const& entry : safetensors::read_header(input).entries) {
     require(entry.begin >= 0 && entry.end <= input.remaining());
-    require(entry.end - entry.begin == product(entry.sizes) * itemsize(entry.dtype));
+    require(!entry.foreign.empty() || entry.end - entry.begin == product(entry.sizes) * itemsize(entry.dtype));
     total += entry.end - entry.begin;
   }
   require(total == input.remaining());

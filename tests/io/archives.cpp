@@ -7,6 +7,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <tenet/npz.hpp>
 #include <tenet/safetensors.hpp>
+#include <tenet/sparse.hpp>
 #include <thread>
 
 #include "scratch.hpp"
@@ -242,7 +243,8 @@ TEST_CASE("load_npz refuses a bad file with its path and the cause", "[npz]") {
       {"version https://git-lfs", "Git LFS"},
       {flipped, "tensor 'a': damaged data"},
       {zip_bytes({{"archive/data.pkl", "x"}}), "torch.save"},
-      {zip_bytes({{"a.npy", array}, {"notes.txt", "x"}}), "'notes.txt' is not a .npy file"},
+      {zip_bytes({{"notes.txt", "x"}}), "'notes.txt' is not a .npy file"},
+      {zip_bytes({{"notes.txt", "x"}, {"a.npy", array.substr(0, array.size() - 1)}}), "truncated"},
       {zip_bytes({{"a.npy", array}, {"a.npy", array}}), "appears twice"},
       {zip_bytes({{"a.npy", npy_bytes(npy_dict("|O", "(1,)"))}}), "tensor 'a': an object array"},
       {zip_bytes({{"a.npy", npy_bytes(npy_dict("|u1", "(4000000000000,)"))}}), "truncated"},
@@ -356,7 +358,8 @@ TEST_CASE("load_safetensors refuses a bad file with its path and the cause", "[s
       {safetensors_bytes(R"({"w":{"dtype":4}})"), "dtype is not text"},
       {safetensors_bytes(R"({"w":{"x":)" + std::string(1'000'000, '[')), "nested deeper"},
       {safetensors_bytes(R"({"__metadata__":{"step":3}})"), "text to text"},
-      {one("F8_E4M3", "[4]", "[0,4]"), "no dtype for 'F8_E4M3'"},
+      {one("F4", "[8]", "[0,4]"), "no dtype for 'F4'"},
+      {one("F8_E4M3", "[5]", "[0,4]"), "F8_E4M3[5] needs 5 bytes"},
       {one("U8", "[-4]", "[0,4]"), "whole numbers"},
       {one("U8", "[4.0]", "[0,4]"), "whole numbers"},
       {one("U8", "[[4]]", "[0,4]"), "whole numbers"},
@@ -373,4 +376,100 @@ TEST_CASE("load_safetensors refuses a bad file with its path and the cause", "[s
       {two("w", "[2,4]"), "appears twice"}};
   ScratchFolder const folder;
   for (auto const& bad : cases) check_refusal([&] { (void)load_safetensors(folder.file_of(bad.first)); }, bad.second);
+}
+
+TEST_CASE("a member that is no tensor is listed, and is not saved over", "[archives]") {
+  ScratchFolder const folder;
+  Path const path = folder.file_of(zip_bytes({{"__MACOSX/._a.npy", "x"},
+                                              {"labels.npy", npy_bytes(npy_dict("<U1", "(1,)"), "a\0\0\0"s)},
+                                              {"a.npy", npy_bytes(npy_dict("|u1", "(1,)"), "\7")},
+                                              {"table.npy", npy_bytes("{'descr': [('x', '<f4')], 'shape': (1,)}")},
+                                              {"notes.txt", "x"}}));
+  TensorDict loaded = load_npz(path);
+  CHECK(loaded.keys() == Names{"a"});
+  CHECK(values_of(loaded.at("a")) == Values{7});
+  CHECK(loaded.skipped().size() == 4);
+  CHECK_THAT(loaded.skipped().at("table"), ContainsSubstring("structured"));
+  check_refusal([&] { (void)loaded.at("labels"); }, "'labels': a string dtype");
+
+  check_refusal([&] { save_npz(path, loaded); }, "would be lost");
+  save_npz(folder / "other.npz", loaded);
+  loaded.insert_or_assign("labels", zeros({1}));
+  for (auto const& member : loaded.skipped()) loaded.erase(member.first);
+  save_npz(path, loaded);
+  CHECK(load_npz(path).keys() == Names{"a", "labels"});
+
+  TensorDict const mixed = load_safetensors(folder.file_of(safetensors_bytes(
+      "{" + entry("packed", "F4", "[4]", "[0,2]") + "," + entry("w", "U8", "[1]", "[2,3]") + "}", "ab\3")));
+  CHECK(values_of(mixed.at("w")) == Values{3});
+  CHECK(mixed.skipped() == std::map<std::string, std::string>{{"packed", "tenet has no dtype for 'F4'"}});
+}
+
+TEST_CASE("8-bit floats widen exactly", "[safetensors]") {
+  ScratchFolder const folder;
+  auto const widens_to = [&](std::string const& dtype, Values const& expected) {
+    std::string const bytes =
+        safetensors_bytes("{" + entry("w", dtype, "[6]", "[0,6]") + "}", "\x01\x3C\x7C\x7F\x80\xFE");
+    AnyTensor const loaded = load_safetensors(folder.file_of(bytes)).at("w");
+    return loaded.dtype() == bf16 && std::ranges::equal(values_of(loaded), expected, [](double a, double b) {
+             return std::isnan(b) ? std::isnan(a) : a == b && std::signbit(a) == std::signbit(b);
+           });
+  };
+  CHECK(widens_to("F8_E4M3", {0x1p-9, 1.5, 384, NAN, -0.0, -448}));
+  CHECK(widens_to("F8_E5M2", {0x1p-16, 1, INFINITY, NAN, -0.0, NAN}));
+  CHECK(widens_to("F8_E4M3FNUZ", {0x1p-10, 0.75, 192, 240, NAN, -224}));
+  CHECK(widens_to("F8_E5M2FNUZ", {0x1p-17, 0.5, 32768, 57344, NAN, -49152}));
+  CHECK(widens_to("F8_E8M0", {0x1p-126, 0x1p-67, 0x1p-3, 1, 2, 0x1p127}));
+}
+
+TEST_CASE("an index opens its shards, and only those in its folder", "[safetensors]") {
+  ScratchFolder const folder;
+  std::filesystem::create_directory(folder / "model");
+  save_safetensors(folder / "model/one", {{"a", vector_of({1})}, {"unlisted", vector_of({0})}});
+  save_safetensors(folder / "blob", {{"b", vector_of({2})}});
+  std::filesystem::create_symlink("../blob", folder / "model/two");
+  auto const index = [&](std::string const& shard) {
+    return folder.file_of(R"({"metadata":{"total_size":8},"weight_map":{"a":"one","b":")" + shard + "\"}}",
+                          "model/made.json");
+  };
+  TensorDict const loaded = load_safetensors(index("two"));
+  CHECK(loaded.keys() == Names{"a", "b"});
+  CHECK(values_of(loaded.at("b")) == Values{2});
+  CHECK(load_safetensors_metadata(index("two")).at("total_size") == "8");
+  check_refusal([&] { (void)load_safetensors(index("three")); }, "'three' is missing");
+  check_refusal([&] { (void)load_safetensors(index("one")); }, "'b': it is not in its shard 'one'");
+  for (std::string const& outside : Names{"../blob", "x/../../blob", folder / "blob"})
+    check_refusal([&] { (void)load_safetensors(index(outside)); }, "outside its folder");
+  check_refusal([&] { (void)load_safetensors(folder.file_of(R"({"model_type":1})", "made.json")); }, "no weight_map");
+  save_safetensors(folder / "named.json", loaded);
+  CHECK(load_safetensors(folder / "named.json").size() == 2);
+}
+
+TEST_CASE("SciPy's sparse formats load, with their indices checked", "[npz]") {
+  ScratchFolder const folder;
+  auto const bytes = [](std::string const& key, std::string const& values) {
+    return ZipMember{key + ".npy", npy_bytes(npy_dict("|i1", "(" + std::to_string(values.size()) + ",)"), values)};
+  };
+  auto const file = [&](std::string const& format, ZipMember const& first, ZipMember const& second) {
+    return folder.file_of(zip_bytes({{"format.npy", npy_bytes(npy_dict("|S3", "()"), format)},
+                                     bytes("shape", "\2\3"),
+                                     bytes("data", "\5\6\7"),
+                                     first,
+                                     second}));
+  };
+  auto const dense = [](Path const& path) { return values_of(load_sparse_npz<i8>(path).to_dense()); };
+  auto const csr = [&](std::string const& starts, std::string const& columns) {
+    return file("csr", bytes("indptr", starts), bytes("indices", columns));
+  };
+  CHECK(dense(file("coo", bytes("row", "\1\0\1"s), bytes("col", "\2\1\2"))) == Values{0, 6, 0, 0, 0, 12});
+  CHECK(dense(csr("\0\2\3"s, "\2\0\1"s)) == Values{6, 0, 5, 0, 7, 0});
+  CHECK(dense(file("csc", bytes("indptr", "\0\2\2\3"s), bytes("indices", "\0\1\0"s))) == Values{5, 0, 7, 6, 0, 0});
+  for (std::string const& starts : {"\0\4\3"s, "\1\2\3"s, "\0\2\2"s, "\0\3"s, ""s})
+    check_refusal([&] { dense(csr(starts, "\2\0\1"s)); }, "'indptr': it must rise from 0 to 3 in 2 steps");
+  check_refusal([&] { dense(csr("\0\2\3"s, "\3\0\1"s)); }, "3");
+  check_refusal([&] { dense(csr("\0\2\3"s, "\xFF\0\1"s)); }, "-1");
+  check_refusal([&] { dense(file("coo", bytes("row", "\1"), bytes("other", ""))); }, "no array 'col'");
+  check_refusal([&] { dense(file("dia", bytes("offsets", ""), bytes("other", ""))); }, "'dia'");
+  check_refusal([&] { dense(folder.file_of(zip_bytes({bytes("a", "")}))); }, "no member 'format'");
+  check_refusal<DtypeError>([&] { (void)load_sparse_npz<f32>(csr("\0\2\3"s, "\2\0\1"s)); }, "holds int8");
 }

@@ -83,6 +83,15 @@ TEST_CASE("pairwise distances never hold the differences") {
   CHECK(distances(19999, 15) == 256);
 }
 
+TEST_CASE("a product never holds a widened weight") {
+  Tensor<bf16> const narrow = ones<bf16>({64, 64});
+  Tensor<f32> const wide = ones({64, 64});
+  for (std::int64_t const rows : {1, 4, 40}) {
+    Tensor<f32> const x = ones({rows, 64});
+    CHECK(allocations_in([&] { (void)linear(x, narrow.to<f32>()); }) == allocations_in([&] { (void)linear(x, wide); }));
+  }
+}
+
 TEST_CASE("memory stays flat over 10,000 training steps") {
   Parameter const hidden{randn({128, 64}) / 8}, out{randn({10, 128}) / 8};
   Tensor<f32> const x = randn({64, 64});

@@ -1,11 +1,12 @@
 // Attention in blocks, with a running softmax, so that the scores of a block never leave the cache.
 #pragma once
 #include "../../dsl/expr/kernels.hpp"
-#include "matvec.hpp"
+#include "gemm.hpp"
+#include "streamed.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
-template <ScalarType S> class AttentionWorker {
+template <ScalarType S, ScalarType Cache> class AttentionWorker {
  public:
   static constexpr int64_t query_block = 96, key_block = 256;
 
@@ -28,20 +29,19 @@ template <ScalarType S> class AttentionWorker {
     for (int64_t key = 0; key < seen; key += key_block) {
       int64_t const count = smaller(key_block, seen - key);
       if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
-      Matrix<T> const keys = matrix_at<T>(*job_.key, head).from(key, 0),
-                      values = matrix_at<T>(*job_.value, head).from(key, 0);
-      // One query, as in decoding, does not repay packing the keys.
-      bool const streams =
-          rows == 1 && queries.column_stride == 1 && keys.column_stride == 1 && values.column_stride == 1;
-      if (streams) Matvec<S>::dots(scores.start, keys, queries.start, count, features_);
-      else gemm_(scores, queries, keys.transposed(), rows, features_, count);
+      Factor<S> const keys = cached(*job_.key, head).from(key, 0), values = cached(*job_.value, head).from(key, 0);
+      // A few queries, as in decoding, do not repay packing the keys.
+      bool const streams = rows <= 8 && features_ >= V::lanes && queries.column_stride == 1 &&
+                           keys.column_stride == 1 && values.column_stride == 1;
+      if (streams) Loops::dots(scores, queries, keys.transposed(), rows, features_, count);
+      else gemm_(scores, factor<S>(queries), keys.transposed(), rows, features_, count, {});
       for (int64_t row = 0; row < rows; ++row) {
         T* const line = scores.from(row, 0).start;
         scale_and_mask(line, head, first + row, key, count);
         rescale(out.from(row, 0).start, exponentiate(line, count, states_[row]));
       }
-      if (streams) Matvec<S>::add_rows(out.start, values, scores.start, count, outputs_);
-      else gemm_(out, scores, values, rows, count, outputs_, true);
+      if (streams) Loops::add_rows(out, scores, values, rows, count, outputs_);
+      else gemm_(out, factor<S>(scores), values, rows, count, outputs_, {.adds = true});
     }
     for (int64_t row = 0; row < rows; ++row)
       rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
@@ -50,9 +50,14 @@ template <ScalarType S> class AttentionWorker {
  private:
   using T = element_t<S>;
   using V = Full<S>;
+  using Loops = StreamedLoops<S, Cache>;
   struct State {
     T top, total;
   };
+
+  static Factor<S> cached(Layout const& stack, int64_t head) {
+    return factor<S, Cache>(matrix_at<element_t<Cache>>(stack, head));
+  }
 
   /// Also fills the line's last vector up with scores that count for nothing.
   void scale_and_mask(T* line, int64_t head, int64_t query, int64_t key, int64_t count) const {
@@ -100,14 +105,14 @@ template <ScalarType S> class AttentionWorker {
   State states_[query_block]{};
 };
 
-template <ScalarType S> void attend(Layout const& to, Attention const& job) {
-  constexpr int64_t block = AttentionWorker<S>::query_block;
+template <ScalarType S, ScalarType Cache> void attend(Layout const& to, Attention const& job) {
+  constexpr int64_t block = AttentionWorker<S, Cache>::query_block;
   int64_t const queries = to.sizes[to.rank() - 2], blocks = ceil_div(queries, block),
                 heads = to.numel / (queries * to.sizes.back());
   int64_t const work =
       heads * (queries + 8) * job.key->sizes[to.rank() - 2] * (job.key->sizes.back() + to.sizes.back() + 32);
   parallel_ranges(heads * blocks, work, [&](int64_t first, int64_t last) {
-    AttentionWorker<S> worker{to, job};
+    AttentionWorker<S, Cache> worker{to, job};
     for (int64_t task = first; task < last; ++task) {
       // Under a causal mask late blocks cost more, so they alternate with early ones.
       int64_t const turn = task % blocks, start = (turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2) * block;

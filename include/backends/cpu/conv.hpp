@@ -64,11 +64,12 @@ template <ScalarType S> class Convolution {
         Matrix<T> const wide = has_gaps ? Matrix<T>{sums.data(), pitch, 1} : out;
         mover_of<S>(wide.strided(), Matrix<T>{bias.as<T>() + filter, 1, 0}.strided(), columns, filters_);
         if (is_pointwise) {
-          gemm(wide, kernels, {x_.as<T>() + stack * depth * area + top * width, area, 1}, filters_, depth, columns,
-               true);
+          gemm(wide, factor<S>(kernels), factor<S>({x_.as<T>() + stack * depth * area + top * width, area, 1}),
+               filters_, depth, columns, {.adds = true});
         } else {
           copy_band(planes.data(), stack, top);
-          gemm(wide, kernels, {planes.data(), 0, 1}, filters_, depth, columns, true, offsets_.data());
+          gemm(wide, factor<S>(kernels), factor<S>({planes.data(), 0, 1}), filters_, depth, columns,
+               {.adds = true, .offsets = offsets_.data()});
         }
         for (int64_t f = 0; has_gaps && f < filters_; ++f)
           mover_of<S>(Matrix<T>{out.from(f, 0).start, width, 1}.strided(),

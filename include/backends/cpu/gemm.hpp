@@ -3,32 +3,11 @@
 #pragma once
 #include <numeric>
 
+#include "matrices.hpp"
 #include "memory.hpp"
-#include "strided_copy.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
-
-template <class T> struct Matrix {
-  T* start;
-  int64_t row_stride, column_stride;  // elements
-
-  [[nodiscard]] Matrix from(int64_t row, int64_t column) const {
-    return {start + row * row_stride + column * column_stride, row_stride, column_stride};
-  }
-  [[nodiscard]] Matrix transposed() const { return {start, column_stride, row_stride}; }
-  [[nodiscard]] Strided strided() const {
-    return {reinterpret_cast<std::byte*>(start), column_stride * bytes_of<T>, row_stride * bytes_of<T>};
-  }
-};
-
-/// The matrix at a flat position in the batch dims of a stack.
-template <class T> Matrix<T> matrix_at(Layout const& stack, int64_t position) {
-  T* start = stack.as<T>();
-  for (int64_t d = stack.rank() - 3; d >= 0; position /= stack.sizes[d--])
-    start += position % stack.sizes[d] * stack.strides[d];
-  return {start, stack.strides[stack.rank() - 2], stack.strides.back()};
-}
 
 /// One thread's multiplier, with its packing buffer.
 template <ScalarType S> class Gemm {
@@ -46,28 +25,40 @@ template <ScalarType S> class Gemm {
   Gemm(int64_t depth, int64_t columns)
       : packed_{smaller(depth, block_depth) * smaller(round_up(columns, tile_columns), block_columns)} {}
 
-  /// c = a @ b, or c += a @ b. The columns of c are dense. If there are `offsets`, b's row stride is 0, and its row k
-  /// starts `offsets[k]` elements on, is dense, and can be read to the end of a vector.
-  TENET_NOINLINE void operator()(Matrix<T> c, Matrix<T> a, Matrix<T> b, int64_t rows, int64_t depth, int64_t columns,
-                                 bool adds = false, int64_t const* offsets = nullptr) const {
+  struct Extras {
+    bool adds = false;  // to what c holds
+    T const* bias = nullptr;
+    // With these, b's row stride is 0, and its row k starts `offsets[k]` elements on, is dense, and can be read to the
+    // end of a vector.
+    int64_t const* offsets = nullptr;
+  };
+
+  /// c = a @ b. The rows of c are dense.
+  TENET_NOINLINE void operator()(Matrix<T> c, Factor<S> a, Factor<S> b, int64_t rows, int64_t depth, int64_t columns,
+                                 Extras extras) const {
     int64_t const slab = ceil_div(depth, larger(ceil_div(depth, block_depth), 1));
     for (int64_t column = 0; column < columns; column += block_columns)
       for (int64_t k = 0; k < depth; k += slab)
         block({c.from(0, column), a.from(0, k), b.from(k, column), smaller(slab, depth - k), rows,
-               smaller(block_columns, columns - column), adds || k > 0, offsets == nullptr ? nullptr : offsets + k});
+               smaller(block_columns, columns - column), extras.adds || k > 0,
+               extras.offsets == nullptr ? nullptr : extras.offsets + k},
+              extras.bias == nullptr || k + slab < depth ? nullptr : extras.bias + column);
   }
 
  private:
-  struct Task {
-    Matrix<T> c, a, b;
+  template <class Operand> struct Product {
+    Matrix<T> c;
+    Operand a, b;
     int64_t depth, rows, columns;
     bool adds;
     int64_t const* offsets;
   };
+  using Block = Product<Factor<S>>;
+  using Task = Product<Matrix<T>>;
 
-  void block(Task const& all) const {
+  void block(Block const& all, T const* bias) const {
     // Packing pays only if the block is used again, and does not already lie close together.
-    bool const is_fit = all.b.column_stride == 1 && (all.rows <= 2 * tile_rows || all.b.row_stride <= tile_columns);
+    bool const is_fit = all.b.is_plain() && (all.rows <= 8 * tile_rows / 3 || all.b.row_stride <= tile_columns);
     int64_t const in_place = !is_fit ? 0
                              : all.columns % lanes == 0 || all.offsets != nullptr
                                  ? all.columns
@@ -75,13 +66,12 @@ template <ScalarType S> class Gemm {
     pack(all, in_place);
 
     constexpr int64_t band_rows = int64_t{4} * tile_rows, pitch = block_depth + 64 / bytes_of<T>;
-    Scratch<T> const band{all.a.column_stride != 1 ? band_rows * pitch : 0};
+    Scratch<T> const band{all.a.is_plain() ? 0 : band_rows * pitch};
     for (int64_t row = 0; row < all.rows; row += tile_rows) {
-      Matrix<T> left = all.a.from(row, 0);
-      if (left.column_stride != 1) {
+      Matrix<T> left = all.a.from(row, 0).stored();
+      if (!all.a.is_plain()) {
         Matrix<T> const dense{band.data(), pitch, 1};
-        if (row % band_rows == 0)
-          mover_of<S>(dense.strided(), left.strided(), all.depth, smaller(band_rows, all.rows - row));
+        if (row % band_rows == 0) all.a.from(row, 0).copy_to(dense, smaller(band_rows, all.rows - row), all.depth);
         left = dense.from(row % band_rows, 0);
       }
       for (int64_t column = 0; column < all.columns;) {
@@ -89,7 +79,7 @@ template <ScalarType S> class Gemm {
                       width = (vectors >= tile_vectors ? tile_vectors : smaller(vectors, 2)) * lanes,
                       within = column % tile_columns;
         Matrix<T> const right =
-            column < in_place ? all.b.from(0, column)
+            column < in_place ? all.b.from(0, column).stored()
                               : Matrix<T>{packed_.data() + (column - within) * all.depth + within, tile_columns, 1};
         Task const task{all.c.from(row, column),
                         left,
@@ -104,13 +94,14 @@ template <ScalarType S> class Gemm {
         else tile_of_width<1>(task);
         column += width;
       }
+      if (bias != nullptr) add_to_rows<S>(all.c.from(row, 0), bias, smaller(tile_rows, all.rows - row), all.columns);
     }
   }
 
   /// Packs columns from `first` on as panels one tile wide, padded with zeros.
-  void pack(Task const& all, int64_t first) const {
-    Matrix<T> const b = all.b;
-    int64_t const whole = b.column_stride == 1 ? larger(all.columns / tile_columns * tile_columns, first) : first;
+  void pack(Block const& all, int64_t first) const {
+    Matrix<T> const b = all.b.stored();
+    int64_t const whole = all.b.is_plain() ? larger(all.columns / tile_columns * tile_columns, first) : first;
     for (int64_t k = 0; k < all.depth && first < whole; ++k) {
       T const* const row = b.start + k * b.row_stride;
       for (int64_t column = first; column < whole; column += tile_columns) {
@@ -124,7 +115,7 @@ template <ScalarType S> class Gemm {
       int64_t const width = smaller(tile_columns, all.columns - column);
       for (int64_t k = 0; k < all.depth && width % lanes != 0; ++k)
         V{0}.store(panel.from(k, width / lanes * lanes).start);
-      mover_of<S>(panel.strided(), b.from(0, column).strided(), width, all.depth);
+      all.b.from(0, column).copy_to(panel, all.depth, width);
     }
   }
 
@@ -179,25 +170,21 @@ template <ScalarType S> class Gemm {
   }
 
   TENET_NOINLINE static void store_edge(Task const& task, T const* sums) {
-    using One = Lanes<S, 1>;
     for (int64_t i = 0; i < task.rows; ++i) {
       T* const to = task.c.start + i * task.c.row_stride;
       T const* const from = sums + i * tile_columns;
-      if (!task.adds) {
-        std::memcpy(static_cast<void*>(to), from, to_size(task.columns) * sizeof(T));
-        continue;
-      }
-      int64_t j = 0;
-      for (; j + lanes <= task.columns; j += lanes) (V::load(from + j) + V::load(to + j)).store(to + j);
-      for (; j < task.columns; ++j) (One::load(from + j) + One::load(to + j)).store(to + j);
+      if (task.adds) add_to_rows<S>({to, 0, 1}, from, 1, task.columns);
+      else std::memcpy(static_cast<void*>(to), from, to_size(task.columns) * sizeof(T));
     }
   }
 
   Scratch<T> packed_;
 };
 
-/// Multiplies stacks of matrices, with the result cut into enough pieces for all threads.
-template <ScalarType S> void multiply_stacks(Layout const& to, Layout const& a, Layout const& b) {
+/// Multiplies stacks of matrices, whose first ones are `left` and `right`, in enough pieces for all threads.
+template <ScalarType S>
+void multiply_stacks(Layout const& to, Layout const& a, Layout const& b, Factor<S> left, Factor<S> right,
+                     element_t<S> const* bias) {
   using T = element_t<S>;
   int64_t const rows = a.sizes[a.rank() - 2], depth = a.sizes.back(), columns = b.sizes.back(),
                 batch = to.numel / (rows * columns);
@@ -216,9 +203,9 @@ template <ScalarType S> void multiply_stacks(Layout const& to, Layout const& a, 
     for (int64_t piece = first; piece < last; ++piece) {
       int64_t const matrix = piece / (down * across), row = piece / across % down * height,
                     column = piece % across * width;
-      gemm(matrix_at<T>(to, matrix).from(row, column), matrix_at<T>(a, matrix).from(row, 0),
-           matrix_at<T>(b, matrix).from(0, column), smaller(height, rows - row), depth,
-           smaller(width, columns - column));
+      gemm(matrix_at<T>(to, matrix).from(row, column), left.at(a, matrix).from(row, 0),
+           right.at(b, matrix).from(0, column), smaller(height, rows - row), depth, smaller(width, columns - column),
+           {.bias = bias == nullptr ? nullptr : bias + column});
     }
   });
 }

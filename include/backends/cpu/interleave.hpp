@@ -31,7 +31,7 @@ template <class R, std::size_t Side> TENET_INLINE void transpose_blocks(R (&rows
 }
 
 /// N lanes from blocks of 16 bytes that lie `apart` elements apart.
-template <int N, class T> TENET_INLINE Raw<T, N> load_blocks(T const* from, int apart) {
+template <int N, class T> TENET_INLINE Raw<T, N> load_blocks(T const* from, int64_t apart) {
   if constexpr (sizeof(T) * N == 16) {
     return Vec<T, N>::load(from).raw;
   } else {

@@ -93,8 +93,15 @@ struct Kernels<B> {
     return itemsize(dtype) == 8 ? i64 : i32;
   }
 
-  template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
-    cpu::multiply<S>(to, a, b);
+  static constexpr bool widens(ScalarType stored, ScalarType dtype) {
+    return (dtype == f32 || dtype == f64) && itemsize(stored) <= itemsize(dtype) && stored != boolean &&
+           !is_complex(stored);
+  }
+
+  static constexpr bool adds_bias = true;
+  template <ScalarType S, ScalarType Left, ScalarType Right>
+  static void matmul(Handle const& to, Handle const& a, Handle const& b, Handle const& bias) {
+    cpu::multiply<S, Left, Right>(to, a, b, bias);
   }
 
   template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of, CompressedRows* compressed) {
@@ -107,7 +114,9 @@ struct Kernels<B> {
                      int64_t groups) {
     cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
   }
-  template <ScalarType S> static void attention(Handle const& to, Attention const& job) { cpu::attend<S>(*to, job); }
+  template <ScalarType S, ScalarType Cache> static void attention(Handle const& to, Attention const& job) {
+    cpu::attend<S, Cache>(*to, job);
+  }
 };
 
 template <Backend B>

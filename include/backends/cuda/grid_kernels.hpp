@@ -61,7 +61,10 @@ template <class Gpu> struct GridKernels {
 
   /// 16-bit floats go to the tensor cores as they are, and are summed in f32.
   static constexpr ScalarType matmul_dtype(ScalarType dtype) { return dtype; }
-  template <ScalarType S> static void matmul(Handle const& to, Handle const& a, Handle const& b) {
+  static constexpr bool widens(ScalarType /*stored*/, ScalarType /*dtype*/) { return false; }
+  static constexpr bool adds_bias = false;
+  template <ScalarType S, ScalarType, ScalarType>
+  static void matmul(Handle const& to, Handle const& a, Handle const& b, Handle const& /*bias*/) {
     gpu::matmul<Gpu, S>(to, a, b);
   }
 
@@ -71,7 +74,7 @@ template <class Gpu> struct GridKernels {
     gpu::conv2d<Gpu, S>(to, x, weight, bias, window, groups);
   }
 
-  template <ScalarType S> static void attention(Handle const& to, Attention const& operands) {
+  template <ScalarType S, ScalarType> static void attention(Handle const& to, Attention const& operands) {
     attend<Gpu, S>(to, operands);
   }
 };

@@ -27,10 +27,15 @@ enum class Effect : std::uint8_t {
 struct NoResult {};
 struct Selection;
 
-/// A result whose dtype is not that of the operation.
+/// A result or an operand whose dtype is not that of the operation.
 template <ScalarType S> struct HandleOf {
   Handle handle;
 };
+
+template <class Operand, ScalarType S> inline constexpr ScalarType stored_dtype = S;
+template <ScalarType From, ScalarType S> inline constexpr ScalarType stored_dtype<HandleOf<From>, S> = From;
+inline Handle const& as_stored_handle(Handle const& operand) { return operand; }
+template <ScalarType S> Handle const& as_stored_handle(HandleOf<S> const& operand) { return operand.handle; }
 
 inline namespace TENET_TARGET {
 

@@ -63,6 +63,7 @@ struct Signature {
   Takes takes = Takes::handles;
   Role roles[listed]{};              // by position; the last also stands for any after it
   bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
+  unsigned narrow_places = 0;        // a bit for each
 
   [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
 
@@ -70,6 +71,13 @@ struct Signature {
   [[nodiscard]] constexpr Signature with_dims_at(auto... places) const {
     Signature result = *this;
     ((result.roles[places] = Role::dims), ...);
+    return result;
+  }
+
+  /// The same, where a lazy conversion at these places arrives as a HandleOf what it converts, if the backend `widens`.
+  [[nodiscard]] constexpr Signature with_narrow_at(auto... places) const {
+    Signature result = *this;
+    result.narrow_places = ((1U << places) | ...);
     return result;
   }
 

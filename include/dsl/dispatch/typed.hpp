@@ -79,6 +79,21 @@ template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE 
   }
 }
 
+template <class T> inline constexpr bool is_widening = false;
+template <ScalarType S, Backend B, class Sh, ScalarType From>
+inline constexpr bool is_widening<Expr<S, B, Sh, Cast<S, Load<From>>>> = Kernels<B>::widens(From, S);
+
+template <class Op, std::size_t Place, ScalarType S, class Source, class Arg>
+TENET_INLINE decltype(auto) lower_at(Arg&& arg) {
+  if constexpr ((Op::signature.narrow_places >> Place & 1) != 0 && is_widening<Bare<Arg>>) {
+    auto const lazy = Access::lazy(arg);
+    check_fresh(lazy.leaves);
+    return HandleOf<decltype(lazy.node.child)::dtype>{lazy.leaves[0].handle};
+  } else {
+    return lower<Op, Op::signature.role(Place), S, Source>(TENET_FORWARD(arg));
+  }
+}
+
 /// Whether an op only moves elements, so that one instance of it serves every dtype.
 template <class Op>
 concept DtypeBlind = Op::is_dtype_blind;
@@ -162,8 +177,8 @@ template <class Op, class First, class... Rest> struct TypedCall {
       check_shape(result.leaves[0].handle->sizes, Sh{});
       return wrap(std::move(result));
     } else {
-      return publish<Op>(wrap, run_op<S, B>(op, lower<Op, Op::signature.role(0), S, First>(TENET_FORWARD(first)),
-                                            lower<Op, Op::signature.role(At + 1), S, First>(TENET_FORWARD(rest))...));
+      return publish<Op>(wrap, run_op<S, B>(op, lower_at<Op, 0, S, First>(TENET_FORWARD(first)),
+                                            lower_at<Op, At + 1, S, First>(TENET_FORWARD(rest))...));
     }
   }
 };

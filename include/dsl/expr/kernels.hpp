@@ -114,7 +114,10 @@ inline namespace TENET_TARGET {
 ///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
 ///   true_positions(mask)                      the flat positions at which a contiguous mask is true
 ///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
-///   matmul<S>(to, a, b), conv2d<S>(to, x, weight, bias, window, groups), attention<S>(to, attention)
+///   conv2d<S>(to, x, weight, bias, window, groups)
+///   widens(stored, dtype)                     whether the next two read operands of a narrower dtype where they lie
+///   matmul<S, Left, Right>(to, a, b, bias)    the bias is absent or, if it `adds_bias`, one dense row
+///   attention<S, Cache>(to, attention)        the keys and values have dtype Cache
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
 ///   select<Key>(to, keys, ranks)              for the CPU: the places that `argsort` would give at these ranks
 ///   sparse_matmul<S>(product, compressed)     for the CPU; the latter may be null

@@ -37,6 +37,7 @@ template <Backend Host, class Source> Handle read_array(Source& source, Header c
 template <Backend Host = CPU> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
   InputFile file{FileContext{.operation = "load_npy", .path = path}};
   Header const header = read_header(file);
+  if (!header.foreign.empty()) file.context().refuse({header.foreign});
   if (wanted && *wanted != header.dtype)
     file.context().refuse<DtypeError>(
         {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});

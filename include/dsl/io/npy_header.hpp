@@ -19,6 +19,8 @@ struct Header {
   ScalarType dtype = f32;
   bool byte_swapped = false, fortran_order = false;
   Sizes sizes;
+  std::string code;     // NumPy's, without the byte order
+  std::string foreign;  // why it is no tensor, if it is none
 };
 
 /// NumPy's code for a dtype without the byte order, such as "f4". bfloat16 has none.
@@ -49,6 +51,7 @@ class HeaderParser {
       else malformed("the key 'descr', 'fortran_order' or 'shape'");
       (key == "descr" ? has_dtype : key == "shape" ? has_sizes : has_order) = true;
     });
+    if (!header_.foreign.empty()) return header_;
     if (!has_dtype || !has_order || !has_sizes) malformed("all of 'descr', 'fortran_order' and 'shape'");
     skip_space();
     if (!rest_.empty()) malformed("nothing after the dict");
@@ -73,10 +76,11 @@ class HeaderParser {
     if (!accept(token)) malformed(text({"'", token, "'"}));
   }
 
-  /// A comma may follow the last item.
+  /// A comma may follow the last item. What follows a foreign dtype is not read.
   template <class F> void items_until(std::string_view closer, F read_item) {
     while (!accept(closer)) {
       read_item();
+      if (!header_.foreign.empty()) return;
       if (accept(",")) continue;
       expect(closer);
       break;
@@ -94,20 +98,27 @@ class HeaderParser {
   }
 
   void read_dtype() {
-    if (accept("[") || accept("(")) context_->refuse({"a structured dtype is not a tensor's; save each field apart"});
+    if (accept("[") || accept("(")) {
+      header_.foreign = "a structured dtype is not a tensor's; save each field apart";
+      return;
+    }
     std::string_view code = quoted();
     header_.byte_swapped = code.starts_with(host_is_little_endian ? '>' : '<');
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+    header_.code = code;
     for (std::size_t row = 0; row < dtype_count; ++row) {
       header_.dtype = static_cast<ScalarType>(row);
       if (type_code(header_.dtype) == code) return;
     }
-    if (code.starts_with('O')) context_->refuse({"an object array holds pickled Python objects, not numbers"});
-    if (code.find_first_of("SUa") == 0) context_->refuse({"a string dtype holds text, not numbers"});
-    if (code.find_first_of("Mm") == 0) context_->refuse({"a date or time dtype is not a tensor's; save it as int64"});
-    if (code == "V2")
-      context_->refuse({"its dtype is 2 raw bytes, as NumPy saves bfloat16; use .safetensors for that"});
-    context_->refuse({"tenet has no dtype for NumPy's ", excerpt(code)});
+    header_.foreign = why_foreign(code);
+  }
+
+  static std::string why_foreign(std::string_view code) {
+    if (code.starts_with('O')) return "an object array holds pickled Python objects, not numbers";
+    if (code.find_first_of("SUa") == 0) return "a string dtype holds text, not numbers";
+    if (code.find_first_of("Mm") == 0) return "a date or time dtype is not a tensor's; save it as int64";
+    if (code == "V2") return "its dtype is 2 raw bytes, as NumPy saves bfloat16; use .safetensors for that";
+    return text({"tenet has no dtype for NumPy's ", excerpt(code)});
   }
 
   void read_order() {
@@ -134,7 +145,7 @@ class HeaderParser {
   Header header_;
 };
 
-/// Leaves the file at its data, having checked that all of it is there.
+/// Leaves the file at its data, having checked that all of it is there, unless it is foreign.
 TENET_ROUTINE Header read_header(Input& file) {
   FileContext const& context = file.context();
   std::string const start = file.read_text(smaller(std::ssize(magic), file.remaining()), "header");
@@ -149,6 +160,7 @@ TENET_ROUTINE Header read_header(Input& file) {
     context.refuse({"its header of ", length, " bytes is over the limit of ", max_header_bytes});
 
   Header header = HeaderParser{file.read_text(length, "header"), context}.parse();
+  if (!header.foreign.empty()) return header;
   try {
     file.require(checked_numel("shape", header.sizes) * itemsize(header.dtype), "data");
   } catch (ShapeError const& error) {

@@ -1,5 +1,8 @@
 // Tensors to and from .safetensors files.
 #pragma once
+#include <algorithm>
+#include <set>
+
 #include "../support/pages.hpp"
 #include "elements.hpp"
 #include "mapping.hpp"
@@ -41,12 +44,32 @@ inline Header plan(FileContext const& context, TensorDict const& tensors, Metada
   return header;
 }
 
+/// A link is followed wherever it leads, since Hugging Face's cache is made of links.
+inline std::filesystem::path shard_path(FileContext const& index, std::string const& name) {
+  std::filesystem::path const relative = std::filesystem::path{name}.lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." || name.find('\0') != std::string::npos)
+    index.refuse({"its shard ", excerpt(name), " lies outside its folder"});
+  std::filesystem::path path = index.path.parent_path() / relative;
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error)
+    index.refuse({"its shard ", excerpt(name), " is missing"});
+  return path;
+}
+
 inline namespace TENET_TARGET {
+
+template <Backend Host> Handle widened_floats(Entry const& entry, std::byte const* codes) {
+  Handle result = Kernels<Host>::allocate(bf16, entry.sizes, CPU);
+  std::array<BFloat16, 256> const values = entry.float8->values();
+  std::transform(codes, codes + result->numel, result->as<BFloat16>(),
+                 [&](std::byte code) { return values[std::to_integer<std::size_t>(code)]; });
+  return result;
+}
 
 /// An entry as a tensor: on the file's data, or on a copy if its elements lie misaligned there.
 template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const& data) {
   int64_t const bytes = entry.end - entry.begin;
   std::byte* const first = data->data + entry.begin;
+  if (entry.float8 != nullptr) return widened_floats<Host>(entry, first);
   if (entry.dtype == boolean) normalise_booleans({first, to_size(bytes)});
   Sizes const strides = contiguous_strides(entry.sizes);
   if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
@@ -57,30 +80,58 @@ template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const&
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
 
+template <Backend Host> DictContents read_tensors(InputFile& file, int64_t smallest_mapped = smallest_mapped_bytes) {
+  Header const header = read_header(file);
+  Handle const data =
+      file.remaining() < smallest_mapped ? read_elements<Host>(file, u8, {file.remaining()}) : Mapping::rest_of(file);
+  DictContents contents;
+  for (Entry const& entry : header.entries) {
+    if (!entry.foreign.empty()) contents.skipped.emplace(entry.name, Skipped{file.context(), entry.foreign});
+    else
+      contents.entries.push_back(std::make_shared<DictEntry>(entry.name, [=] { return tensor_of<Host>(entry, data); }));
+  }
+  return contents;
+}
+
+/// The tensors that an index lists, shard by shard.
+template <Backend Host> DictContents read_shards(InputFile& index) {
+  FileContext const& context = index.context();
+  std::map<std::string, std::set<std::string>> shards;
+  for (auto const& [name, shard] : read_index(index).places) shards[shard].insert(name);
+  // Small shards are mapped too, if there are so many that they could add up.
+  int64_t const smallest_mapped = shards.size() > 4 ? 1 : smallest_mapped_bytes;
+  DictContents all;
+  for (auto& [shard, wanted] : shards) {
+    InputFile file{{.operation = context.operation, .path = shard_path(context, shard)}};
+    DictContents const part = read_tensors<Host>(file, smallest_mapped);
+    for (auto const& entry : part.entries)
+      if (wanted.erase(entry->name()) > 0) all.entries.push_back(entry);
+    for (auto const& member : part.skipped)
+      if (wanted.erase(member.first) > 0) all.skipped.insert(member);
+    if (!wanted.empty()) context.about(*wanted.begin()).refuse({"it is not in its shard ", excerpt(shard)});
+  }
+  return all;
+}
+
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::safetensors
 
 namespace tenet::inline TENET_TARGET {
 
-/// The tensors in a .safetensors file. A large file is mapped, not read, and writing to a tensor never changes it.
+/// The tensors in a .safetensors file, or in the shards of a .json index. A large file is mapped, not read, and writing
+/// to a tensor never changes it.
 template <Backend Host = CPU> [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
-  format::Header const header = format::read_header(file);
-  detail::Handle const data = file.remaining() < format::smallest_mapped_bytes
-                                  ? detail::read_elements<Host>(file, u8, {file.remaining()})
-                                  : detail::Mapping::rest_of(file);
-  detail::DictEntries entries;
-  for (format::Entry const& entry : header.entries)
-    entries.push_back(
-        std::make_shared<detail::DictEntry>(entry.name, [=] { return format::tensor_of<Host>(entry, data); }));
-  return detail::Access::adopt<TensorDict>(entries);
+  return detail::Access::adopt<TensorDict>(format::is_index(file) ? format::read_shards<Host>(file)
+                                                                  : format::read_tensors<Host>(file));
 }
 
 /// The metadata of a .safetensors file, which is empty if it has none.
 [[nodiscard]] inline std::map<std::string, std::string> load_safetensors_metadata(std::filesystem::path const& path) {
   detail::InputFile file{{.operation = "load_safetensors_metadata", .path = path}};
-  return detail::safetensors::read_header(file).metadata;
+  namespace format = detail::safetensors;
+  return format::is_index(file) ? format::read_index(file).metadata : format::read_header(file).metadata;
 }
 
 /// Writes named tensors and metadata. A file at `path` is replaced only by a complete one.
@@ -89,6 +140,7 @@ void save_safetensors(std::filesystem::path const& path, TensorDict const& tenso
                       std::map<std::string, std::string> const& metadata = {}) {
   namespace format = detail::safetensors;
   detail::FileContext const context{.operation = "save_safetensors", .path = path};
+  detail::check_nothing_is_lost(context, tensors);
   format::Header const header = format::plan(context, tensors, metadata);
   std::string const head = format::format_header(header, context);
 

@@ -8,6 +8,7 @@
 #include "../dtype/table.hpp"
 #include "../shape/sizes.hpp"
 #include "file.hpp"
+#include "float8.hpp"
 
 namespace tenet::detail::safetensors {
 
@@ -22,13 +23,29 @@ struct Entry {
   std::string name;
   ScalarType dtype = f32;
   Sizes sizes{};
-  int64_t begin = 0, end = 0;  // bytes from the end of the header
+  int64_t begin = 0, end = 0;      // bytes from the end of the header
+  Float8 const* float8 = nullptr;  // if it is one of these, or foreign, its dtype is u8
+  std::string foreign{};           // why it is no tensor, if it is none
 };
 
 struct Header {
   std::vector<Entry> entries;
   Metadata metadata;
 };
+
+/// The index of a checkpoint that is cut into several files.
+struct ShardIndex {
+  std::vector<std::pair<std::string, std::string>> places;  // each tensor's name, and its file's
+  Metadata metadata;
+};
+
+/// A file of tensors may have any name, but its length has a zero byte, which JSON never has.
+inline bool is_index(InputFile const& file) {
+  if (file.context().path.extension() != ".json") return false;
+  std::byte start[length_bytes];
+  if (file.remaining() >= length_bytes) file.read_at(0, start, length_bytes);
+  return file.remaining() < length_bytes || start[length_bytes - 1] != std::byte{0};
+}
 
 /// The format's code for a dtype, such as "F32". complex128 has none.
 inline std::optional<std::string> type_code(ScalarType dtype) {
@@ -60,6 +77,8 @@ inline std::vector<Entry> widest_first(std::vector<Entry> const& entries) {
 
 /// Leaves the file at its data, having checked that all of it is there.
 TENET_JSON_ROUTINE Header read_header(Input& file);
+
+TENET_JSON_ROUTINE ShardIndex read_index(Input& file);
 
 /// The length and the JSON, padded so that the data starts at a multiple of 64 bytes.
 TENET_JSON_ROUTINE std::string format_header(Header const& header, FileContext const& context);

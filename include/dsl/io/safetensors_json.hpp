@@ -41,7 +41,7 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
 
   bool string(std::string& value) override {
     if (depth_ == 2 && in_metadata()) header_->metadata[field_] = value;
-    else if (depth_ == 2 && field_ == "dtype") fields_.dtype = dtype_of(value);
+    else if (depth_ == 2 && field_ == "dtype") fields_.dtype = value;
     else skip_value();
     return true;
   }
@@ -65,7 +65,7 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
 
  private:
   struct Fields {
-    std::optional<ScalarType> dtype;
+    std::optional<std::string> dtype;
     std::optional<Sizes> shape, offsets;
   };
 
@@ -93,25 +93,32 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  [[nodiscard]] ScalarType dtype_of(std::string const& code) const {
+  static void read_dtype(Entry& entry, std::string const& code) {
     for (std::size_t row = 0; row < dtype_count; ++row)
-      if (type_code(static_cast<ScalarType>(row)) == code) return static_cast<ScalarType>(row);
-    refuse({"tenet has no dtype for ", excerpt(code)});
+      if (type_code(entry.dtype = static_cast<ScalarType>(row)) == code) return;
+    entry.dtype = u8;
+    for (Float8 const& format : float8_formats)
+      if (format.code == code) entry.float8 = &format;
+    if (entry.float8 == nullptr) entry.foreign = text({"tenet has no dtype for ", excerpt(code)});
   }
 
   void finish_entry() {
     auto const& [dtype, shape, offsets] = fields_;
     if (!dtype || !shape || !offsets || offsets->size() != 2)
       refuse({"malformed header: it needs a dtype, a shape and two data_offsets"});
+    Entry entry{.name = name_, .sizes = *shape, .begin = (*offsets)[0], .end = (*offsets)[1]};
+    read_dtype(entry, *dtype);
     int64_t bytes = 0;
     try {
-      bytes = checked_numel("shape", *shape) * itemsize(*dtype);
+      bytes = checked_numel("shape", *shape) * itemsize(entry.dtype);
     } catch (ShapeError const& error) {
       refuse({error.what()});
     }
-    if ((*offsets)[1] - (*offsets)[0] != bytes)
-      refuse({*dtype, *shape, " needs ", bytes, " bytes, but its data_offsets are ", *offsets});
-    header_->entries.push_back({name_, *dtype, *shape, (*offsets)[0], (*offsets)[1]});
+    if (entry.end < entry.begin && !entry.foreign.empty()) refuse({"its data_offsets ", *offsets, " run backwards"});
+    if (entry.end - entry.begin != bytes && entry.foreign.empty())
+      refuse({entry.float8 != nullptr ? *dtype : text({entry.dtype}), *shape, " needs ", bytes,
+              " bytes, but its data_offsets are ", *offsets});
+    header_->entries.push_back(std::move(entry));
   }
 
   Header* header_;
@@ -157,6 +164,30 @@ TENET_JSON_ROUTINE Header read_header(Input& file) {
   nlohmann::json::sax_parse(file.read_text(static_cast<int64_t>(length), "header"), &events);
   arrange(header.entries, file);
   return header;
+}
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
+TENET_JSON_ROUTINE ShardIndex read_index(Input& file) {
+  FileContext const& context = file.context();
+  if (file.remaining() > max_header_bytes) context.refuse({"an index is limited to ", max_header_bytes, " bytes"});
+  std::string const content = file.read_text(file.remaining(), "index");
+  auto const shallow = [&](int depth, auto&&...) {
+    if (depth > max_nesting) context.refuse({"it is nested deeper than the limit of ", max_nesting});
+    return true;
+  };
+  auto const json = nlohmann::json::parse(content, shallow, false);
+  if (json.is_discarded()) context.refuse({"not an index of shards, for it is no JSON: ", guessed_content(content)});
+  if (!json.contains("weight_map") || !json["weight_map"].is_object())
+    context.refuse({"not an index of shards: it has no weight_map"});
+  ShardIndex index;
+  for (auto const& item : json["weight_map"].items()) {
+    if (!item.value().is_string()) context.about(item.key()).refuse({"its shard is not the name of a file"});
+    index.places.emplace_back(item.key(), item.value().get<std::string>());
+  }
+  if (json.contains("metadata") && json["metadata"].is_object())
+    for (auto const& item : json["metadata"].items())
+      index.metadata[item.key()] = item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
+  return index;
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this

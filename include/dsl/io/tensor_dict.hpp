@@ -36,6 +36,24 @@ class DictEntry {
 
 using DictEntries = std::vector<std::shared_ptr<DictEntry>>;
 
+/// A member of a file that is no tensor.
+struct Skipped {
+  FileContext file;
+  std::string cause;
+};
+
+/// What a reader found.
+struct DictContents {
+  DictEntries entries;
+  std::map<std::string, Skipped, std::less<>> skipped;
+
+  void refuse_if_all_skipped() const {
+    if (!entries.empty() || skipped.empty()) return;
+    auto const& [name, first] = *skipped.begin();
+    first.file.about(name).refuse({first.cause, skipped.size() > 1 ? "; no other member can be read either" : ""});
+  }
+};
+
 class DictIterator {
  public:
   using value_type = DictEntry::Item;
@@ -83,7 +101,14 @@ class TensorDict {
     return names;
   }
 
-  /// The tensor of this name, sharing its storage; an absent name throws `IndexError`.
+  /// The members of its file that are no tensors, by name, with the cause for each.
+  [[nodiscard]] std::map<std::string, std::string> skipped() const {
+    std::map<std::string, std::string> causes;
+    for (auto const& [name, member] : skipped_) causes.emplace(name, member.cause);
+    return causes;
+  }
+
+  /// The tensor of this name, sharing its storage; an absent name throws `IndexError`, and a skipped one `FileError`.
   [[nodiscard]] AnyTensor at(std::string_view key) const { return entries_[place_of("at", key)]->item().second; }
 
   /// Adds a tensor at the end, or puts it in the place of the one that has its name.
@@ -91,8 +116,9 @@ class TensorDict {
     put(std::make_shared<detail::DictEntry>(std::move(key), std::move(value)));
   }
 
-  /// Removes the tensor of this name; an absent name throws `IndexError`.
+  /// Removes the tensor or the skipped member of this name; an absent name throws `IndexError`.
   void erase(std::string_view key) {
+    if (skipped_.erase(std::string{key}) > 0) return;
     std::size_t const gone = place_of("erase", key);
     places_.erase(places_.find(key));
     entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(gone));
@@ -105,11 +131,14 @@ class TensorDict {
 
  private:
   friend detail::Access;
-  TensorDict(detail::Access /*key*/, detail::DictEntries const& entries) {
-    for (auto const& entry : entries) put(entry);
+  TensorDict(detail::Access /*key*/, detail::DictContents const& contents) : skipped_{contents.skipped} {
+    contents.refuse_if_all_skipped();
+    for (auto const& entry : contents.entries) put(entry);
   }
+  [[nodiscard]] auto const& inside() const { return skipped_; }
 
   void put(std::shared_ptr<detail::DictEntry> const& entry) {
+    skipped_.erase(entry->name());
     if (auto const found = places_.find(entry->name()); found != places_.end()) {
       entries_[found->second] = entry;
     } else {
@@ -121,6 +150,8 @@ class TensorDict {
   [[nodiscard]] TENET_NOINLINE std::size_t place_of(std::string_view operation, std::string_view key) const {
     auto const found = places_.find(key);
     if (found != places_.end()) return found->second;
+    if (auto const member = skipped_.find(key); member != skipped_.end())
+      member->second.file.about(key).refuse({member->second.cause});
     std::string some;
     for (std::size_t i = 0; i < size() && i < 3; ++i)
       some += (i == 0 ? ": " : ", ") + detail::excerpt(entries_[i]->name());
@@ -130,6 +161,19 @@ class TensorDict {
 
   detail::DictEntries entries_;
   std::map<std::string, std::size_t, std::less<>> places_;
+  decltype(detail::DictContents::skipped) skipped_;
 };
+
+namespace detail {
+
+/// Saving over the file that a dict came from would destroy what was skipped.
+inline void check_nothing_is_lost(FileContext const& target, TensorDict const& tensors) {
+  for (auto const& [name, member] : Access::inside(tensors))
+    if (std::error_code absent; std::filesystem::equivalent(member.file.path, target.path, absent))
+      target.refuse(
+          {"its member ", excerpt(name), " was skipped, and would be lost; save to another file, or erase() it"});
+}
+
+}  // namespace detail
 
 }  // namespace tenet

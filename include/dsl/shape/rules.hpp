@@ -156,7 +156,14 @@ struct Linear {
 
 /// `(query @ key.T) @ value`.
 struct Attention {
-  static constexpr Extents apply(Extents const& query, Extents key, Extents const& value) {
+  static constexpr Extents apply(Extents const& query, Extents key, Extents value) {
+    // Whether heads may be shared is known only at run time.
+    for (Extents* const shared : {&key, &value}) {
+      if (query.rank < 3 || shared->rank < 3) continue;
+      int64_t const wanted = query.at[query.rank - 3];
+      int64_t& heads = shared->at[shared->rank - 3];
+      if (heads > 1 && wanted > 1 && wanted % heads == 0) heads = wanted;
+    }
     if (key.rank >= 2) std::swap(key.at[key.rank - 2], key.at[key.rank - 1]);
     Extents const scores = Matmul::apply(query, key);
     return scores.ranked() ? Matmul::apply(scores, value) : scores;

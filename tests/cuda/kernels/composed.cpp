@@ -109,4 +109,9 @@ TEST_CASE("attention takes masks and causal order") {
     };
     CHECK(nearly_agree(1e-5, causal, query, key, value));
   }
+  auto const grouped = [](auto const& q, auto const& k, auto const& v) {
+    return scaled_dot_product_attention(q, k, v, {.is_causal = true, .causal_offset = 4, .enable_gqa = true});
+  };
+  for (int64_t const queries : {1, 5})
+    CHECK(nearly_agree(1e-5, grouped, reals<f32>(random, {2, 6, queries, 8}), key, value));
 }

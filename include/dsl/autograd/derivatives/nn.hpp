@@ -198,6 +198,28 @@ AttentionGradients<T>::AttentionGradients(T const& grad, T const& q, T const& k,
   }
 }
 
+/// Keys or values, of which each head serves several of the query's.
+class SharedHeads {
+ public:
+  SharedHeads(Sizes const& query, Sizes const& shared)
+      : heads_{ScaledDotProductAttention::heads_of(shared)},
+        sharers_{heads_ > 1 ? ScaledDotProductAttention::heads_of(query) / heads_ : 1} {}
+
+  template <class T> [[nodiscard]] T repeat(T const& x) const {
+    return sharers_ == 1 ? x : T{x.unsqueeze(-3).expand(grouped(x.sizes())).flatten(-4, -3)};
+  }
+  template <class T> [[nodiscard]] T gather(T const& grad) const {
+    return sharers_ == 1 ? grad : T{sum(grad.reshape(grouped(grad.sizes())), -3)};
+  }
+
+ private:
+  [[nodiscard]] Sizes grouped(Sizes const& sizes) const {
+    return joined(part(sizes, 0, sizes.ssize() - 3), {heads_, sharers_, sizes[sizes.ssize() - 2], sizes.back()});
+  }
+
+  int64_t heads_, sharers_;
+};
+
 template <class Record, class Mask>
 void derive(ScaledDotProductAttention, Record& tape, auto const& q, auto const& k, auto const& v, Mask const& mask,
             AttentionOptions const& options) {
@@ -211,8 +233,14 @@ void derive(ScaledDotProductAttention, Record& tape, auto const& q, auto const& 
         Value added = query.new_zeros({});
         if constexpr (TensorKind<Mask>)
           added = selects ? Value{where(given != 0, added, AttentionGradients<Value>::lowest)} : given;
-        AttentionGradients<Value> const of{grad, query, key, value, added, wants_mask, options};
-        return std::tuple{of.query, of.key, of.value, of.mask};
+        if (!options.enable_gqa) {
+          AttentionGradients<Value> const of{grad, query, key, value, added, wants_mask, options};
+          return std::tuple{of.query, of.key, of.value, of.mask};
+        }
+        SharedHeads const keys{query.sizes(), key.sizes()}, values{query.sizes(), value.sizes()};
+        AttentionGradients<Value> const of{grad,  query,      keys.repeat(key), values.repeat(value),
+                                           added, wants_mask, options};
+        return std::tuple{of.query, keys.gather(of.key), values.gather(of.value), of.mask};
       },
       q, k, v, mask);
 }

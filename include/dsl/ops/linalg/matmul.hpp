@@ -43,17 +43,29 @@ struct MatrixStacks {
   }
 };
 
-/// `a @ b` for operands of dtype S. R is S, or the dtype that S computes in where more arithmetic follows.
-template <ScalarType S, Backend B, ScalarType R = S>
-Handle multiplied(std::string_view operation, Handle const& a, Handle const& b) {
+/// The dtype in which a kernel that computes in one dtype takes an operand that is stored in another.
+template <Backend B> constexpr ScalarType read_dtype(ScalarType stored, ScalarType computed) {
+  return Kernels<B>::widens(stored, computed) ? stored : computed;
+}
+
+/// Whether the backend can add this bias to the rows of a product with b while it makes them.
+template <Backend B> bool joins_product(Handle const& bias, Handle const& b) {
+  return Kernels<B>::adds_bias && bias->rank() == 1 && b->rank() > 1 && b->numel > 0 && bias->numel == b->sizes.back();
+}
+
+/// `a @ b` in dtype S, of operands stored as Left and Right, plus any bias that `joins_product`. R is S, or the dtype
+/// that S computes in where more arithmetic follows.
+template <ScalarType S, Backend B, ScalarType R = S, ScalarType Left = S, ScalarType Right = S>
+Handle multiplied(std::string_view operation, Handle const& a, Handle const& b, Handle const& bias = {}) {
   constexpr ScalarType W = Kernels<B>::matmul_dtype(S), Stored = W == S ? R : W;
-  MatrixStacks const stacks{operation, converted<W, S, B>(a), converted<W, S, B>(b)};
+  constexpr ScalarType L = read_dtype<B>(Left, W), M = read_dtype<B>(Right, W);
+  MatrixStacks const stacks{operation, converted<L, Left, B>(a), converted<M, Right, B>(b)};
   Handle const result = Kernels<B>::allocate(Stored, stacks.result, a->device);
   if (a->sizes.back() == 0) Kernels<B>::fill_contiguous(result, ElementBytes{});
   else if (result->numel > 0)
-    Kernels<B>::template matmul<W>(
+    Kernels<B>::template matmul<W, L, M>(
         stacks.stacked == stacks.result ? result : restride::try_reshape(result, stacks.stacked), stacks.left,
-        stacks.right);
+        stacks.right, bias ? contiguous<B>(converted<W, S, B>(bias)) : bias);
   return converted<R, Stored, B>(result);
 }
 
@@ -69,9 +81,10 @@ template <ScalarType S, Backend B, class Node> Handle finish_over(Handle const& 
 
 struct Matmul : Operation<Matmul> {
   static constexpr std::string_view name = "matmul";
+  static constexpr Signature signature = Signature{}.with_narrow_at(0, 1);
   template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
-  template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
-    return multiplied<S, B>(name, a, b);
+  template <ScalarType S, Backend B, class A, class C> Handle run(A const& a, C const& b) const {
+    return multiplied<S, B, S, stored_dtype<A, S>, stored_dtype<C, S>>(name, as_stored_handle(a), as_stored_handle(b));
   }
 };
 
@@ -88,33 +101,44 @@ struct Dot : Operation<Dot> {
 
 struct Linear : Operation<Linear> {
   static constexpr std::string_view name = "linear";
+  static constexpr Signature signature = Matmul::signature;
   template <class X, class W, class Bias> using Shaped = Infer<rules::Linear, shape_of<X>, shape_of<W>, shape_of<Bias>>;
 
-  template <ScalarType S, Backend B> Handle run(Handle const& x, Handle const& weight, Handle const& bias) const;
+  template <ScalarType S, Backend B, class X, class W>
+  Handle run(X const& x, W const& weight, Handle const& bias) const {
+    return of<S, B, stored_dtype<X, S>, stored_dtype<W, S>>(as_stored_handle(x), as_stored_handle(weight), bias);
+  }
+  template <ScalarType S, Backend B, ScalarType X = S, ScalarType W = S>
+  static Handle of(Handle const& x, Handle const& weight, Handle const& bias);
 };
 
-template <ScalarType S, Backend B> Handle Linear::run(Handle const& x, Handle const& weight, Handle const& bias) const {
+template <ScalarType S, Backend B, ScalarType X, ScalarType W>
+Handle Linear::of(Handle const& x, Handle const& weight, Handle const& bias) {
   constexpr ScalarType C = compute_dtype(S);
   if (x->rank() == 0 || weight->rank() == 0 || weight->rank() > 2 || x->sizes.back() != weight->sizes.back())
     fail<ShapeError>(name, {"an input of shape ", x->sizes, " does not fit a weight of shape ", weight->sizes});
   Handle const columns = restride::transpose(weight, 0, -1);
-  if (!bias) return multiplied<S, B>(name, x, columns);
-  Handle const result = multiplied<S, B, C>(name, x, columns);
+  if (!bias || joins_product<B>(bias, columns)) return multiplied<S, B, S, X, W>(name, x, columns, bias);
+  Handle const result = multiplied<S, B, C, X, W>(name, x, columns);
   check_broadcasts_to(name, bias->sizes, result->sizes);
   return finish_over<S, B>(result, load<C>(result) + load<S>(bias));
 }
 
 struct Addmm : Operation<Addmm> {
   static constexpr std::string_view name = "addmm";
-  static constexpr Signature signature{.domain = domain::numeric};
+  static constexpr Signature signature = Signature{.domain = domain::numeric}.with_narrow_at(1, 2);
   template <class X, class A, class C, class Options> using Shaped = Matmul::Shaped<A, C>;
 
-  template <ScalarType S, Backend B>
-  Handle run(Handle const& x, Handle const& a, Handle const& b, AddmmOptions const& factors) const {
-    constexpr ScalarType C = compute_dtype(S);
+  template <ScalarType S, Backend B, class Left, class Right>
+  Handle run(Handle const& x, Left const& left, Right const& right, AddmmOptions const& factors) const {
+    constexpr ScalarType C = compute_dtype(S), L = stored_dtype<Left, S>, R = stored_dtype<Right, S>;
+    Handle const &a = as_stored_handle(left), &b = as_stored_handle(right);
     if (a->rank() != 2 || b->rank() != 2)
       fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not both matrices"});
-    Handle const result = multiplied<S, B, C>(name, a, b);
+    auto const is_one = [](Scalar const& factor) { return factor.to<std::complex<double>>() == 1.0; };
+    if (is_one(factors.alpha) && is_one(factors.beta) && joins_product<B>(x, b))
+      return multiplied<S, B, S, L, R>(name, a, b, x);
+    Handle const result = multiplied<S, B, C, L, R>(name, a, b);
     check_broadcasts_to(name, x->sizes, result->sizes);
     if (!factors.beta.to<bool>()) return finish_over<S, B>(result, load<C>(result) * factors.alpha);
     return finish_over<S, B>(result, load<C>(result) * factors.alpha + widened(load<S>(x)) * factors.beta);
