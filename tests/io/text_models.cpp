@@ -107,16 +107,15 @@ TEST_CASE("what is not implemented is refused by name", "[llama]") {
 
 TEST_CASE("the Llama gives transformers' tokens and logits in each format", "[llama]") {
   TensorDict const known = load_safetensors(tiny_llama("logits.safetensors"));
-  auto const error = [&](TensorDict const& record, std::int64_t steps) {
-    return amax(abs(record.at("logits").as<f32>() - known.at("logits").as<f32>()).narrow(0, 0, steps)).item();
-  };
   for (std::string const weights : {"f32", "f16", "bf16"}) {
     TensorDict const record = run_llama("--weights " + weights);
     CHECK(record.at("tokens").to_vector<std::int64_t>() == known.at("tokens").to_vector<std::int64_t>());
-    CHECK(error(record, 8) < 1e-4);
+    CHECK(amax(abs(record.at("logits").as<f32>() - known.at("logits").as<f32>())).item() < 1e-4);
   }
-  float const eight = error(run_llama("--weights q8_0"), 1), four = error(run_llama("--weights q4_0"), 1);
-  CHECK((1e-4 < eight && eight < 0.2 && eight < four && four < 2));
+  // These were recorded with dequantised weights, and activations that are not rounded. The logits are about 1.
+  for (std::string const weights : {"q8_0", "q4_0"})
+    CHECK(mean(abs(run_llama("--weights " + weights).at("logits").as<f32>()[0] - known.at(weights).as<f32>())).item() <
+          0.06);
 
   auto const sampled = [](char const* options) { return run_llama(options).at("tokens").to_vector<std::int64_t>(); };
   CHECK(sampled("--temperature 2 --seed 5") == sampled("--temperature 2 --seed 5"));

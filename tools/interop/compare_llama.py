@@ -153,6 +153,7 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(TASKS):
         sys.exit(__doc__)
     given = Path(sys.argv[1])
-    parts = given, load(given), transformers.AutoTokenizer.from_pretrained(given)
+    # AutoTokenizer would put a pre_tokenizer of its own in the place of the file's.
+    parts = given, load(given), transformers.PreTrainedTokenizerFast(tokenizer_file=str(given / "tokenizer.json"))
     results = [TASKS[task](*parts) for task in sys.argv[2:] or TASKS]
     sys.exit(0 if all(results) else 1)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import gguf
 import safetensors.torch
 import torch
 import transformers
@@ -102,6 +103,10 @@ def main() -> None:
     prompt = torch.tensor([tokenizer.encode("They'll say it's").ids])
     ids = model.generate(prompt, max_new_tokens=8, do_sample=False)
     known = {"tokens": ids[0, -8:], "logits": model(ids).logits[0, -9:-1]}
+    for kind in (gguf.GGMLQuantizationType.Q8_0, gguf.GGMLQuantizationType.Q4_0):
+        matrices = {name: weight.numpy() for name, weight in model.state_dict().items() if weight.ndim == 2}
+        rounded = {name: torch.tensor(gguf.dequantize(gguf.quantize(weight, kind), kind)) for name, weight in matrices.items()}
+        known[kind.name.lower()] = torch.func.functional_call(model, rounded, prompt).logits[0, -1]
     safetensors.torch.save_file(known, FOLDER / "logits.safetensors")
     print(f"the perplexity of the first four tokens is {model(ids[:, :4], labels=ids[:, :4]).loss.exp():.3f}")
 

@@ -52,7 +52,7 @@ template <ScalarType S> struct MendDistances {
     int64_t k = 0;
     while (k + N <= length) {
       V sums = 0;
-      for (int64_t const end = smaller(length, k + 64 * N); k + N <= end; k += N) {
+      for (int64_t const end = smaller(length, k + int64_t{64} * N); k + N <= end; k += N) {
         V const difference = V::load(x + k) - V::load(y + k);
         sums = multiply_add(difference, difference, sums);
       }
