@@ -39,15 +39,23 @@ foreach(folder IN LISTS folders)
   endforeach()
 endforeach()
 
-# This instantiates every op in four dtypes and runs each on a few elements, so it is soonest done unoptimised.
-add_executable(test_properties properties/moves.cpp properties/pointwise.cpp properties/products.cpp
-  properties/properties.cpp properties/reductions.cpp)
-tenet_compile_together(test_properties)
-target_compile_options(test_properties PRIVATE -O0)
-target_link_libraries(test_properties PRIVATE tenet_strict Catch2::Catch2WithMain)
-tenet_use_compiled(test_properties UNOPTIMISED)
+# These instantiate every op and run each on a few elements, so they are soonest done unoptimised. The first has only f64.
+foreach(name properties precisions)
+  add_executable(test_${name} properties/moves.cpp properties/pointwise.cpp properties/products.cpp
+    properties/properties.cpp properties/reductions.cpp)
+  tenet_compile_together(test_${name})
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_link_libraries(test_${name} PRIVATE tenet_strict Catch2::Catch2WithMain)
+  tenet_use_compiled(test_${name} UNOPTIMISED)
+endforeach()
+set_target_properties(test_properties PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(test_precisions PROPERTIES EXCLUDE_FROM_ALL ON)
+target_compile_definitions(test_precisions PRIVATE IN_EVERY_PRECISION)
+add_dependencies(thorough test_precisions)
 add_test(NAME properties COMMAND test_properties)
+add_test(NAME precisions CONFIGURATIONS Thorough COMMAND test_precisions)
 set_tests_properties(properties PROPERTIES LABELS properties)
+set_tests_properties(precisions PROPERTIES LABELS precisions)
 
 # Optimised, second derivatives of every op take minutes to compile.
 add_executable(test_jacobians EXCLUDE_FROM_ALL fixed/thorough/jacobians.cpp)

@@ -58,7 +58,11 @@ template <tenet::ScalarType S> Run run_in(tenet::Variable<tenet::Tensor<S>> (*f)
 
 inline bool enter(char const* name, Errors errors, std::vector<Input> const& inputs, auto f) {
   using enum tenet::ScalarType;
+#ifdef IN_EVERY_PRECISION
   catalogue().push_back({name, inputs, errors, run_in<f16>(f), run_in<bf16>(f), run_in<f32>(f), run_in<f64>(f)});
+#else
+  catalogue().push_back({name, inputs, errors, {}, {}, {}, run_in<f64>(f)});
+#endif
   return true;
 }
 
