@@ -1,5 +1,6 @@
 // Matrices as the kernels of products see them.
 #pragma once
+#include "../../dsl/storage/layout.hpp"
 #include "strided_copy.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

@@ -17,15 +17,18 @@ template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>>
     Sizes const sizes = replaced(x->sizes, x->rank() - 1, weight.size(0));
     if (bias) check_broadcasts_to(name, bias->sizes, sizes);
     bool const joins = bias && bias->sizes == Sizes{weight.size(0)} && x->numel > 0;
-    Handle const result = Kernels<CPU>::allocate(f32, sizes, CPU);
-    if (x->numel == 0) Kernels<CPU>::fill_contiguous(result, ElementBytes{});
-    else if (result->numel > 0) multiply(result, dense<S>(x), weight, joins ? dense<S>(bias) : Handle{});
-    if (!bias || joins) return converted<S, f32, CPU>(result);
-    return finish_over<S, CPU>(result, load<f32>(result) + load<S>(bias));
+    Handle const result = Kernels<host_of<B>>::allocate(f32, sizes, CPU);
+    if (x->numel == 0) Kernels<host_of<B>>::fill_contiguous(result, ElementBytes{});
+    else if (result->numel > 0)
+      multiply(result, dense<S, host_of<B>>(x), weight, joins ? dense<S, host_of<B>>(bias) : Handle{});
+    if (!bias || joins) return converted<S, f32, host_of<B>>(result);
+    return finish_over<S, host_of<B>>(result, load<f32>(result) + load<S>(bias));
   }
 
  private:
-  template <ScalarType S> static Handle dense(Handle const& x) { return contiguous<CPU>(converted<f32, S, CPU>(x)); }
+  template <ScalarType S, Backend B> static Handle dense(Handle const& x) {
+    return contiguous<B>(converted<f32, S, B>(x));
+  }
 
   static void multiply(Handle const& to, Handle const& x, Quantized<Q> const& weight, Handle const& bias) {
     BlockMultiplier<Q>::run({to->as<float>(), x->as<float>(), bias ? bias->as<float>() : nullptr,

@@ -7,9 +7,11 @@ namespace tenet {
 
 /// A CPU tensor whose last dim is stored in blocks of 32 values, as in a GGUF file.
 template <Quantization Q> class Quantized {
+  using Bytes = detail::Dependent<Quantized, Tensor<u8>>;
+
  public:
   /// Shares bytes whose last dim holds whole blocks, or copies them if they are not contiguous.
-  TENET_TAGGED explicit Quantized(Tensor<u8> const& blocks) : blocks_{blocks.contiguous()} {
+  TENET_TAGGED explicit Quantized(Tensor<u8> const& blocks) : blocks_{Bytes{blocks}.contiguous()} {
     if (blocks.dim() == 0 || blocks.size(-1) % detail::block_bytes<Q> != 0)
       detail::fail<ShapeError>("Quantized", {"the last dim of the shape ", blocks.sizes(),
                                              " must hold whole blocks of ", detail::block_bytes<Q>, " bytes"});
