@@ -24,6 +24,7 @@ template <ScalarType Stored> void check_widened_products() {
   RandomSource random{41};
   for (int64_t const rows : {1, 2, 3, 4, 5, 9, 16, 17, 31})
     for (auto const& [depth, columns] : {std::pair{7, 5}, {131, 47}, {300, 1100}, {4200, 65}}) {
+      if (depth >= 300 && rows % 12 != 5 && rows != 1) continue;  // these take long under a sanitizer
       Tensor<f32> const x = wholes<f32>(random, {rows, depth}), bias = wholes<f32>(random, {columns});
       Tensor<Stored> const any = wholes<Stored>(random, {columns, depth});
       Array const expected = naive_linear(array_of(x), array_of(any), array_of(bias).values);

@@ -79,7 +79,7 @@ template <Quantization Q, bool Vnni> class BlockKernels {
       float const largest = values.largest(), scale = largest / 127 + (largest - largest);
       std::int32_t const sum =
           values.store_codes(to.halves[0] + 16 * place, to.halves[1] + 16 * place, scale, BlockValues::HalvesAway{});
-      lane::Vec<std::int32_t, 4>{lane::Raw<std::int32_t, 4>{-Dots::lift * sum}}.store(to.mends + 4 * place);
+      (lane::Vec<std::int32_t, 4>{lane::Raw<std::int32_t, 4>{sum}} * -Dots::lift).store(to.mends + 4 * place);
       lane::Vec<float, 4>{scale}.store(to.scales + 4 * place);
     }
   }
