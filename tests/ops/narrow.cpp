@@ -53,7 +53,7 @@ template <Quantization Q> void check_block_products() {
       CAPTURE(Q == q8_0, rows, blocks, columns);
       Quantized<Q> const weight = any_blocks<Q>(random, columns, blocks);
       // With 127 in each block, 8 bits hold these exactly.
-      Tensor<f32> const x = wholes<f32>(random, {rows, blocks * 32}, -127, 127).clone(),
+      Tensor<f32> const x = wholes<f32>(random, {rows, int64_t{blocks} * 32}, -127, 127).clone(),
                         bias = wholes<f32>(random, {columns});
       x.reshape({-1, 32}).select(1, rows) = 127;
       x.reshape({-1, 32})[0] *= -2;

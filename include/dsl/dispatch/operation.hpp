@@ -35,6 +35,7 @@ template <ScalarType S> struct HandleOf {
 template <class Operand, ScalarType S> inline constexpr ScalarType stored_dtype = S;
 template <ScalarType From, ScalarType S> inline constexpr ScalarType stored_dtype<HandleOf<From>, S> = From;
 inline Handle const& as_stored_handle(Handle const& operand) { return operand; }
+void as_stored_handle(Handle&& temporary) = delete;
 template <ScalarType S> Handle const& as_stored_handle(HandleOf<S> const& operand) { return operand.handle; }
 
 inline namespace TENET_TARGET {

@@ -94,8 +94,10 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
   }
 
   static void read_dtype(Entry& entry, std::string const& code) {
-    for (std::size_t row = 0; row < dtype_count; ++row)
-      if (type_code(entry.dtype = static_cast<ScalarType>(row)) == code) return;
+    for (std::size_t row = 0; row < dtype_count; ++row) {
+      entry.dtype = static_cast<ScalarType>(row);
+      if (type_code(entry.dtype) == code) return;
+    }
     entry.dtype = u8;
     for (Float8 const& format : float8_formats)
       if (format.code == code) entry.float8 = &format;

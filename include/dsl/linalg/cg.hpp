@@ -141,7 +141,7 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
   }
   auto const f = as_operator(a);
   Sizes const dims = is_matrix ? Sizes{-1} : Sizes{};
-  auto const found = iterated(f, sides, first, dims, options);
+  auto found = iterated(f, sides, first, dims, options);
   if constexpr (RecordedKind<C> || RecordedKind<decltype(f(sides))>) {
     // The solution moves as the inverse does with its residual, so no step is recorded.
     linalg::CgOptions const relative{.rtol = options.rtol, .maxiter = found.converged ? std::nullopt : options.maxiter};

@@ -61,8 +61,10 @@ void derive(Slogdet, auto& tape, auto const& a) {
   tape.flow(
       a,
       []<class T>(auto const& grads, T const& in, [[maybe_unused]] T const& sign) {
-        T factor = grads[1];
-        if constexpr (T::is_complex()) factor = make_complex(real(factor), imag(grads[0] * sign));
+        T const factor = [&]() -> T {
+          if constexpr (T::is_complex()) return make_complex(real(grads[1]), imag(grads[0] * sign));
+          else return grads[1];
+        }();
         return Inverse{}(in).mT() * factor.reshape(joined(factor.sizes(), {1, 1}));
       },
       a, tape.result);

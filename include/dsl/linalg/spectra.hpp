@@ -68,7 +68,7 @@ template <class Op> struct FromTriangle : Composed<FromTriangle<Op>> {
   static auto named(auto const& values, auto const& vectors) { return Eigh::named(values, vectors); }
 
   template <class T> auto compose(T const& a, bool upper) const {
-    auto const found = Op{}(upper && a.dim() > 1 ? adjoint(a) : a);
+    auto found = Op{}(upper && a.dim() > 1 ? adjoint(a) : a);
     if constexpr (gives == Gives::fields) return std::tuple{found.eigenvalues, found.eigenvectors};
     else return found;
   }
@@ -88,7 +88,7 @@ template <OneOf<Eig, Eigvals> Op, ScalarType S> auto solved_on_host(Op /*op*/, T
   constexpr bool has_vectors = std::is_same_v<Op, Eig>;
   ByColumns<S> const a{Op::name, given, true};
   a.check_finite(Op::name);
-  auto const values = empty<complex_dtype(S)>(joined(a.batch, {a.rows}));
+  auto values = empty<complex_dtype(S)>(joined(a.batch, {a.rows}));
   ByColumns<complex_dtype(S)> const vectors{Op::name, a.batch, a.rows, has_vectors ? a.rows : 0};
   a.run(Op::name, unconverged, [&](int64_t i) {
     return LapackFor<S>::general_eigen(a.rows, a[i], values.data() + i * a.rows, has_vectors ? vectors[i] : nullptr);

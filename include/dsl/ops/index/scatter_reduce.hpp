@@ -83,7 +83,7 @@ struct ScatterReduce : Composed<ScatterReduce> {
     if (how == Merging::Value::prod) return merged(ProductFold{});
     if (how == Merging::Value::amax) return merged(MaxFold{});
     if (how == Merging::Value::amin) return merged(MinFold{});
-    T const totals = scatter_add(start(SumFold{}), dim, index, source);
+    T totals = scatter_add(start(SumFold{}), dim, index, source);
     if (how == Merging::Value::sum) return totals;
     auto const counts =
         clamp(index.new_full(x.sizes(), include_self ? 1 : 0).scatter_add_(dim, index, ones_like(index)), 1);
