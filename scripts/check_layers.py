@@ -19,6 +19,7 @@ LEVELS = [
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
     ["dsl/autograd", "dsl/linalg", "dsl/fft", "dsl/quantized"],
     ["dsl/io"],
+    ["dsl/modules"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],
     ["compiled"],

@@ -2,9 +2,12 @@
 #pragma once
 #include "../backends/cpu/kernels.hpp"
 #include "../dsl/ops/nn/attention.hpp"
+#include "../dsl/ops/nn/channel_norms.hpp"
+#include "../dsl/ops/nn/convolution.hpp"
+#include "../dsl/ops/nn/dropout.hpp"
 #include "../dsl/ops/nn/losses.hpp"
 #include "../dsl/ops/nn/norms.hpp"
-#include "../dsl/ops/nn/windows.hpp"
+#include "../dsl/ops/nn/pooling.hpp"
 
 #ifdef TENET_LINKS_DRIVERS
 namespace tenet::detail::inline TENET_TARGET {
@@ -14,7 +17,8 @@ namespace tenet::detail::inline TENET_TARGET {
                                                                   AttentionOptions const&);                            \
   TENET_INSTANCE Handle CrossEntropy::against<S, CPU>(Handle const&, Handle const&, Handle const&,                     \
                                                       CrossEntropyOptions const&);                                     \
-  TENET_INSTANCE Handle Conv2d::run<S, CPU>(Handle const&, Handle const&, Handle const&, Conv2dOptions const&) const;  \
+  TENET_INSTANCE Handle convolved<S, CPU>(ConvPlan const&, bool, Handle const&, Handle const&, Handle const&);         \
+  TENET_INSTANCE Handle resampled<S, CPU>(Handle, std::vector<Shares> const&);                                         \
   TENET_INSTANCE HandleOf<S> MaxPool2d::run<S, CPU>(Handle const&, HeightWidth, MaxPool2dOptions const&) const;        \
   TENET_INSTANCE HandleOf<S> AvgPool2d::run<S, CPU>(Handle const&, HeightWidth, AvgPool2dOptions const&) const;        \
   TENET_INSTANCE void cpu::run_rows<S>(NormRow<true> const&, Rows const&);                                             \
@@ -22,6 +26,10 @@ namespace tenet::detail::inline TENET_TARGET {
 TENET_FLOATING(f32)
 TENET_FLOATING(f64)
 #undef TENET_FLOATING
+TENET_INSTANCE Handle drawn_kept<CPU>(Layout const&, double, Generator&);
+TENET_INSTANCE Handle moments_of<f32, CPU>(Handle const&, ChannelSets const&);
+TENET_INSTANCE Handle NormaliseChannels::run<f32, CPU>(Handle const&, Handle const&, Handle const&, Handle const&,
+                                                       ChannelSets const&) const;
 
 }  // namespace tenet::detail::inline TENET_TARGET
 #endif

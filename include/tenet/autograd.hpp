@@ -4,6 +4,7 @@
 #include "nn.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
+#include "../dsl/autograd/clipping.hpp"
 #include "../dsl/autograd/custom.hpp"
 #include "../dsl/autograd/fused.hpp"
 #include "../dsl/autograd/optimizers.hpp"

@@ -6,71 +6,26 @@
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
-template <ScalarType S, ScalarType Cache> class AttentionWorker {
- public:
-  static constexpr int64_t query_block = 96, key_block = 256;
-
-  AttentionWorker(Layout const& to, Attention const& job)
-      : to_{to},
-        job_{job},
-        keys_{job.key->sizes[to.rank() - 2]},
-        features_{job.key->sizes.back()},
-        outputs_{to.sizes.back()},
-        pitch_{round_up(smaller(keys_, key_block), V::lanes)},
-        gemm_{larger(features_, pitch_), larger(pitch_, outputs_)},
-        scores_{smaller(to.sizes[to.rank() - 2], query_block) * pitch_} {}
-
-  void attend(int64_t head, int64_t first, int64_t rows) {
-    Matrix<T> const out = matrix_at<T>(to_, head).from(first, 0), scores{scores_.data(), pitch_, 1};
-    Matrix<T> const queries = matrix_at<T>(*job_.query, head).from(first, 0);
-    std::memset(out.start, 0, to_size(rows * outputs_) * sizeof(T));
-    for (int64_t row = 0; row < rows; ++row) states_[row] = {-lane::infinity<T>, 0};
-    int64_t const seen = job_.causal ? clamped(first + rows + job_.causal_offset, 0, keys_) : keys_;
-    for (int64_t key = 0; key < seen; key += key_block) {
-      int64_t const count = smaller(key_block, seen - key);
-      if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
-      Factor<S> const keys = cached(*job_.key, head).from(key, 0), values = cached(*job_.value, head).from(key, 0);
-      // A few queries, as in decoding, do not repay packing the keys.
-      bool const streams = rows <= 8 && features_ >= V::lanes && queries.column_stride == 1 &&
-                           keys.column_stride == 1 && values.column_stride == 1;
-      if (streams) Loops::dots(scores, queries, keys.transposed(), rows, features_, count);
-      else gemm_(scores, factor<S>(queries), keys.transposed(), rows, features_, count, {});
-      for (int64_t row = 0; row < rows; ++row) {
-        T* const line = scores.from(row, 0).start;
-        scale_and_mask(line, head, first + row, key, count);
-        rescale(out.from(row, 0).start, exponentiate(line, count, states_[row]));
-      }
-      if (streams) Loops::add_rows(out, scores, values, rows, count, outputs_);
-      else gemm_(out, factor<S>(scores), values, rows, count, outputs_, {.adds = true});
-    }
-    for (int64_t row = 0; row < rows; ++row)
-      rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
-  }
-
- private:
+/// The steps from one query's scores for some keys to its weights.
+template <ScalarType S> struct ScoreLine {
   using T = element_t<S>;
   using V = Full<S>;
-  using Loops = StreamedLoops<S, Cache>;
   struct State {
-    T top, total;
+    T top = -lane::infinity<T>, total = 0;
   };
 
-  static Factor<S> cached(Layout const& stack, int64_t head) {
-    return factor<S, Cache>(matrix_at<element_t<Cache>>(stack, head));
-  }
-
   /// Also fills the line's last vector up with scores that count for nothing.
-  void scale_and_mask(T* line, int64_t head, int64_t query, int64_t key, int64_t count) const {
-    int64_t const visible = job_.causal ? clamped(query + job_.causal_offset + 1 - key, 0, count) : count;
-    V const scale = job_.scale;
+  static void scale_and_mask(Attention const& job, T* line, int64_t head, int64_t query, int64_t key, int64_t count) {
+    int64_t const visible = job.causal ? clamped(query + job.causal_offset + 1 - key, 0, count) : count;
+    V const scale = job.scale;
     for (int64_t i = 0; i < count; i += V::lanes)
       blend(first_lanes<V::lanes>(clamped(visible - i, 0, V::lanes)), V::load(line + i) * scale, V{-lane::infinity<T>})
           .store(line + i);
-    if (job_.mask && job_.mask->dtype == boolean) {
-      Matrix<bool> const keep = matrix_at<bool>(*job_.mask, head).from(query, key);
+    if (job.mask && job.mask->dtype == boolean) {
+      Matrix<bool> const keep = matrix_at<bool>(*job.mask, head).from(query, key);
       for (int64_t i = 0; i < visible; ++i) line[i] = keep.start[i * keep.column_stride] ? line[i] : -lane::infinity<T>;
-    } else if (job_.mask) {
-      Matrix<T> const added = matrix_at<T>(*job_.mask, head).from(query, key);
+    } else if (job.mask) {
+      Matrix<T> const added = matrix_at<T>(*job.mask, head).from(query, key);
       for (int64_t i = 0; i < visible; ++i) line[i] += added.start[i * added.column_stride];
     }
   }
@@ -90,6 +45,58 @@ template <ScalarType S, ScalarType Cache> class AttentionWorker {
     state = {top, state.total * shrink + across_lanes(Partial<SumFold, S, V::lanes>{total, {}}).value[0]};
     return shrink;
   }
+};
+
+template <ScalarType S, ScalarType Cache> class AttentionWorker {
+ public:
+  static constexpr int64_t query_block = 96, key_block = 256;
+
+  AttentionWorker(Layout const& to, Attention const& job)
+      : to_{to},
+        job_{job},
+        keys_{job.key->sizes[to.rank() - 2]},
+        features_{job.key->sizes.back()},
+        outputs_{to.sizes.back()},
+        pitch_{round_up(smaller(keys_, key_block), V::lanes)},
+        gemm_{larger(features_, pitch_), larger(pitch_, outputs_)},
+        scores_{smaller(to.sizes[to.rank() - 2], query_block) * pitch_} {}
+
+  void attend(int64_t head, int64_t first, int64_t rows) {
+    Matrix<T> const out = matrix_at<T>(to_, head).from(first, 0), scores{scores_.data(), pitch_, 1};
+    Matrix<T> const queries = matrix_at<T>(*job_.query, head).from(first, 0);
+    std::memset(out.start, 0, to_size(rows * outputs_) * sizeof(T));
+    for (int64_t row = 0; row < rows; ++row) states_[row] = {};
+    int64_t const seen = job_.causal ? clamped(first + rows + job_.causal_offset, 0, keys_) : keys_;
+    for (int64_t key = 0; key < seen; key += key_block) {
+      int64_t const count = smaller(key_block, seen - key);
+      if (features_ == 0) std::memset(scores.start, 0, to_size(rows * pitch_) * sizeof(T));
+      Factor<S> const keys = cached(*job_.key, head).from(key, 0), values = cached(*job_.value, head).from(key, 0);
+      // A few queries, as in decoding, do not repay packing the keys.
+      bool const streams = rows <= 8 && features_ >= V::lanes && queries.column_stride == 1 &&
+                           keys.column_stride == 1 && values.column_stride == 1;
+      if (streams) Loops::dots(scores, queries, keys.transposed(), rows, features_, count);
+      else gemm_(scores, factor<S>(queries), keys.transposed(), rows, features_, count, {});
+      for (int64_t row = 0; row < rows; ++row) {
+        T* const line = scores.from(row, 0).start;
+        Scores::scale_and_mask(job_, line, head, first + row, key, count);
+        rescale(out.from(row, 0).start, Scores::exponentiate(line, count, states_[row]));
+      }
+      if (streams) Loops::add_rows(out, scores, values, rows, count, outputs_);
+      else gemm_(out, factor<S>(scores), values, rows, count, outputs_, {.adds = true});
+    }
+    for (int64_t row = 0; row < rows; ++row)
+      rescale(out.from(row, 0).start, states_[row].total == 0 ? 0 : 1 / states_[row].total);
+  }
+
+ private:
+  using T = element_t<S>;
+  using V = Full<S>;
+  using Loops = StreamedLoops<S, Cache>;
+  using Scores = ScoreLine<S>;
+
+  static Factor<S> cached(Layout const& stack, int64_t head) {
+    return factor<S, Cache>(matrix_at<element_t<Cache>>(stack, head));
+  }
 
   void rescale(T* out, T factor) const {
     int64_t i = 0;
@@ -102,7 +109,7 @@ template <ScalarType S, ScalarType Cache> class AttentionWorker {
   int64_t keys_, features_, outputs_, pitch_;
   Gemm<S> gemm_;
   Scratch<T> scores_;
-  State states_[query_block]{};
+  typename Scores::State states_[query_block]{};
 };
 
 template <ScalarType S, ScalarType Cache> void attend(Layout const& to, Attention const& job) {

@@ -3,8 +3,8 @@
 #pragma once
 #include <numeric>
 
-#include "matrices.hpp"
 #include "memory.hpp"
+#include "microkernel.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
@@ -14,10 +14,8 @@ template <ScalarType S> class Gemm {
  public:
   using T = element_t<S>;
   using V = Full<S>;
-  // The tile of sums, a row of the right operand and an element of the left fill the registers.
-  static constexpr int tile_rows = V::is_complex ? 2 : 6,
-                       tile_vectors = V::lanes == 1 || TENET_REGISTER_BYTES == 64 ? 4 : 2;
-  static constexpr int64_t lanes = V::lanes, tile_columns = tile_vectors * lanes;
+  using Tile = Microkernel<S>;
+  static constexpr int64_t lanes = V::lanes, tile_rows = Tile::tile_rows, tile_columns = Tile::tile_columns;
   // A packed block of the right operand stays in the second-level cache.
   static constexpr int64_t block_depth = 256, block_columns = round_up(1024 / bytes_of<T>, tile_columns);
 
@@ -46,15 +44,13 @@ template <ScalarType S> class Gemm {
   }
 
  private:
-  template <class Operand> struct Product {
+  struct Block {
     Matrix<T> c;
-    Operand a, b;
+    Factor<S> a, b;
     int64_t depth, rows, columns;
     bool adds;
     int64_t const* offsets;
   };
-  using Block = Product<Factor<S>>;
-  using Task = Product<Matrix<T>>;
 
   void block(Block const& all, T const* bias) const {
     // Packing pays only if the block is used again, and does not already lie close together.
@@ -75,23 +71,12 @@ template <ScalarType S> class Gemm {
         left = dense.from(row % band_rows, 0);
       }
       for (int64_t column = 0; column < all.columns;) {
-        int64_t const vectors = ceil_div(all.columns - column, lanes),
-                      width = (vectors >= tile_vectors ? tile_vectors : smaller(vectors, 2)) * lanes,
-                      within = column % tile_columns;
+        int64_t const width = Tile::next_width(all.columns - column), within = column % tile_columns;
         Matrix<T> const right =
             column < in_place ? all.b.from(0, column).stored()
                               : Matrix<T>{packed_.data() + (column - within) * all.depth + within, tile_columns, 1};
-        Task const task{all.c.from(row, column),
-                        left,
-                        right,
-                        all.depth,
-                        smaller(tile_rows, all.rows - row),
-                        smaller(width, all.columns - column),
-                        all.adds,
-                        all.offsets};
-        if (task.rows > tile_rows / 2) tile_of_width<tile_rows>(task);
-        else if (task.rows > 1) tile_of_width<tile_rows / 2>(task);
-        else tile_of_width<1>(task);
+        Tile::run({all.c.from(row, column), left, right, all.depth, smaller(tile_rows, all.rows - row),
+                   smaller(width, all.columns - column), all.adds, all.offsets});
         column += width;
       }
       if (bias != nullptr) add_to_rows<S>(all.c.from(row, 0), bias, smaller(tile_rows, all.rows - row), all.columns);
@@ -116,65 +101,6 @@ template <ScalarType S> class Gemm {
       for (int64_t k = 0; k < all.depth && width % lanes != 0; ++k)
         V{0}.store(panel.from(k, width / lanes * lanes).start);
       all.b.from(0, column).copy_to(panel, all.depth, width);
-    }
-  }
-
-  template <int Rows, int Vectors = tile_vectors> TENET_INLINE static void tile_of_width(Task const& task) {
-    if constexpr (Vectors > 1)
-      if (task.columns <= Vectors / 2 * lanes) return tile_of_width<Rows, Vectors / 2>(task);
-    tile<Rows, Vectors>(task);
-  }
-
-  /// The microkernel. Rows beyond the task's repeat its last one, and are not stored.
-  template <int Rows, int Vectors> TENET_NOINLINE static void tile(Task const& task) {
-    constexpr int64_t width = Vectors * lanes;
-    V sums[std::size_t{Rows}][std::size_t{Vectors}];
-    T const* left[std::size_t{Rows}];
-    TENET_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      left[i] = task.a.start + smaller(i, task.rows - 1) * task.a.row_stride;
-      TENET_UNROLL
-      for (int j = 0; j < Vectors; ++j) {
-        __builtin_prefetch(task.c.start + i * task.c.row_stride + j * lanes, 1);
-        sums[i][j] = 0;
-      }
-    }
-    T const* const first = task.b.start;
-    int64_t const* const offsets = task.offsets;
-    int64_t const depth = task.depth, step = task.b.row_stride;
-    for (int64_t k = 0; k < depth; ++k) {
-      T const* const right = first + (offsets != nullptr ? offsets[k] : k * step);
-      V row[std::size_t{Vectors}];
-      TENET_UNROLL
-      for (int j = 0; j < Vectors; ++j) row[j] = V::load(right + j * lanes);
-      TENET_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        V const factor = splat<V>(left[i][k]);
-        TENET_UNROLL
-        for (int j = 0; j < Vectors; ++j) sums[i][j] = multiply_add(factor, row[j], sums[i][j]);
-      }
-    }
-
-    bool const is_whole = task.rows == Rows && task.columns == width, adds = is_whole && task.adds;
-    T spill[std::size_t{Rows * tile_columns}];
-    Matrix<T> const out = is_whole ? task.c : Matrix<T>{spill, tile_columns, 1};
-    TENET_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      TENET_UNROLL
-      for (int j = 0; j < Vectors; ++j) {
-        T* const to = out.start + i * out.row_stride + j * lanes;
-        (adds ? sums[i][j] + V::load(to) : sums[i][j]).store(to);
-      }
-    }
-    if (!is_whole) store_edge(task, spill);
-  }
-
-  TENET_NOINLINE static void store_edge(Task const& task, T const* sums) {
-    for (int64_t i = 0; i < task.rows; ++i) {
-      T* const to = task.c.start + i * task.c.row_stride;
-      T const* const from = sums + i * tile_columns;
-      if (task.adds) add_to_rows<S>({to, 0, 1}, from, 1, task.columns);
-      else std::memcpy(static_cast<void*>(to), from, to_size(task.columns) * sizeof(T));
     }
   }
 

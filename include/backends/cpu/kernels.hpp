@@ -1,17 +1,22 @@
 // The CPU backend: it picks the loops for an expression or a dtype, and hands them to a driver.
 #pragma once
 
-#include "attention.hpp"
-#include "conv.hpp"
+#include "attention_gradients.hpp"
 #include "convert.hpp"
+#include "group_norm.hpp"
 #include "indexing.hpp"
 #include "matmul.hpp"
+#include "mix.hpp"
+#include "norm_gradients.hpp"
+#include "packed_product.hpp"
 #include "reduce.hpp"
 #include "rows.hpp"
 #include "scan.hpp"
 #include "select.hpp"
 #include "sort.hpp"
 #include "sparse_matmul.hpp"
+#include "windows/conv.hpp"
+#include "windows/max_pool.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -37,6 +42,13 @@ struct Kernels<B> {
     cpu::map({&cpu::map_tile<Node>, &node, cpu::movers_of<Node>.data(), cpu::lanes_for(Node::widest),
               cpu::cost_of<Node> + Load<Node::dtype>::widest},
              leaves, *to);
+  }
+
+  template <std::size_t More, class Node> static void map_several(Node const& node, Leaves leaves, Handle const& to) {
+    if (to->numel == 0) return;
+    cpu::map_by_tiles({&cpu::map_several_tile<Node, More>, &node, cpu::movers_of_several<Node, More>.data(),
+                       cpu::lanes_for(Node::widest), cpu::cost_of<Node> + int{1 + More} * Node::widest, More},
+                      leaves, *to);
   }
 
   template <class Fold, class Node>
@@ -110,12 +122,46 @@ struct Kernels<B> {
   }
 
   template <ScalarType S>
-  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
-                     int64_t groups) {
-    cpu::convolve<S>(*to, *x, *weight, *bias, window, groups);
+  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias,
+                     Window const& window) {
+    cpu::convolve<S>(*to, *x, *weight, *bias, window);
   }
+  template <ScalarType S>
+  static Handle conv2d_weight_gradient(Handle const& grad, Handle const& x, Window const& window, int64_t groups) {
+    return cpu::weight_gradient<S>(*grad, *x, window, groups);
+  }
+  template <ScalarType S>
+  static void max_pool_gradient(Handle const& to, Handle const& grad, Handle const& x, Window const& window) {
+    cpu::max_pool_gradient<S>(*to, *grad, *x, window);
+  }
+  template <ScalarType S> static void mix(Handle const& to, Handle const& from, Lines lines, Mixture const& by) {
+    cpu::mix<S>(*to, *from, lines, by);
+  }
+
+  template <ScalarType S> static Handle packed(Handle const& b) { return cpu::packed_panels<S>(*b); }
+  template <ScalarType S>
+  static void multiply_packed(Handle const& to, Handle const& a, Handle const& panels, bool adds) {
+    cpu::multiply_packed<S>(*to, *a, *panels, adds);
+  }
+
   template <ScalarType S, ScalarType Cache> static void attention(Handle const& to, Attention const& job) {
     cpu::attend<S, Cache>(*to, job);
+  }
+  template <ScalarType S>
+  static AttentionGradients attention_gradients(Attention const& job, Handle const& grad, bool of_mask) {
+    return cpu::attention_gradients<S>(job, *grad, of_mask);
+  }
+  template <ScalarType S, class Measure> static void norm_gradients(Measure const& measure, NormGradients const& job) {
+    cpu::norm_gradients<S>(measure, job);
+  }
+  template <ScalarType S, class Measure>
+  static void normalise_groups(Measure const& measure, Groups const& job, Handle const& to, Handle const& bias) {
+    cpu::normalise_groups<S>(measure, job, *to, bias);
+  }
+  template <ScalarType S, class Measure>
+  static void group_gradients(Measure const& measure, Groups const& job, Handle const& grad, Handle const& of_input,
+                              Handle const& of_factors) {
+    cpu::group_gradients<S>(measure, job, *grad, of_input, *of_factors);
   }
 };
 

@@ -23,12 +23,41 @@ template <class Node> void map_tile(void const* erased, TileStreams const& tile)
   }
 }
 
+/// The streams of the `More` results after the first follow those of the leaves.
+template <class Node, std::size_t More> void map_several_tile(void const* erased, TileStreams const& tile) {
+  constexpr int n = lanes_for(Node::widest);
+  Node const node = *static_cast<Node const*>(erased);
+  int64_t const end = tile.vectors * n;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    StreamReader<Node::leaves, n> reader{tile.streams + 1, row};
+    element_t<Node::dtype>* out[1 + More];
+    TENET_UNROLL
+    for (std::size_t k = 0; k <= More; ++k) {
+      Stream const& stream = tile.streams[k == 0 ? 0 : Node::leaves + k];
+      out[k] = reinterpret_cast<element_t<Node::dtype>*>(stream.start + row * stream.row_stride);
+    }
+    for (int64_t i = 0; i < end; i += n, reader.advance()) {
+      auto const values = node.slots.template feed<0>(node.op, reader);
+      TENET_UNROLL
+      for (std::size_t k = 0; k <= More; ++k) values.at[k].store(out[k] + i);
+    }
+  }
+}
+
+template <class Node, std::size_t More>
+inline constexpr auto movers_of_several = [] {
+  std::array<Mover, 1 + Node::leaves + More> movers{};
+  for (std::size_t k = 0; k < movers.size(); ++k) movers[k] = movers_of<Node>[k <= Node::leaves ? k : 0];
+  return movers;
+}();
+
 struct MapKernel {
   void (*run)(void const* node, TileStreams const& tile);
   void const* node;
   Mover const* movers;
   int64_t lanes;
   int64_t cost;  // of one element, in the unit of `work_per_thread`
+  int64_t more_results = 0;
 };
 
 /// Roughly what a node costs for each element, as the bytes that could be moved in that time.
@@ -90,7 +119,7 @@ TENET_DRIVER void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout co
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
   bool const is_large = outgrows_cache(nest, tiling, to);
   parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
-    TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands()};
+    TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands(), kernel.more_results};
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
       TileStreams body = buffers.body(tile);

@@ -125,7 +125,8 @@ inline Reach reach_of(LoopNest const& nest, int64_t column, int64_t operand) {
   return dense ? Reach::dense : repeated ? Reach::repeated : Reach::scattered;
 }
 
-/// One thread's buffers, for the operands from `first` to before `last`. Operand 0 is written, and the others read.
+/// One thread's buffers, for the operands from `first` to before `last`. Operand 0 is written, and so are the last
+/// `more_results`; the others are read.
 class TileBuffers {
  public:
   static constexpr int64_t budget = int64_t{48} * 1024;
@@ -140,8 +141,8 @@ class TileBuffers {
   }
 
   TENET_NOINLINE TileBuffers(LoopNest const& nest, Tiling const& tiling, int64_t lanes, Mover const* movers,
-                             int64_t first, int64_t last)
-      : nest_{nest}, tiling_{tiling}, lanes_{lanes}, first_{first}, movers_{movers} {
+                             int64_t first, int64_t last, int64_t more_results = 0)
+      : nest_{nest}, tiling_{tiling}, lanes_{lanes}, first_{first}, read_end_{last - more_results}, movers_{movers} {
     bool const has_tails =
         tiling.inner * tiling.columns % lanes != 0 || tiling.inner * nest.sizes[tiling.column] % lanes != 0;
     int64_t used = 0;
@@ -149,7 +150,8 @@ class TileBuffers {
       int64_t const pitch = row_bytes(nest, tiling.column, k, tiling.inner * tiling.columns, lanes),
                     tail = used + round_up(pitch * tiling.rows, 64);
       slots_.push_back({reach_of(nest, tiling.column, k), used, tail, pitch, nullptr, 0, 0});
-      if (first == 0 && k > 0 && nest.data[k] == nest.data[0]) in_place_ = true;
+      for (int64_t read = 1; is_written(k) && read < read_end_; ++read)
+        in_place_ = in_place_ || nest.data[read] == nest.data[k];
       used = tail + (has_tails ? round_up(tiling.rows * lanes * nest.itemsizes[k], 64) : 0);
     }
     if (used > 0) buffer_.reserve(used);
@@ -167,7 +169,7 @@ class TileBuffers {
       streams_[i] = slot.reach == Reach::dense ? Stream{source, step, row_stride}
                                                : Stream{at(slot.buffer), step, row_stride == 0 ? 0 : slot.pitch};
       // A broadcast operand is often the same from one tile to the next.
-      if (slot.reach == Reach::dense || k == 0 ||
+      if (slot.reach == Reach::dense || is_written(k) ||
           (source == slot.source && tile.columns <= slot.columns && tile.rows <= slot.rows))
         continue;
       int64_t const rows = row_stride == 0 ? 1 : tile.rows;
@@ -198,7 +200,7 @@ class TileBuffers {
       tails_[i].start += tail_start(tile) * size;
       if (overlaps(tile)) continue;
       tails_[i] = {at(slots_[i].tail), 0, rows == 1 ? 0 : lanes_ * size};
-      if (k == 0) continue;
+      if (is_written(k)) continue;
       Strided const from = row_ends(i, tile), to{tails_[i].start, size, tails_[i].row_stride};
       movers_[k](to, {from.start, 0, from.row_stride}, lanes_, rows);
       movers_[k](to, from, leftover(tile), rows);
@@ -206,14 +208,16 @@ class TileBuffers {
     return {tails_.data(), tile.rows, 1};
   }
 
-  /// Moves what the kernel wrote to buffers into operand 0.
+  /// Moves what the kernel wrote to buffers into its results.
   TENET_NOINLINE void flush(Tile const& tile) {
-    if (leftover(tile) > 0 && !overlaps(tile))
-      movers_[0](row_ends(0, tile), {tails_[0].start, nest_.itemsizes[0], tails_[0].row_stride}, leftover(tile),
-                 tile.rows);
-    if (slots_[0].reach != Reach::dense)
-      exchange(0, at(slots_[0].buffer), nest_.data[0] + tile.offsets[0], slots_[0].pitch, tile.columns, tile.rows,
-               tiling_.column);
+    for (int64_t k = 0; k < slots_.ssize(); k = k == 0 ? read_end_ : k + 1) {
+      if (leftover(tile) > 0 && !overlaps(tile))
+        movers_[k](row_ends(k, tile), {tails_[k].start, nest_.itemsizes[k], tails_[k].row_stride}, leftover(tile),
+                   tile.rows);
+      if (slots_[k].reach != Reach::dense)
+        exchange(k, at(slots_[k].buffer), nest_.data[k] + tile.offsets[k], slots_[k].pitch, tile.columns, tile.rows,
+                 tiling_.column);
+    }
   }
 
  private:
@@ -230,6 +234,7 @@ class TileBuffers {
                ? 0
                : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
   }
+  [[nodiscard]] bool is_written(int64_t k) const { return k == 0 || k >= read_end_; }
   [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
   [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
@@ -251,13 +256,13 @@ class TileBuffers {
     // A tile of several dims has one row, so its second dim can stand in for the rows.
     Strided const dense{buffer, size, dim == 0 ? pitch : inner},
         strided{tensor, nest_.stride(0, k), nest_.stride(1, k)};
-    movers_[k](k == 0 ? strided : dense, k == 0 ? dense : strided, dim == 0 ? count : nest_.sizes[0],
+    movers_[k](is_written(k) ? strided : dense, is_written(k) ? dense : strided, dim == 0 ? count : nest_.sizes[0],
                dim == 0 ? rows : count);
   }
 
   LoopNest const& nest_;
   Tiling tiling_;
-  int64_t lanes_, first_;
+  int64_t lanes_, first_, read_end_;
   bool in_place_ = false;
   Mover const* movers_;
   SmallVector<Slot, 12> slots_;

@@ -288,6 +288,16 @@ template <class T, int N> TENET_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T
   }
 }
 
+TENET_INLINE Vec<std::uint64_t, full_lanes<std::uint64_t>> multiply_low_halves(
+    Vec<std::uint64_t, full_lanes<std::uint64_t>> a, Vec<std::uint64_t, full_lanes<std::uint64_t>> b) {
+#ifdef __SSE2__
+  using Register = Raw<long long, full_lanes<std::uint64_t>>;
+  return bit_cast<decltype(a.raw)>(TENET_X86(mul_epu32)(bit_cast<Register>(a.raw), bit_cast<Register>(b.raw)));
+#else
+  return vmull_u32(vmovn_u64(a.raw), vmovn_u64(b.raw));
+#endif
+}
+
 /// Exchanges each lane with the one `Distance` away, a power of two.
 template <int Distance, class T, int N> TENET_INLINE Vec<T, N> swap_lanes(Vec<T, N> x) {
   x.raw = []<int... At>(auto raw, std::integer_sequence<int, At...>) {

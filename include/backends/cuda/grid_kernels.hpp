@@ -1,8 +1,10 @@
 // The backend's contract, met by kernels on a grid. Nothing here or under grid/ needs the CUDA toolkit.
 #pragma once
-#include "grid/attention.hpp"
+#include "../mixture.hpp"
+#include "grid/attention_gradients.hpp"
 #include "grid/convert.hpp"
 #include "grid/convolution.hpp"
+#include "grid/max_pool.hpp"
 #include "grid/order.hpp"
 #include "grid/picks.hpp"
 #include "grid/pointwise.hpp"
@@ -26,6 +28,10 @@ template <class Gpu> struct GridKernels {
 
   template <class Node> static void map(Node const& node, Leaves leaves, Handle const& to) {
     gpu::map<Gpu>(node, leaves, to);
+  }
+
+  template <std::size_t More, class Node> static void map_several(Node const& node, Leaves leaves, Handle const& to) {
+    gpu::map<Gpu, int{More}>(node, leaves, to);
   }
 
   template <class Fold, class Node>
@@ -69,13 +75,33 @@ template <class Gpu> struct GridKernels {
   }
 
   template <ScalarType S>
-  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
-                     int64_t groups) {
-    gpu::conv2d<Gpu, S>(to, x, weight, bias, window, groups);
+  static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias,
+                     Window const& window) {
+    gpu::conv2d<Gpu, S>(to, x, weight, bias, window);
+  }
+  template <ScalarType S>
+  static Handle conv2d_weight_gradient(Handle const& grad, Handle const& x, Window const& window, int64_t groups) {
+    return gpu::conv2d_weight_gradient<Gpu, S>(grad, x, window, groups);
+  }
+  template <ScalarType S>
+  static void max_pool_gradient(Handle const& to, Handle const& grad, Handle const& x, Window const& window) {
+    gpu::max_pool_gradient<Gpu, S>(to, grad, x, window);
+  }
+  template <ScalarType S> static void mix(Handle const& to, Handle const& from, Lines lines, Mixture const& by) {
+    for_each(to->numel, MixLines<S>::of(*to, *from, lines, by), {to, from, by.starts, by.sources, by.weights});
+  }
+
+  template <ScalarType S> static Handle packed(Handle const& b) { return readable_by_blas<Gpu>(b); }
+  template <ScalarType S> static void multiply_packed(Handle const& to, Handle const& a, Handle const& b, bool adds) {
+    multiply<Gpu>(to, a, b, adds);
   }
 
   template <ScalarType S, ScalarType> static void attention(Handle const& to, Attention const& operands) {
     attend<Gpu, S>(to, operands);
+  }
+  template <ScalarType S>
+  static AttentionGradients attention_gradients(Attention const& operands, Handle const& grad, bool of_mask) {
+    return gpu::attention_gradients<Gpu, S>(operands, grad, of_mask);
   }
 };
 

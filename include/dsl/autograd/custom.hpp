@@ -4,12 +4,6 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
-/// Saves a tensor to give it back under its own type.
-template <class X> struct SavedAsIs : SavedHandle {
-  explicit SavedAsIs(X const& x) : SavedHandle{Access::handle(x)} {}
-  [[nodiscard]] X get(std::string_view operation) const { return Access::adopt<X>(checked(operation)); }
-};
-
 /// A user's gradient as a tensor like the input's, which it must match in shape.
 template <class Record, class G, class X>
 auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& input) {

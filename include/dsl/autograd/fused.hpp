@@ -40,23 +40,41 @@ template <class Op> struct TracedCall {
   }
 };
 
-template <int Argument, class Node, ScalarType... S, std::size_t... At>
-void derive_fused(auto& tape, auto const& input, Lazy<Node> const& body, Dtypes<S...> /*leaves*/,
-                  std::index_sequence<At...> /*places*/) {
-  using Input = Unshaped<decltype(input)>;
-  using Gradient = Tensor<compute_dtype(Input::dtype()), Input::backend()>;
-  if constexpr (!Differentiable<decltype(input)>) {
-  } else if constexpr (!Trace<Node, 1>::template reaches<Argument>) {
-    tape.flow(input, [](auto const& grad) { return grad.new_zeros({}); });
+/// An argument of a fused function on which its result depends.
+template <int Argument, class X> struct Reached {
+  X const& input;
+};
+
+/// A tuple of the argument, if it is Reached. Any other that requires a gradient gets zeros.
+template <int Argument, class Node, class X>
+auto if_reached([[maybe_unused]] auto& tape, [[maybe_unused]] X const& input) {
+  if constexpr (Differentiable<X> && Trace<Node, 1>::template reaches<Argument>) {
+    return std::tuple{Reached<Argument, X>{input}};
   } else {
-    tape.flow(
-        input,
-        [node = body.node](auto const& grad, Tensor<S, Input::backend()> const&... leaves) {
+    tape.flow(input, [](auto const& grad) { return grad.new_zeros({}); });
+    return std::tuple{};
+  }
+}
+
+template <class Record, class Node, ScalarType... S, std::size_t... At, int... Argument, class... X>
+void derive_fused(Record& tape, Lazy<Node> const& body, Dtypes<S...> /*leaves*/, std::index_sequence<At...> /*places*/,
+                  Reached<Argument, X>... reached) {
+  if constexpr (sizeof...(X) > 0) {
+    constexpr Backend B = Record::backend;
+    constexpr ScalarType Real = ((real_dtype(X::dtype()) == f64) || ...) ? f64 : f32,
+                         Common = (X::is_complex() || ...) ? complex_dtype(Real) : Real;
+    tape.flow_jointly(
+        std::tie(reached.input...),
+        [node = body.node](auto const& grad, Tensor<S, B> const&... leaves) {
           auto widest = constant < Node::widest == 8 ? f64 : f32 > (0);
-          return Access::adopt<Gradient>(evaluate<Input::backend()>(combine<Gradient::dtype()>(
-              Pullback<Node, Argument>{node}, std::move(widest), Access::lazy(grad), Access::lazy(leaves)...)));
+          auto const pulled = combine<Common>(Pullback<Node, Common, Argument...>{node}, std::move(widest),
+                                              Access::lazy(grad), Access::lazy(leaves)...);
+          std::array const gradients{((void)Argument, allocate_result<B>(Common, pulled.leaves))...};
+          if constexpr (sizeof...(X) == 1) store<B>(pulled, gradients[0]);
+          else std::apply([&](auto const&... each) { store_several<B>(pulled, each...); }, gradients);
+          return transformed(gradients, [](Handle const& each) { return typed<Common, B>(each); });
         },
-        tape.template as<S>(Access::adopt<Tensor<S, Input::backend()>>(body.leaves[At].handle))...);
+        tape.template as<S>(typed<S, B>(body.leaves[At].handle))...);
   }
 }
 
@@ -87,9 +105,12 @@ auto fused_typed(F& f, std::integer_sequence<int, Argument...> /*numbers*/, X co
     NodePointer node;
     if (process::records_gradients && (count_requiring_grad(inputs) + ...) > 0) {
       node = recorded<Unshaped<Body>>("fused", Access::handle(result), [&](auto& tape) {
-        (derive_fused<Argument>(tape, inputs, lazy, LeafDtypes<Node>{},
-                                std::make_index_sequence<std::size_t{Node::leaves}>{}),
-         ...);
+        std::apply(
+            [&](auto... reached) {
+              derive_fused(tape, lazy, LeafDtypes<Node>{}, std::make_index_sequence<std::size_t{Node::leaves}>{},
+                           reached...);
+            },
+            std::tuple_cat(if_reached<Argument, Node>(tape, inputs)...));
       });
     }
     return Access::adopt<Variable<Bare<decltype(result)>>>(make_state(Access::handle(result), std::move(node)));
@@ -110,7 +131,7 @@ template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F&
 
 namespace tenet::inline TENET_TARGET {
 
-/// Runs a pointwise function of Variables as one kernel, which saves only its inputs for backward.
+/// Runs a pointwise function of Variables as one kernel, and its gradients as another, which needs only its inputs.
 template <ScalarType... Listed, class F, detail::TensorKind... X>
   requires(detail::RecordedKind<X> || ...)
 [[nodiscard]] auto fused(F&& f, X const&... inputs) {

@@ -77,9 +77,13 @@ using NodePointer = std::shared_ptr<GraphNode>;
 class BackwardPass {
  public:
   void send(NodePointer const& node, Handle grad) {
-    auto const [place, is_first] = pending_.try_emplace(-node->order, Pending{node.get(), {}});
-    Handle& total = place->second.grad;
-    total = is_first ? std::move(grad) : node->accumulate(std::move(total), grad);
+    Handle& total = total_for(node);
+    total = total ? node->accumulate(std::move(total), grad) : std::move(grad);
+  }
+
+  /// What has been sent to a node so far. If that is nothing, the caller must put a gradient there.
+  Handle& total_for(NodePointer const& node) {
+    return pending_.try_emplace(-node->order, Pending{node.get(), {}}).first->second.grad;
   }
 
   void run(bool retain_graph) {

@@ -134,44 +134,63 @@ template <class Options> struct Optimized {
   StatePointer leaf;
   void (*step)(VariableState const& leaf, UpdateHistory& history, Options const& options);
   std::shared_ptr<UpdateHistory> history{};
+  std::size_t group = 0;
 
   template <Differentiable X>
   TENET_TAGGED Optimized(X const& parameter)
       : leaf{Access::inside(parameter)}, step{&step_leaf<Unshaped<X>, Options>} {}
 };
 
+/// dsl/modules/optimizer_state.hpp says how an optimizer is stored.
+template <class Optimizer> struct StoredOptimizer {
+  static void save(Optimizer const& /*optimizer*/) { refuse<Fault::needs_modules, Optimizer>(); }
+  static void load(Optimizer& /*optimizer*/, auto const& /*state*/) { refuse<Fault::needs_modules, Optimizer>(); }
+};
+
 template <class Options> class Optimizer {
  public:
-  /// The settings of the next step, which a schedule may change.
+  /// The first group's settings for the next step, which a schedule may change.
   Options options;
 
   /// Takes leaves of any shapes, dtypes and devices in braces, or a range of them.
   TENET_TAGGED explicit Optimizer(std::initializer_list<Optimized<Options>> parameters, Options const& settings = {})
       : options{settings} {
-    add_all(parameters);
+    add_all(parameters, settings, 0);
   }
   template <std::ranges::range R>
   TENET_TAGGED explicit Optimizer(R const& parameters, Options const& settings = {}) : options{settings} {
-    add_all(parameters);
+    add_all(parameters, settings, 0);
   }
 
-  /// Takes on one more leaf.
-  TENET_TAGGED void add(Optimized<Options> parameter) {
-    if (parameter.leaf->root || (parameter.leaf->node && !parameter.leaf->node->is_leaf()))
-      fail<GradError>(UpdateRule<Options>::name,
-                      {"only a leaf can be optimized, not the result or view of an operation"});
-    for (Optimized<Options> const& earlier : parameters_)
-      if (earlier.leaf == parameter.leaf)
-        fail<ValueError>(UpdateRule<Options>::name,
-                         {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
-    parameter.history = std::make_shared<UpdateHistory>();
-    parameters_.push_back(std::move(parameter));
+  /// Takes on one more leaf, in the first group.
+  TENET_TAGGED void add(Optimized<Options> parameter) { add_all(std::array{std::move(parameter)}, options, 0); }
+
+  /// Takes on more leaves, as a group with settings of its own.
+  TENET_TAGGED void add_param_group(std::initializer_list<Optimized<Options>> parameters, Options settings) {
+    add_param_group(std::span{parameters}, settings);
+  }
+  template <std::ranges::range R> TENET_TAGGED void add_param_group(R const& parameters, Options settings) {
+    add_all(parameters, settings, group_count());
+    later_options_.push_back(settings);
+  }
+
+  /// The number of groups; the constructor makes the first.
+  [[nodiscard]] std::size_t group_count() const { return 1 + later_options_.size(); }
+
+  /// The settings of a group.
+  [[nodiscard]] Options const& group_options(std::size_t group) const {
+    if (group >= group_count())
+      fail<IndexError>("group_options", {"there is no group ", group, " among ", group_count()});
+    return group == 0 ? options : later_options_[group - 1];
+  }
+  [[nodiscard]] Options& group_options(std::size_t group) {
+    return const_cast<Options&>(std::as_const(*this).group_options(group));
   }
 
   /// Updates each parameter that requires a gradient and has one.
   void step() {
     for (Optimized<Options> const& each : parameters_)
-      if (each.leaf->node) each.step(*each.leaf, *each.history, options);
+      if (each.leaf->node) each.step(*each.leaf, *each.history, group_options(each.group));
   }
 
   /// Starts each parameter's gradient afresh.
@@ -179,13 +198,42 @@ template <class Options> class Optimizer {
     for (Optimized<Options> const& each : parameters_) each.leaf->forget_gradient();
   }
 
+  /// A copy of the settings and of all that the steps have gathered, as a `TensorDict`.
+  template <class Self = Optimizer> [[nodiscard]] TENET_TAGGED auto state_dict() const {
+    return StoredOptimizer<Self>::save(*this);
+  }
+
+  /// Goes on from such a state; one that does not fit changes nothing.
+  template <class Dict> TENET_TAGGED void load_state_dict(Dict const& state) {
+    StoredOptimizer<Dependent<Dict, Optimizer>>::load(*this, state);
+  }
+
  private:
-  TENET_TAGGED void add_all(auto const& parameters) {
-    [[maybe_unused]] UpdateRule<Options> const checked{options, 1};
-    for (auto const& parameter : parameters) add(parameter);
+  friend Access;
+  [[nodiscard]] auto const& inside() const { return parameters_; }
+
+  /// Takes all or none.
+  TENET_TAGGED void add_all(auto const& given, Options const& settings, std::size_t group) {
+    constexpr std::string_view name = UpdateRule<Options>::name;
+    [[maybe_unused]] UpdateRule<Options> const checked{settings, 1};
+    std::vector<Optimized<Options>> more;
+    for (auto const& item : given) {
+      Optimized<Options> parameter = item;
+      if (parameter.leaf->root || (parameter.leaf->node && !parameter.leaf->node->is_leaf()))
+        fail<GradError>(name, {"only a leaf can be optimized, not the result or view of an operation"});
+      for (auto const* const list : {&parameters_, &more})
+        for (Optimized<Options> const& earlier : *list)
+          if (earlier.leaf == parameter.leaf)
+            fail<ValueError>(name, {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
+      parameter.history = std::make_shared<UpdateHistory>();
+      parameter.group = group;
+      more.push_back(std::move(parameter));
+    }
+    parameters_.insert(parameters_.end(), more.begin(), more.end());
   }
 
   std::vector<Optimized<Options>> parameters_;
+  std::vector<Options> later_options_;
 };
 
 }  // namespace detail

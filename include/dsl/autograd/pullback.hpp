@@ -122,8 +122,9 @@ struct LoadedLeaves<N, std::index_sequence<Place...>, V...> : Slot<Place, V>... 
   }
 };
 
-/// The pointwise op that gives one argument's gradient, from that of the result and from the expression's leaves.
-template <class Node, int Argument> struct Pullback {
+/// The pointwise op that gives some arguments' gradients in dtype S, from that of the result and from the expression's
+/// leaves.
+template <class Node, ScalarType S, int... Argument> struct Pullback {
   static constexpr std::string_view name = "fused";
   template <ScalarType...> static constexpr bool may_fail = false;
   Node node;
@@ -131,7 +132,11 @@ template <class Node, int Argument> struct Pullback {
   // The first operand only gives the kernel as few lanes as the widest value within the node allows.
   template <class G, class... V> TENET_LANE auto apply(Unused /*widest*/, G grad, V... leaves) const {
     LoadedLeaves<G::lanes, std::index_sequence_for<V...>, V...> reader{{leaves}...};
-    return Trace<Node, G::lanes>::template of<0>(node, reader).template pull<Argument>(node, grad);
+    auto const trace = Trace<Node, G::lanes>::template of<0>(node, reader);
+    Several<Lanes<S, G::lanes>, sizeof...(Argument)> const all{
+        {convert_lanes<S>(trace.template pull<Argument>(node, grad))...}};
+    if constexpr (sizeof...(Argument) == 1) return all.at[0];
+    else return all;
   }
 };
 

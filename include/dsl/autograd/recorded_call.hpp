@@ -1,7 +1,9 @@
 // The layer of the front door for Variables: it unwraps them, calls the layers below, and records.
 #pragma once
+#include "derivatives/attention.hpp"
+#include "derivatives/losses.hpp"
 #include "derivatives/moves.hpp"
-#include "derivatives/nn.hpp"
+#include "derivatives/norms.hpp"
 #include "derivatives/pointwise.hpp"
 #include "derivatives/products.hpp"
 #include "derivatives/reductions.hpp"

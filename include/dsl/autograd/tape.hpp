@@ -82,6 +82,12 @@ template <ScalarType S, Backend B, class Source> struct Saved : SavedHandle {
   }
 };
 
+/// Saves a tensor to give it back under its own type.
+template <class X> struct SavedAsIs : SavedHandle {
+  explicit SavedAsIs(X const& x) : SavedHandle{Access::handle(x)} {}
+  [[nodiscard]] X get(std::string_view operation) const { return Access::adopt<X>(checked(operation)); }
+};
+
 template <class T> struct SavedList {
   std::vector<T> items;
   void release() {
@@ -184,7 +190,10 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
       add(std::apply([](X const&... each) { return std::tuple{destination(each)...}; }, inputs), f, kept...);
   }
 
-  /// The same for a node whose value has the result's dtype and this layout.
+  /// A flow that sends its gradients by itself.
+  void take(std::unique_ptr<Flow> flow) { flows_.push_back(std::move(flow)); }
+
+  /// As `flow`, for a node whose value has the result's dtype and this layout.
   template <class F> void flow_to(NodePointer const& node, Layout const& value, F const& f) {
     add(std::tuple{Destination<Value>{node, value}}, f);
   }

@@ -21,38 +21,30 @@ class ViewPlace {
     view_.offset = view.numel > 0 ? (view.data - root.data) / itemsize(root.dtype) - low : 0;
   }
 
-  /// The root's gradient, from that of the view.
-  template <ScalarType S, Backend B> [[nodiscard]] Handle spread(Handle grad) const {
-    restride::Draft distinct = view_;
-    for (int64_t d = 0; d < distinct.sizes.ssize(); ++d)
-      if (distinct.strides[d] == 0 && distinct.sizes[d] > 0) distinct.sizes[d] = 1;
-    grad = summed_to<S, B>(grad, distinct.sizes);
-    if (Handle const ordered = in_memory_order(grad, distinct)) return reshaped<B>(ordered, root_.sizes);
+  /// Adds the view's gradient to the root's, which may be absent. Only the first view of a root costs the root's size.
+  template <ScalarType S, Backend B> [[nodiscard]] Handle added_to(Handle total, Handle grad) const;
 
-    Handle const memory = filled<B>(S, {span_}, grad->device, 0), part = distinct.on(memory);
-    if (!overlaps_itself(*part)) {
-      Kernels<B>::copy(part, grad);
-    } else {
-      Handle const positions = distinct.on(counting<B>(span_, grad->device));
-      put_added<S, B>("backward", memory, {memory.view(distinct.sizes, Sizes(distinct.sizes.ssize(), 0)), positions},
-                      grad);
-    }
-    return root_.on(memory);
-  }
-
-  /// The part of the root's gradient that lies under the view.
+  /// The part of the root's gradient that lies under the view, as a copy, so that the rest stays unshared.
   template <Backend B> [[nodiscard]] Handle under_view(Handle const& grad) const {
-    return view_.on(root_is_contiguous_ ? contiguous<B>(grad) : laid_out<B>(grad));
+    return clone<B>(within(lies_as_root(*grad) ? grad : laid_out<B>(grad), view_));
   }
 
   /// The root's gradient, with zeros under the view.
   template <Backend B> [[nodiscard]] Handle beside_view(Handle const& grad) const {
-    Handle const memory = laid_out<B>(grad);
-    Kernels<B>::fill(view_.on(memory), ElementBytes{});
-    return root_.on(memory);
+    Handle result = can_change(grad) ? grad : laid_out<B>(grad);
+    Kernels<B>::fill(within(result, view_), ElementBytes{});
+    return result;
   }
 
  private:
+  [[nodiscard]] bool lies_as_root(Layout const& grad) const {
+    return root_is_contiguous_ ? grad.contiguous : grad.strides == root_.strides;
+  }
+  [[nodiscard]] bool can_change(Handle const& grad) const { return grad.is_unshared() && lies_as_root(*grad); }
+  [[nodiscard]] Handle within(Handle const& grad, restride::Draft const& view) const {
+    return grad.view(view.sizes, view.strides, view.offset - root_.offset);
+  }
+
   /// If the view only reorders the root's elements, its gradient with the dims in the root's order.
   [[nodiscard]] Handle in_memory_order(Handle const& grad, restride::Draft const& view) const {
     if (!root_is_contiguous_ || grad->numel != root_numel_ || view.offset != 0) return {};
@@ -68,9 +60,9 @@ class ViewPlace {
   }
 
   template <Backend B> [[nodiscard]] Handle laid_out(Handle const& grad) const {
-    Handle memory = Kernels<B>::allocate(grad->dtype, {span_}, grad->device);
-    Kernels<B>::copy(root_.on(memory), grad);
-    return memory;
+    Handle result = root_.on(Kernels<B>::allocate(grad->dtype, {span_}, grad->device));
+    Kernels<B>::copy(result, grad);
+    return result;
   }
 
   restride::Draft root_, view_;  // on memory that spans the root
@@ -78,12 +70,53 @@ class ViewPlace {
   bool root_is_contiguous_;
 };
 
+template <ScalarType S, Backend B> Handle ViewPlace::added_to(Handle total, Handle grad) const {
+  restride::Draft distinct = view_;
+  for (int64_t d = 0; d < distinct.sizes.ssize(); ++d)
+    if (distinct.strides[d] == 0 && distinct.sizes[d] > 0) distinct.sizes[d] = 1;
+  grad = summed_to<S, B>(grad, distinct.sizes);
+  if (Handle const ordered = total ? Handle{} : in_memory_order(grad, distinct))
+    return reshaped<B>(ordered, root_.sizes);
+
+  if (!total) total = root_.on(filled<B>(S, {span_}, grad->device, 0));
+  else if (!can_change(total)) total = laid_out<B>(total);
+  Handle const part = within(total, distinct);
+  if (!overlaps_itself(*part)) {
+    store<B>(load<S>(part) + load<S>(grad), part);
+  } else {
+    Handle const memory = total.view({span_}, {1}, -root_.offset),
+                 positions = distinct.on(counting<B>(span_, grad->device));
+    put_added<S, B>("backward", memory, {memory.view(distinct.sizes, Sizes(distinct.sizes.ssize(), 0)), positions},
+                    grad);
+  }
+  return total;
+}
+
+/// From a view to its root or, if Around, from a root past a write to that view, to the root as it was. The latter
+/// may change the gradient, so it is the last flow of its node.
+template <ScalarType S, Backend B, bool Around> class ViewFlow final : public Flow {
+ public:
+  ViewFlow(NodePointer root, ViewPlace place) : root_{std::move(root)}, place_{std::move(place)} {}
+
+  void run(Handle const& grad, BackwardPass& pass) const override {
+    if constexpr (Around) {
+      pass.send(root_, place_.beside_view<B>(grad));
+    } else {
+      Handle& total = pass.total_for(root_);
+      total = place_.added_to<S, B>(std::move(total), grad);
+    }
+  }
+  void release_saved() override {}
+
+ private:
+  NodePointer root_;
+  ViewPlace place_;
+};
+
 template <class X> NodePointer link_to_root(VariableState const& view) {
   return recorded<X>("view", view.value, [&]<class T>(T& tape) {
-    tape.flow_to(
-        view.root->node, *view.root->value, [place = ViewPlace{*view.value, *view.root->value}](auto const& grad) {
-          return Access::adopt<typename T::Value>(place.template spread<T::dtype, T::backend>(Access::handle(grad)));
-        });
+    tape.take(std::make_unique<ViewFlow<T::dtype, T::backend, false>>(view.root->node,
+                                                                      ViewPlace{*view.value, *view.root->value}));
   });
 }
 
@@ -132,9 +165,7 @@ void overwrite(std::string_view operation, Target const& target, Value const& va
     tape.flow(value, [place](auto const& grad) {
       return Access::adopt<typename T::Value>(place.under_view<T::backend>(Access::handle(grad)));
     });
-    tape.flow_to(root.node, *root.value, [place](auto const& grad) {
-      return Access::adopt<typename T::Value>(place.beside_view<T::backend>(Access::handle(grad)));
-    });
+    if (root.node) tape.take(std::make_unique<ViewFlow<T::dtype, T::backend, true>>(root.node, place));
   });
   write();
   root.node = std::move(node);

@@ -58,6 +58,23 @@ inline Lines lines_along(Sizes const& sizes, int64_t dim) {
 /// The geometry of a window that slides over the last two dims; each pair is height, then width.
 struct Window {
   int64_t size[2], stride[2], padding[2], dilation[2], output[2];
+
+  [[nodiscard]] TENET_LANE int64_t taps() const { return size[0] * size[1]; }
+  [[nodiscard]] TENET_LANE int64_t area() const { return output[0] * output[1]; }
+  /// The pixel that an element of the window meets at an output.
+  [[nodiscard]] TENET_LANE int64_t pixel(int axis, int64_t position, int64_t tap) const {
+    return position * stride[axis] + tap * dilation[axis] - padding[axis];
+  }
+  /// How many pixels so many neighbouring outputs span.
+  [[nodiscard]] TENET_LANE int64_t span(int axis, int64_t outputs) const {
+    return (outputs - 1) * stride[axis] + (size[axis] - 1) * dilation[axis] + 1;
+  }
+};
+
+/// A linear map of lines: element i of a result sums `weights[e] * line[sources[e]]` for e in [starts[i], starts[i +
+/// 1]).
+struct Mixture {
+  Handle starts, sources, weights;
 };
 
 /// Attention over [batch..., rows, features]; all four tensors have the same batch dims.
@@ -67,6 +84,25 @@ struct Attention {
   double scale = 1;
   bool causal = false;
   int64_t causal_offset = 0;
+};
+
+/// These have an Attention's batch dims, and may have one more in front, which is still to be summed.
+struct AttentionGradients {
+  Handle query, key, value, mask;
+};
+
+/// The gradients of a norm over contiguous rows. The weight may be absent, and so may each of the results.
+struct NormGradients {
+  Handle input, weight, grad;
+  int64_t length;
+  Handle of_input;
+  Handle of_factors;  // [blocks, 2, length]: the weight's and the bias's, summed over each block of rows
+};
+
+/// A contiguous [N, C, ...] in groups of `sharers` planes of this length. The weight may be absent.
+struct Groups {
+  Handle input, weight;
+  int64_t sharers, length;
 };
 
 /// The entries of a coalesced matrix in the form that a product with a vector reads fastest, made on its first use.
@@ -104,6 +140,7 @@ inline namespace TENET_TARGET {
 ///   fill_contiguous(to, element)              the usual case, which compiles much sooner
 ///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
 ///   map(node, leaves, to)                     stores an expression
+///   map_several<More>(node, leaves, to)       stores Several results; the `More` after the first follow the leaves
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
 ///   for_each(count, f, touched)               calls f(i) for each i; f reaches only the `touched` tensors
 ///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
@@ -114,12 +151,19 @@ inline namespace TENET_TARGET {
 ///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
 ///   true_positions(mask)                      the flat positions at which a contiguous mask is true
 ///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
-///   conv2d<S>(to, x, weight, bias, window, groups)
+///   conv2d<S>(to, x, weight, bias, window)    the weight is [groups, filters, channels, H, W], with any strides
+///   conv2d_weight_gradient<S>(grad, x, window, groups)   gives [parts, filters, channels, H, W], still to be summed
+///   max_pool_gradient<S>(to, grad, x, window)
+///   mix<S>(to, from, lines, mixture)          along the middle dim
+///   packed<S>(b), multiply_packed<S>(to, a, packed, adds)   for a matrix b that serves many products
 ///   widens(stored, dtype)                     whether the next two read operands of a narrower dtype where they lie
 ///   matmul<S, Left, Right>(to, a, b, bias)    the bias is absent or, if it `adds_bias`, one dense row
 ///   attention<S, Cache>(to, attention)        the keys and values have dtype Cache
 ///   matmul_dtype(dtype)                       the dtype in which matmul takes operands of this one
 ///   select<Key>(to, keys, ranks)              for the CPU: the places that `argsort` would give at these ranks
+///   attention_gradients<S>(attention, grad, of_mask)
+///   norm_gradients<S>(measure, gradients)     for the CPU; `measure(row)` is the first half of a row program
+///   normalise_groups<S>(...), group_gradients<S>(...)   likewise
 ///   sparse_matmul<S>(product, compressed)     for the CPU; the latter may be null
 ///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
 ///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory

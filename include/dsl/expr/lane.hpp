@@ -127,6 +127,11 @@ template <class To, class From> TENET_LANE Vec<To, 1> convert(Vec<From, 1> x) {
 }
 template <class To, class From> TENET_LANE Vec<To, 1> reinterpret(Vec<From, 1> x) { return bit_cast<To>(x.raw); }
 
+/// The whole product of the low 32 bits of each.
+TENET_LANE Vec<std::uint64_t, 1> multiply_low_halves(Vec<std::uint64_t, 1> a, Vec<std::uint64_t, 1> b) {
+  return (a & 0xFFFFFFFF) * (b & 0xFFFFFFFF);
+}
+
 /// `a * b + c`, rounded once where that is no slower.
 template <class T> TENET_LANE Vec<T, 1> multiply_add(Vec<T, 1> a, Vec<T, 1> b, Vec<T, 1> c) {
 #if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__aarch64__)

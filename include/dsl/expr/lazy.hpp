@@ -1,6 +1,7 @@
 // An expression without its public face: a node and its leaves. Here it is built, computed and stored.
 #pragma once
 #include <array>
+#include <tuple>
 
 #include "../storage/restride.hpp"
 #include "kernels.hpp"
@@ -70,6 +71,14 @@ template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Lea
 template <Backend B, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
   if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, x.leaves[0].handle);
   else Kernels<B>::map(x.node, x.leaves, to);
+}
+
+/// Stores the Several results of an expression's root, in tensors of its dtype and shape.
+template <Backend B, class Node, class... More>
+void store_several(Lazy<Node> const& x, Handle const& first, More const&... more) {
+  auto const operands =
+      std::apply([&](auto const&... leaves) { return std::array{leaves..., Leaf::of(more)...}; }, x.leaves);
+  Kernels<B>::template map_several<sizeof...(More)>(x.node, operands, first);
 }
 
 /// Computes an expression into a new row-major tensor.

@@ -120,6 +120,11 @@ template <class Op, ScalarType S, class... Children> struct Apply {
   }
 };
 
+/// What the op at the root of an expression gives, if one pass is to store several results.
+template <class V, std::size_t Count> struct Several {
+  V at[Count];
+};
+
 template <ScalarType... S> struct Dtypes {
   template <ScalarType... More> Dtypes<S..., More...> operator+(Dtypes<More...> /*more*/) const;
 };

@@ -84,11 +84,15 @@ class Handle {
 
   [[nodiscard]] bool shares_storage(Handle const& other) const noexcept { return record_->root == other.record_->root; }
 
-  /// Whether this is the only way to its storage, and covers all of it.
-  [[nodiscard]] bool is_sole_owner() const noexcept {
-    Record const& root = *record_->root;
+  /// Whether this is the only way to its storage.
+  [[nodiscard]] bool is_unshared() const noexcept {
     return record_->references.load(std::memory_order_acquire) == 1 &&
-           root.references.load(std::memory_order_acquire) == 1 && record_->contiguous && record_->numel == root.numel;
+           record_->root->references.load(std::memory_order_acquire) == 1;
+  }
+
+  /// Whether it also covers all of that, in row-major order.
+  [[nodiscard]] bool is_sole_owner() const noexcept {
+    return is_unshared() && record_->contiguous && record_->numel == record_->root->numel;
   }
 
  private:

@@ -38,6 +38,10 @@ enum class Fault : std::uint8_t {
   not_fusable,
   not_differentiable,
   would_be_dense,
+  // modules
+  no_module,
+  needs_modules,
+  layer_input,
   // Fixed
   fixed_list,
   no_fixed_form,
@@ -118,7 +122,11 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise, and read no Variable but its arguments; compute the rest outside fused()");
   static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a floating or complex dtype can require a gradient; convert with .to<f32>()");
   static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
-  
+
+  static_assert(F != Fault::no_module, "tenet: a module lists only parameters, tensors, modules and containers of these; write a public TENET_MODULE(...) in this type, or leave it out of the list");
+  static_assert(F != Fault::needs_modules, "tenet: an optimizer's state needs <tenet/modules.hpp>; include that");
+  static_assert(F != Fault::layer_input, "tenet: the input's shape does not have the features or channels in this layer's type; change the layer's sizes, or transpose the input");
+
   static_assert(F != Fault::fixed_list, "tenet: the list does not fit the shape of this Fixed; give one element, or one braced row, for each index of its first dim");
   static_assert(F != Fault::no_fixed_form, "tenet: this call has no result of a fixed shape; give dims and sizes as template arguments, as in sum<0>(x), or call it on tensor(x)");
   static_assert(F != Fault::needs_linalg, "tenet: on tensors this operation needs <tenet/linalg.hpp>; include that, and link tenet::linalg");

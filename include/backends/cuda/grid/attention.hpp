@@ -56,26 +56,34 @@ template <class Gpu, ScalarType S> void mask_scores(Handle const& scores, Attent
                                            job.template indexer<3>(Loops::of(nest))});
 }
 
-template <class Gpu, ScalarType S> void attend(Handle const& to, Attention const& attention) {
+/// Calls `f(weights, first)` for blocks of queries. The weights leave out the keys that a whole block cannot see.
+template <class Gpu, ScalarType S, class F> void by_weights(Attention const& attention, F const& f) {
   using restride::narrow;
-  Sizes const batch = part(to->sizes, 0, to->rank() - 2);
-  int64_t const queries = to->sizes[batch.size()], all_keys = attention.key->sizes[batch.size()];
-  bool const has_features = attention.key->sizes.back() > 0;
+  Handle const& query = attention.query;
+  Sizes const batch = part(query->sizes, 0, query->rank() - 2);
+  int64_t const queries = query->sizes[batch.size()], all_keys = attention.key->sizes[batch.size()];
+  bool const has_features = query->sizes.back() > 0;
   Handle const key = has_features ? readable_by_blas<Gpu>(attention.key) : attention.key;
-  Handle const value = readable_by_blas<Gpu>(attention.value);
   int64_t const step = larger(Gpu::scratch_elements / (product(batch) * all_keys), 1);
   for (int64_t first = 0; first < queries; first += step) {
     int64_t const rows = smaller(step, queries - first);
     int64_t const keys = attention.causal ? clamped(first + rows + attention.causal_offset, 1, all_keys) : all_keys;
-    Handle const scores = Gpu::allocate(S, joined(batch, {rows, keys}), to->device);
+    Handle const scores = Gpu::allocate(S, joined(batch, {rows, keys}), query->device);
     if (has_features)
-      multiply<Gpu>(scores, narrow(attention.query, -2, first, rows),
-                    restride::transpose(narrow(key, -2, 0, keys), -2, -1));
+      multiply<Gpu>(scores, narrow(query, -2, first, rows), restride::transpose(narrow(key, -2, 0, keys), -2, -1));
     else fill<Gpu>(scores, ElementBytes{});
     mask_scores<Gpu, S>(scores, attention, first);
     run_rows<Gpu, S>(AttentionWeights{}, {scores, scores, {}, {}, scores->numel / keys, keys});
-    multiply<Gpu>(narrow(to, -2, first, rows), scores, narrow(value, -2, 0, keys));
+    f(scores, first);
   }
+}
+
+template <class Gpu, ScalarType S> void attend(Handle const& to, Attention const& attention) {
+  Handle const value = readable_by_blas<Gpu>(attention.value);
+  by_weights<Gpu, S>(attention, [&](Handle const& weights, int64_t first) {
+    multiply<Gpu>(restride::narrow(to, -2, first, weights->sizes[weights->rank() - 2]), weights,
+                  restride::narrow(value, -2, 0, weights->sizes.back()));
+  });
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::gpu

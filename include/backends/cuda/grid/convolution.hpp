@@ -38,25 +38,53 @@ Handle windows_as_columns(Handle const& images, Window const& window, int64_t fi
   return columns;
 }
 
-template <class Gpu, ScalarType S>
-void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias, Window const& window,
-            int64_t groups) {
-  int64_t const filters = weight->sizes[0] / groups, taps = product(weight->sizes, 1, 4);
-  int64_t const height = window.output[0], width = window.output[1];
-  int64_t const rows_that_fit = larger(Gpu::scratch_elements / (groups * taps * width), 1);
-  int64_t const image_step = larger(rows_that_fit / height, 1), row_step = smaller(rows_that_fit, height);
-  copy<Gpu>(to, bias);
+/// Calls `f(part, columns)` for parts of `maps`, as [images, groups, filters, positions], with the windows under each,
+/// as [images, groups, taps, positions]. Each image takes `spare` more elements of the scratch.
+template <class Gpu, ScalarType S, class F>
+void by_windows(Handle const& maps, Handle const& x, Window const& window, int64_t groups, int64_t spare, F const& f) {
+  int64_t const filters = maps->sizes[1] / groups, taps = x->sizes[1] / groups * window.taps();
+  int64_t const height = window.output[0], width = window.output[1], plane = height * width;
+  int64_t const image_step = larger(Gpu::scratch_elements / (groups * taps * plane + spare), 1),
+                row_step = clamped(Gpu::scratch_elements / (groups * taps * width), 1, height);
   for (int64_t image = 0; image < x->sizes[0]; image += image_step) {
-    int64_t const images = smaller(image_step, x->sizes[0] - image);
+    int64_t const images = smaller(image_step, x->sizes[0] - image), each = groups * filters * plane;
     for (int64_t row = 0; row < height; row += row_step) {
-      int64_t const rows = smaller(row_step, height - row), plane = height * width;
+      int64_t const rows = smaller(row_step, height - row);
       Handle const columns = windows_as_columns<Gpu, S>(restride::narrow(x, 0, image, images), window, row, rows);
-      Handle const result = to.view({images, groups, filters, rows * width},
-                                    {to->strides[0], filters * plane, plane, 1}, image * to->strides[0] + row * width);
-      multiply<Gpu>(result, weight.view({images, groups, filters, taps}, {0, filters * taps, taps, 1}),
-                    restride::try_reshape(columns, {images, groups, taps, rows * width}), true);
+      f(maps.view({images, groups, filters, rows * width}, {each, filters * plane, plane, 1},
+                  image * each + row * width),
+        restride::try_reshape(columns, {images, groups, taps, rows * width}));
     }
   }
+}
+
+template <class Gpu, ScalarType S>
+void conv2d(Handle const& to, Handle const& x, Handle weight, Handle const& bias, Window const& window) {
+  int64_t const groups = weight->sizes[0], filters = weight->sizes[1], taps = product(weight->sizes, 2, 5);
+  if (!weight->contiguous) {
+    Handle const strided = std::exchange(weight, Gpu::allocate(S, weight->sizes, weight->device));
+    copy<Gpu>(weight, strided);
+  }
+  copy<Gpu>(to, bias);
+  by_windows<Gpu, S>(to, x, window, groups, 0, [&](Handle const& result, Handle const& columns) {
+    multiply<Gpu>(result, weight.view({result->sizes[0], groups, filters, taps}, {0, filters * taps, taps, 1}), columns,
+                  true);
+  });
+}
+
+/// The images of one batched product each add to a part of their own.
+template <class Gpu, ScalarType S>
+Handle conv2d_weight_gradient(Handle const& grad, Handle const& x, Window const& window, int64_t groups) {
+  Sizes const filters{grad->sizes[1], x->sizes[1] / groups, window.size[0], window.size[1]};
+  Handle parts;
+  by_windows<Gpu, S>(grad, x, window, groups, product(filters), [&](Handle const& pull, Handle const& columns) {
+    bool const is_first = !parts;
+    if (is_first) parts = Gpu::allocate(S, joined({pull->sizes[0]}, filters), x->device);
+    multiply<Gpu>(restride::try_reshape(restride::narrow(parts, 0, 0, pull->sizes[0]),
+                                        replaced(pull->sizes, 3, columns->sizes[2])),
+                  pull, restride::transpose(columns, -2, -1), !is_first);
+  });
+  return parts;
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::gpu

@@ -15,8 +15,29 @@ template <class Record> auto product_for(auto const& a, auto const& b) {
       multiplied<F, Record::backend, Record::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
 }
 
+/// The same, for the gradient of an operand with these batch dims. The dims along which it was broadcast join the sum
+/// within the product, unless a copy of the gradient for each item is smaller than the copies that this would take.
+template <class Record> auto shared_product_for(auto a, auto b, Sizes own) {
+  Sizes const batch = broadcast("backward", part(a.sizes(), 0, a.dim() - 2), part(b.sizes(), 0, b.dim() - 2));
+  int64_t const rows = a.size(-2), depth = a.size(-1), columns = b.size(-1), rank = batch.ssize();
+  own = joined(Sizes(rank - own.ssize(), 1), own);
+  Sizes kept, shared;
+  for (int64_t d = 0; d < rank; ++d) (own[d] == batch[d] ? kept : shared).push_back(d);
+  int64_t const sharers = product(batch) / larger(product(own), 1);
+  auto const left = a.expand(joined(batch, {-1, -1})).permute(joined(joined(kept, {rank}), joined(shared, {rank + 1})));
+  auto const right = b.expand(joined(batch, {-1, -1})).permute(joined(joined(kept, shared), {rank, rank + 1}));
+  Sizes const wide = joined(own, {rows, sharers * depth}), tall = joined(own, {sharers * depth, columns});
+  auto const copied = [](auto const& x, Sizes const& sizes) {
+    return restride::try_reshape(Access::handle(x), sizes) ? 0 : x.numel();
+  };
+  if (sharers <= 1 || copied(left, wide) + copied(right, tall) > product(batch) * rows * columns)
+    return product_for<Record>(a, b);
+  return product_for<Record>(left.reshape(wide), right.reshape(tall));
+}
+
 template <class Record> void derive(Matmul, Record& tape, auto const& a, auto const& b) {
-  bool const is_row = a.dim() == 1, is_column = b.dim() == 1, is_shared = b.dim() <= 2;
+  bool const is_row = a.dim() == 1, is_column = b.dim() == 1;
+  Sizes const left_batch = part(a.sizes(), 0, a.dim() - 2), right_batch = part(b.sizes(), 0, b.dim() - 2);
   auto const with_matrices = [=](auto grad) {
     if (is_column) grad = grad.unsqueeze(-1);
     return is_row ? grad.unsqueeze(-2) : grad;
@@ -24,7 +45,8 @@ template <class Record> void derive(Matmul, Record& tape, auto const& a, auto co
   tape.flow(
       a,
       [=](auto const& grad, auto const& right) {
-        return product_for<Record>(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1));
+        return shared_product_for<Record>(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1),
+                                          left_batch);
       },
       tape.template as<Record::factor_dtype>(b));
   tape.flow(
@@ -32,9 +54,7 @@ template <class Record> void derive(Matmul, Record& tape, auto const& a, auto co
       [=](auto grad, auto left) {
         grad = with_matrices(grad);
         if (is_row) left = left.unsqueeze(0);
-        // A matrix that the whole batch shares gets one product, not one for each item and then their sum.
-        auto const result = is_shared ? product_for<Record>(as_matrix(left).transpose(0, 1), as_matrix(grad))
-                                      : product_for<Record>(left.transpose(-2, -1), grad);
+        auto const result = shared_product_for<Record>(left.transpose(-2, -1), grad, right_batch);
         return is_column ? result.squeeze(-1) : result;
       },
       tape.template as<Record::factor_dtype>(a));

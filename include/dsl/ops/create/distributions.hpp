@@ -122,7 +122,7 @@ namespace tenet::inline TENET_TARGET {
 
 /// Ones with these probabilities, and otherwise zeros.
 template <detail::TensorArg X>
-[[nodiscard]] auto bernoulli(X const& probabilities, Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto bernoulli(X const& probabilities, Generator& generator = default_generator()) {
   return detail::dispatch(detail::Bernoulli{{{}, &generator}}, probabilities);
 }
 
@@ -130,25 +130,23 @@ template <detail::TensorArg X>
 /// sizes.
 template <class Mean, class Deviation>
   requires detail::OperandArgs<Mean, Deviation>
-[[nodiscard]] auto normal(Mean const& mean, Deviation const& deviation,
-                          Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto normal(Mean const& mean, Deviation const& deviation, Generator& generator = default_generator()) {
   return detail::dispatch(detail::Gaussian{{{}, &generator}}, mean, deviation);
 }
 template <ScalarType S = f32, Backend B = CPU>
 [[nodiscard]] Tensor<S, B> normal(double mean, double deviation, Sizes const& sizes,
-                                  Generator& generator = detail::default_generator()) {
+                                  Generator& generator = default_generator()) {
   return normal(mean, full<f64, B>({}, deviation).expand(sizes), generator).template to<S>();
 }
 
 /// The waiting times for events that come at these rates.
 template <detail::TensorArg X>
-[[nodiscard]] auto exponential(X const& rates, Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto exponential(X const& rates, Generator& generator = default_generator()) {
   return detail::dispatch(detail::Exponential{{{}, &generator}}, rates);
 }
 
 /// The numbers of events that come, at these rates, in a unit of time.
-template <detail::TensorArg X>
-[[nodiscard]] auto poisson(X const& rates, Generator& generator = detail::default_generator()) {
+template <detail::TensorArg X> [[nodiscard]] auto poisson(X const& rates, Generator& generator = default_generator()) {
   return detail::dispatch(detail::Poisson{{{}, &generator}}, rates);
 }
 

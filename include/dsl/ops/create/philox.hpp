@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "../../support/integers.hpp"
+#include "../../dispatch/dispatch.hpp"
 
 namespace tenet {
 namespace detail {
@@ -25,18 +25,25 @@ struct RandomStream {
   [[nodiscard]] TENET_LANE RandomBlock block(int64_t number, std::uint32_t attempt = 0) const {
     using Word = std::uint32_t;
     std::uint64_t const counter = first + static_cast<std::uint64_t>(number);
-    RandomBlock state{{static_cast<Word>(counter), static_cast<Word>(counter >> 32U), attempt, 0}};
-    auto key_low = static_cast<Word>(seed), key_high = static_cast<Word>(seed >> 32U);
+    std::uint64_t words[4]{counter, counter >> 32U, attempt, 0};
+    scramble(words, [](std::uint64_t a, std::uint64_t b) { return static_cast<Word>(a) * b; });
+    return {{static_cast<Word>(words[0]), static_cast<Word>(words[1]), static_cast<Word>(words[2]),
+             static_cast<Word>(words[3])}};
+  }
+
+  /// Philox's rounds, on one block or on one in each lane. Only the low half of a word counts, for `times` too.
+  template <class Wide, class Times> TENET_LANE void scramble(Wide (&words)[4], Times times) const {
+    std::uint64_t key_low = seed, key_high = seed >> 32U;
     TENET_UNROLL
     for (int round = 0; round < 10; ++round) {
-      std::uint64_t const a = std::uint64_t{0xD2511F53} * state.words[0],
-                          b = std::uint64_t{0xCD9E8D57} * state.words[2];
-      state = {{static_cast<Word>(b >> 32U) ^ state.words[1] ^ key_low, static_cast<Word>(b),
-                static_cast<Word>(a >> 32U) ^ state.words[3] ^ key_high, static_cast<Word>(a)}};
+      Wide const a = times(words[0], Wide{0xD2511F53}), b = times(words[2], Wide{0xCD9E8D57});
+      words[0] = (b >> 32U) ^ words[1] ^ key_low;
+      words[1] = b;
+      words[2] = (a >> 32U) ^ words[3] ^ key_high;
+      words[3] = a;
       key_low += 0x9E3779B9;
       key_high += 0xBB67AE85;
     }
-    return state;
   }
 };
 
@@ -59,7 +66,38 @@ class Generator {
   /// Starts the stream of another seed.
   void manual_seed(std::uint64_t seed) noexcept { *this = Generator{seed}; }
 
+  /// The seed and the place in its stream, as bytes that can be stored.
+  template <Backend B = CPU> [[nodiscard]] TENET_TAGGED Tensor<u8, B> get_state() const {
+    detail::Handle const bytes = detail::Kernels<detail::host_of<B>>::allocate(u8, {sizeof(State)}, CPU);
+    State const state{.seed = seed_, .used = used_};
+    std::memcpy(bytes->data, &state, sizeof state);
+    return detail::Access::adopt<Tensor<u8, detail::host_of<B>>>(bytes).template to<B>();
+  }
+
+  /// Goes on from what `get_state` gave.
+  template <detail::TensorKind X> TENET_TAGGED void set_state(X const& bytes) {
+    State state;
+    if (bytes.dtype() != u8 || bytes.sizes() != Sizes{sizeof state})
+      detail::fail<ValueError>("set_state", {"a generator's state is ", sizeof state, " bytes of uint8, not ",
+                                             bytes.dtype(), " of shape ", bytes.sizes()});
+    detail::Handle const held = detail::transferred_to(detail::Access::handle(bytes.eval().contiguous()), CPU);
+    std::memcpy(static_cast<void*>(&state), held->data, sizeof state);
+    if (state.mark != State{}.mark)
+      detail::fail<ValueError>("set_state", {"these bytes did not come from get_state()"});
+    if (state.version != State{}.version)
+      detail::fail<ValueError>(
+          "set_state", {"the state has format version ", state.version, ", and this tenet reads ", State{}.version});
+    seed_ = state.seed;
+    used_ = state.used;
+  }
+
  private:
+  struct State {
+    std::array<char, 4> mark{'P', 'H', 'L', 'X'};
+    std::uint32_t version = 1;
+    std::uint64_t seed = 0, used = 0;
+  };
+
   friend detail::GeneratorAccess;
   std::atomic<std::uint64_t> seed_, used_{0};
 };
@@ -76,11 +114,12 @@ namespace process {
 TENET_PROCESS_WIDE inline constinit Generator generator;
 }  // namespace process
 
-inline Generator& default_generator() { return process::generator; }
-
 }  // namespace detail
 
-/// Seeds the generator that is used where none is given; until then its seed is 0.
-inline void manual_seed(std::uint64_t seed) { detail::default_generator().manual_seed(seed); }
+/// The generator that is used where none is given.
+[[nodiscard]] inline Generator& default_generator() { return detail::process::generator; }
+
+/// Seeds the default generator; until then its seed is 0.
+inline void manual_seed(std::uint64_t seed) { default_generator().manual_seed(seed); }
 
 }  // namespace tenet

@@ -202,24 +202,24 @@ struct Multinomial : Operation<Multinomial> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-#define TENET_RANDOM_REALS(function, Distribution)                                                              \
-  template <ScalarType S = f32, Backend B = CPU>                                                                \
-  [[nodiscard]] Tensor<S, B> function(Sizes const& sizes, Generator& generator = detail::default_generator()) { \
-    return detail::create<S, B>(detail::RandomReals<detail::Distribution>{#function, sizes, &generator});       \
-  }                                                                                                             \
-  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                         \
-  [[nodiscard]] Tensor<S, B, Sh> function(Sh shape, Generator& generator = detail::default_generator()) {       \
-    return function<S, B>(detail::known_sizes(shape), generator);                                               \
-  }                                                                                                             \
-  template <class Maker = detail::RandomReals<detail::Distribution>>                                            \
-  [[nodiscard]] auto function(Sizes const& sizes, Options const& options,                                       \
-                              Generator& generator = detail::default_generator()) {                             \
-    return detail::create(Maker{#function, sizes, &generator}, options, detail::default_floating());            \
-  }                                                                                                             \
-  template <detail::TensorKind X>                                                                               \
-  [[nodiscard]] auto function##_like(X const& x, Generator& generator = detail::default_generator()) {          \
-    return detail::create_beside<detail::ShapeLike<X>>(                                                         \
-        x, detail::RandomReals<detail::Distribution>{#function, x.sizes(), &generator});                        \
+#define TENET_RANDOM_REALS(function, Distribution)                                                        \
+  template <ScalarType S = f32, Backend B = CPU>                                                          \
+  [[nodiscard]] Tensor<S, B> function(Sizes const& sizes, Generator& generator = default_generator()) {   \
+    return detail::create<S, B>(detail::RandomReals<detail::Distribution>{#function, sizes, &generator}); \
+  }                                                                                                       \
+  template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                   \
+  [[nodiscard]] Tensor<S, B, Sh> function(Sh shape, Generator& generator = default_generator()) {         \
+    return function<S, B>(detail::known_sizes(shape), generator);                                         \
+  }                                                                                                       \
+  template <class Maker = detail::RandomReals<detail::Distribution>>                                      \
+  [[nodiscard]] auto function(Sizes const& sizes, Options const& options,                                 \
+                              Generator& generator = default_generator()) {                               \
+    return detail::create(Maker{#function, sizes, &generator}, options, detail::default_floating());      \
+  }                                                                                                       \
+  template <detail::TensorKind X>                                                                         \
+  [[nodiscard]] auto function##_like(X const& x, Generator& generator = default_generator()) {            \
+    return detail::create_beside<detail::ShapeLike<X>>(                                                   \
+        x, detail::RandomReals<detail::Distribution>{#function, x.sizes(), &generator});                  \
   }
 
 namespace tenet::inline TENET_TARGET {
@@ -232,30 +232,29 @@ TENET_RANDOM_REALS(randn, Normal)
 /// Uniform random integers in [low, high).
 template <ScalarType S = i64, Backend B = CPU>
 [[nodiscard]] Tensor<S, B> randint(std::int64_t low, std::int64_t high, Sizes const& sizes,
-                                   Generator& generator = detail::default_generator()) {
+                                   Generator& generator = default_generator()) {
   return detail::create<S, B>(detail::RandomIntegers{low, high, sizes, &generator});
 }
 template <class Maker = detail::RandomIntegers>
 [[nodiscard]] auto randint(std::int64_t low, std::int64_t high, Sizes const& sizes, Options const& options,
-                           Generator& generator = detail::default_generator()) {
+                           Generator& generator = default_generator()) {
   return detail::create(Maker{low, high, sizes, &generator}, options, i64);
 }
 
 /// The integers below `count` in random order.
 template <ScalarType S = i64, Backend B = CPU>
-[[nodiscard]] Tensor<S, B> randperm(std::int64_t count, Generator& generator = detail::default_generator()) {
+[[nodiscard]] Tensor<S, B> randperm(std::int64_t count, Generator& generator = default_generator()) {
   return detail::create<S, B>(detail::RandomPermutation{count, &generator});
 }
 template <class Maker = detail::RandomPermutation>
-[[nodiscard]] auto randperm(std::int64_t count, Options const& options,
-                            Generator& generator = detail::default_generator()) {
+[[nodiscard]] auto randperm(std::int64_t count, Options const& options, Generator& generator = default_generator()) {
   return detail::create(Maker{count, &generator}, options, i64);
 }
 
 /// Draws `count` indices from each row of weights, which need not sum to 1.
 template <detail::TensorArg X>
 [[nodiscard]] auto multinomial(X&& weights, std::int64_t count, MultinomialOptions options = {},
-                               Generator& generator = detail::default_generator()) {
+                               Generator& generator = default_generator()) {
   return detail::dispatch(detail::Multinomial{}, TENET_FORWARD(weights), count, options, &generator);
 }
 template <detail::TensorArg X> [[nodiscard]] auto multinomial(X&& weights, std::int64_t count, Generator& generator) {

@@ -54,6 +54,12 @@ struct ScaledDotProductAttention : Operation<ScaledDotProductAttention> {
   static Handle attend(Handle const& query, Handle const& key, Handle const& value, Handle mask,
                        AttentionOptions const& options);
 
+  /// All but the keys, the values and the mask.
+  static Attention job_for(Handle const& query, int64_t keys, AttentionOptions const& options) {
+    double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(query->sizes.back(), 1))));
+    return {query, {}, {}, {}, scale, options.is_causal, clamped(options.causal_offset, -rows_of(query), keys)};
+  }
+
   static int64_t heads_of(Sizes const& sizes) { return sizes.size() < 3 ? 1 : sizes[sizes.ssize() - 3]; }
 
  private:
@@ -123,14 +129,8 @@ Handle ScaledDotProductAttention::attend(Handle const& query, Handle const& key,
   if (rows_of(key) == 0 || result->numel == 0) return converted<S, C, B>(result);
 
   auto const expanded = [&](Handle const& x) { return restride::expand(x, joined(batch, {-1, -1})); };
-  double const scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(query->sizes.back(), 1))));
-  Attention job{expanded(converted<C, S, B>(query)),
-                {},
-                {},
-                mask,
-                scale,
-                options.is_causal,
-                clamped(options.causal_offset, -rows_of(query), rows_of(key))};
+  Attention job = job_for(expanded(converted<C, S, B>(query)), rows_of(key), options);
+  job.mask = mask;
   Handle target = result;
   if (options.enable_gqa && !batch.empty()) {
     int64_t const groups = std::lcm(heads_of(key->sizes), heads_of(value->sizes));

@@ -37,28 +37,45 @@ template <bool Centres, class V> struct RowMoments {
   [[nodiscard]] TENET_LANE V centred(V x) const { return Centres ? x - mean - slip : x; }
 };
 
+/// Normalises the elements of one row, which are first multiplied by a `unit` that keeps their squares in range.
+template <bool Centres, class V> struct RowNorm {
+  RowMoments<Centres, V> moments;
+  V unit, scale;
+
+  TENET_LANE V operator()(V x) const { return moments.centred(x * unit) * scale; }
+  [[nodiscard]] TENET_LANE V slope() const { return scale * unit; }
+};
+
+template <bool Centres> struct MeasureRow {
+  static constexpr bool centres = Centres;
+  double eps, length;
+
+  TENET_ON_CALLERS_SIDE
+  template <class Row> TENET_LANE auto operator()(Row const& row) const {
+    using V = typename Row::Value;
+    auto moments = RowMoments<Centres, V>::of(row, Unchanged{}, length);
+    V unit = scale_for(moments.variance + eps, Rescaling<typename V::value_type>::least_total);
+    if (row.any(unit != 1)) {
+      moments = RowMoments<Centres, V>::of(row, [unit](V x) { return x * unit; }, length);
+      // A constant row has only eps to go by, which might vanish in other units.
+      auto const is_constant = moments.variance == 0;
+      moments.mean = blend(is_constant, moments.mean / unit, moments.mean);
+      moments.slip = blend(is_constant, moments.slip / unit, moments.slip);
+      unit = blend(is_constant, V{1}, unit);
+    }
+    return RowNorm<Centres, V>{moments, unit, V{1} / sqrt(moments.variance + unit * eps * unit)};
+  }
+};
+
 /// Normalises a row, or, if OnlyScale, gives two numbers whose product is the factor by which it would.
 template <bool Centres, bool OnlyScale = false> struct NormRow {
   double eps, length;
 
   TENET_ON_CALLERS_SIDE
   template <class Row> TENET_LANE void operator()(Row const& row) const {
-    using V = typename Row::Value;
-    auto const plain = RowMoments<Centres, V>::of(row, Unchanged{}, length);
-    V const unit = scale_for(plain.variance + eps, Rescaling<typename V::value_type>::least_total);
-    if (!row.any(unit != 1)) return finish(row, Unchanged{}, plain, V{1});
-    auto const in_units = [unit](V x) { return x * unit; };
-    auto const rescaled = RowMoments<Centres, V>::of(row, in_units, length);
-    finish(row, in_units, rescaled, blend(rescaled.variance == 0, V{1}, unit));
-  }
-
- private:
-  TENET_ON_CALLERS_SIDE
-  template <class Row, class Read, class V>
-  TENET_LANE void finish(Row const& row, Read read, RowMoments<Centres, V> moments, V unit) const {
-    V const scale = V{1} / sqrt(moments.variance + unit * eps * unit);
-    if constexpr (OnlyScale) row.summarize(scale, unit);
-    else row.store([read, moments, scale](V x) { return moments.centred(read(x)) * scale; });
+    auto const normal = MeasureRow<Centres>{eps, length}(row);
+    if constexpr (OnlyScale) row.summarize(normal.scale, normal.unit);
+    else row.store(normal);
   }
 };
 

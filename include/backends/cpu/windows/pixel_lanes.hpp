@@ -1,8 +1,8 @@
-// Convolution as matrix products. A band of the image is copied, with its padding, into planes in which whatever one
-// kernel element sees is a run of neighbours. Those runs are the rows of the right operand.
+// Convolution with a pixel in each lane. A band of the image is copied, with its padding, into planes in which whatever
+// one kernel element sees is a run of neighbours. Those runs are the rows of the right operand.
 #pragma once
-#include "../../dsl/expr/kernels.hpp"
-#include "gemm.hpp"
+#include "../../../dsl/expr/kernels.hpp"
+#include "../gemm.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
@@ -21,15 +21,25 @@ struct WindowAxis {
   }
 };
 
-template <ScalarType S> class Convolution {
+/// Whether each output sees its own pixel of the images, and no other.
+inline bool is_identity(Window const& window, Layout const& x) {
+  bool result = window.taps() == 1;
+  for (int axis = 0; axis < 2; ++axis)
+    result =
+        result && window.stride[axis] == 1 && window.padding[axis] == 0 && window.output[axis] == x.sizes[2 + axis];
+  return result;
+}
+
+template <ScalarType S> class PixelLanes {
  public:
-  Convolution(Layout const& x, Layout const& weight, Window const& window, int64_t groups)
+  /// The weight is contiguous.
+  PixelLanes(Layout const& x, Layout const& weight, Window const& window)
       : x_{x},
         window_{window},
-        channels_{weight.sizes[1]},
-        filters_{weight.sizes[0] / groups},
+        channels_{weight.sizes[2]},
+        filters_{weight.sizes[1]},
         across_{window, 1, window.output[1], window.output[1] / 6},
-        band_rows_{rows_in_band(x.sizes[0] * groups)},
+        band_rows_{rows_in_band(x.sizes[0] * weight.sizes[0])},
         down_{window, 0, band_rows_, band_rows_ * (window.size[0] - 1)},
         plane_{down_.extent * across_.extent} {
     for (int64_t channel = 0; channel < channels_; ++channel)
@@ -40,12 +50,11 @@ template <ScalarType S> class Convolution {
                              i / down_.phases * down_.shift * across_.extent + j / across_.phases * across_.shift);
   }
 
-  void run(Layout const& to, Layout const& weight, Layout const& bias, int64_t groups) const {
+  void run(Layout const& to, Layout const& weight, Layout const& bias) const {
+    int64_t const groups = weight.sizes[0];
     int64_t const height = window_.output[0], width = window_.output[1], bands = ceil_div(height, band_rows_);
     int64_t const depth = offsets_.ssize(), pitch = round_up(band_rows_ * across_.extent, Gemm<S>::lanes);
-    bool const has_gaps = across_.extent > width, is_pointwise = depth == channels_ &&
-                                                                 window_.stride[0] * window_.stride[1] == 1 &&
-                                                                 window_.padding[0] + window_.padding[1] == 0;
+    bool const has_gaps = across_.extent > width, is_pointwise = is_identity(window_, x_);
     parallel_ranges(x_.sizes[0] * groups * bands, to.numel * (depth + 8), [&](int64_t first, int64_t last) {
       Gemm<S> const gemm{depth, pitch};
       // The last kernel element's run starts furthest in, and is read as far as any: gaps, whole vectors and all.
@@ -136,11 +145,5 @@ template <ScalarType S> class Convolution {
   int64_t plane_;
   Sizes offsets_;  // of each kernel element's run, for each channel
 };
-
-template <ScalarType S>
-void convolve(Layout const& to, Layout const& x, Layout const& weight, Layout const& bias, Window const& window,
-              int64_t groups) {
-  Convolution<S>{x, weight, window, groups}.run(to, weight, bias, groups);
-}
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu
