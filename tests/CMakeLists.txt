@@ -11,10 +11,10 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 # The naive references take most of a test's time, in any kind of build.
 target_compile_options(test_support PRIVATE -O2)
 
-set(TENET_UNOPTIMISED_TESTS "autograd;fixed;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
+set(TENET_UNOPTIMISED_TESTS "autograd;fixed;modules;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-set(folders autograd core fixed hazards io ops process sparse)
+set(folders autograd core fixed hazards io modules ops process sparse)
 set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/weights
   programs/allocation programs/system_macros)
 if(has_science)
@@ -69,6 +69,8 @@ set_tests_properties(fixed/jacobians PROPERTIES LABELS jacobians)
 target_link_libraries(test_io PRIVATE tenet::io text_models)
 target_compile_definitions(test_io PRIVATE IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/io" LLAMA="$<TARGET_FILE:example_llama>")
 add_dependencies(test_io example_llama)
+target_link_libraries(test_modules PRIVATE tenet::io)
+target_compile_definitions(test_modules PRIVATE MODULE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/modules")
 # fuzz/run builds this; the target only gives clang-tidy its flags.
 add_library(fuzz_headers OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp)
 target_link_libraries(fuzz_headers PRIVATE tenet_strict tenet::io)
@@ -86,16 +88,18 @@ foreach(program IN LISTS programs)
   cmake_path(GET program PARENT_PATH folder)
   set_tests_properties(${program} PROPERTIES LABELS ${folder})
 endforeach()
-add_executable(test_api_files api/files.cpp)
-target_link_libraries(test_api_files PRIVATE tenet_strict tenet::io)
-add_test(NAME api/files COMMAND test_api_files)
-set_tests_properties(api/files PROPERTIES LABELS io)
+foreach(name files modules)
+  add_executable(test_api_${name} api/${name}.cpp)
+  target_link_libraries(test_api_${name} PRIVATE tenet_strict tenet::io)
+  add_test(NAME api/${name} COMMAND test_api_${name})
+  set_tests_properties(api/${name} PROPERTIES LABELS io)
+endforeach()
 # It takes a folder of archives that other tools wrote.
 add_executable(test_api_archives EXCLUDE_FROM_ALL api/archives.cpp)
 target_link_libraries(test_api_archives PRIVATE tenet_strict tenet::io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 tenet_use_compiled(test_api_archives test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
-  test_api_habits test_api_overrides test_api_shapes test_api_sparse test_api_weights test_programs_allocation)
+  test_api_habits test_api_modules test_api_overrides test_api_shapes test_api_sparse test_api_weights test_programs_allocation)
 
 if(has_science)
   target_link_libraries(test_science PRIVATE tenet::linalg tenet::fft)

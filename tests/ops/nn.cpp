@@ -95,6 +95,33 @@ TEST_CASE("conv2d matches a loop with many channels, filters or pixels") {
   Convolution{.image = {2, 5, 6, 7}, .filters = {301, 5, 1, 1}}.check(random);
   Convolution{.image = {2, 3, 71, 67}, .filters = {7, 3, 3, 3}, .padding = {1, 1}}.check(random);
   Convolution{.image = {1, 19, 40, 41}, .filters = {19, 1, 3, 3}, .padding = {1, 1}}.check(random);
+  Convolution{.image = {3, 5, 3, 3}, .filters = {80, 5, 2, 3}, .padding = {1, 0}}.check(random);
+  Convolution{.image = {2, 9, 9, 8}, .filters = {9, 1, 4, 3}, .stride = {3, 2}, .dilation = {2, 1}}.check(random);
+}
+
+TEST_CASE("interpolation and adaptive pooling give PyTorch's values") {
+  Tensor<f32> const line = tensor<f32>({{{1, 2, 4, 8}}}), image = line.unsqueeze(0);
+  CHECK(holds(interpolate(line, 6), {1, 1, 2, 4, 4, 8}));
+  CHECK(holds(interpolate(line, 3, {.mode = "nearest-exact"}), {1, 4, 8}));
+  CHECK(holds(interpolate(line, {.scale_factor = 1.6, .mode = "linear"}), {1, 1.4375, 2.125, 3.375, 5.25, 7.75}));
+  CHECK(holds(interpolate(line, 7, {.mode = "linear", .align_corners = true}), {1, 1.5, 2, 3, 4, 6, 8}));
+  CHECK(holds(interpolate(image, {1, 2}, {.mode = "bicubic"}), {1.3125, 6.1875}));
+  CHECK(holds(adaptive_avg_pool2d(image, {1, 3}), {1.5, 3, 6}));
+  CHECK(holds(interpolate(line.expand({19, 1, 4}), 3, {.mode = "area"})[18], {1.5, 3, 6}));
+  CHECK(throws<ShapeError>([&] { return interpolate(line, 2, {.mode = "bilinear"}); }, {"bilinear", "[1, 1, 4]"}));
+  CHECK(throws<ValueError>([&] { return interpolate(line, 2, {.scale_factor = 2}); }, {"either"}));
+}
+
+TEST_CASE("the losses that are written in other ops give PyTorch's values") {
+  Tensor<f32> const x = tensor<f32>({{-3, 0.5}, {2, 0}}), target = tensor<f32>({{0, 1}, {0.25, 0.75}});
+  CHECK(holds(l1_loss(x, target), {1.5}));
+  CHECK(holds(huber_loss(x, target, {.reduction = LossReduction::sum}), {4.15625}));
+  CHECK(is_near(kl_div(x, target, {.reduction = "batchmean"}), {-0.7811676}));
+  CHECK(holds(nll_loss(x, tensor({0, 1}), tensor<f32>({1, 3})), {0.75}));
+  CHECK(is_near(binary_cross_entropy_with_logits(x * 20, target, {.reduction = LossReduction::none}),
+                {8.75651e-27, 4.53989e-5, 30, 0.6931472}));
+  CHECK(is_near(cosine_similarity(x, target), {0.164399, 0.3162278}));
+  CHECK(holds(normalize(x, {.p = 1, .dim = 0}), {-0.6, 1, 0.4, 0}, 1e-7));
 }
 
 TEST_CASE("attention matches a loop, unmasked, causal and masked") {

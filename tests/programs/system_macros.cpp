@@ -20,7 +20,7 @@
 #include <tenet/any.hpp>
 #include <tenet/nn.hpp>
 #include <tenet/npy.hpp>
-#include <tenet/autograd.hpp>
+#include <tenet/modules.hpp>
 #include <tenet/sparse.hpp>
 // clang-format on
 

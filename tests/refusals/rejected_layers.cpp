@@ -1,5 +1,5 @@
 // Mistakes with gradients and sparse tensors that must not compile, in the manner of rejected.cpp.
-#include <tenet/autograd.hpp>
+#include <tenet/modules.hpp>
 #include <tenet/sparse.hpp>
 
 using namespace tenet;
@@ -21,5 +21,11 @@ void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>>
   f = w;  // refused: tenet: a plain tensor made of a Variable .*detach
 #elif CASE == 8
   Tensor<f32> r{w * 2};  // refused: tenet: a plain tensor made of a Variable .*detach
+#elif CASE == 9
+  auto r = nn::Linear<f32, CPU, 4, 8>{}(zeros(Shape<2, 5>{}));  // refused: tenet: the input's shape does not have the
+#elif CASE == 10
+  auto r = nn::LayerNorm<f64>{4}(f);  // refused: tenet: this operation needs operands of one dtype
+#elif CASE == 11
+  auto r = parameters(SgdOptions{});  // refused: tenet: a module lists only .*TENET_MODULE
 #endif
 }

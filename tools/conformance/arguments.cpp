@@ -130,4 +130,12 @@ tenet::Options Arguments::options() const {
   return result;
 }
 
+tenet::LossReduction Arguments::reduction() const {
+  std::string const word = text("reduction");
+  if (word == "none") return tenet::LossReduction::none;
+  if (word == "mean") return tenet::LossReduction::mean;
+  if (word == "sum") return tenet::LossReduction::sum;
+  throw Unspellable{"a loss has no reduction " + word};
+}
+
 }  // namespace conformance

@@ -58,6 +58,9 @@ class Arguments {
   /// A constructor's options: the `dtype` argument and the run's device.
   [[nodiscard]] tenet::Options options() const;
 
+  /// The `reduction` of a loss.
+  [[nodiscard]] tenet::LossReduction reduction() const;
+
   /// Calls `f` with an argument that is a tensor or a scalar.
   template <class F> Value with_operand(char const* name, F f) const {
     if (is_tensor(name)) return f(tensor(name));

@@ -1,7 +1,7 @@
 // Gradients, optimizers and sparse tensors, which stand on the dense kernels.
 #include "agreement.hpp"
 // After the backend.
-#include <tenet/autograd.hpp>
+#include <tenet/modules.hpp>
 #include <tenet/sparse.hpp>
 
 using namespace tenet;
@@ -21,6 +21,36 @@ TEST_CASE("training steps agree with the CPU's") {
   };
   CHECK(nearly_agree(1e-4, trained, reals<f32>(random, {9, 7}), reals<f32>(random, {5, 7}),
                      wholes<i64>(random, {9}, 0, 4)));
+}
+
+TEST_CASE("backward kernels agree with the CPU's") {
+  RandomSource random{63};
+  auto const gradients = [](auto const& images, auto const& filters, auto const& bias) {
+    Parameter const x{images.clone()}, weight{filters.clone()}, mask{bias.clone()};
+    Generator generator{1};
+    auto y = conv2d(x, weight, {.stride = {2, 1}, .padding = 1, .groups = 2});
+    y = max_pool2d(group_norm(conv_transpose2d(y, weight, {.stride = 2, .groups = 2}), 2), 3,
+                   {.stride = 2, .padding = 1});
+    y = layer_norm(dropout(interpolate(y, {5, 6}, {.mode = "bilinear"}), 0.3, true, generator), {6});
+    y = scaled_dot_product_attention(y, y, y, mask, {.is_causal = true});
+    sum(fused([](auto a, auto b) { return a * sin(b); }, y, y[0])).backward();
+    return cat({x.grad().flatten(), weight.grad().flatten(), mask.grad()});
+  };
+  CHECK(nearly_agree(1e-3, gradients, reals<f32>(random, {3, 4, 7, 6}), reals<f32>(random, {6, 2, 3, 2}),
+                     reals<f32>(random, {5})));
+}
+
+TEST_CASE("a module loads the CPU's state, and then agrees with it") {
+  RandomSource random{64};
+  auto const stepped = [](auto const& x) {
+    constexpr Backend B = std::remove_cvref_t<decltype(x)>::backend();
+    manual_seed(2);
+    std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{{3, 5}, nn::BatchNorm<f32, B>{2}};
+    load_state_dict(model, {{"1.weight", tensor<f64>({2, 3})}}, {.strict = false});
+    sum(sin(model.second(model.first(x).output))).backward();
+    return cat({model.first.weights[1].second.grad().flatten(), model.second.running_var.value()});
+  };
+  CHECK(nearly_agree(1e-3, stepped, reals<f32>(random, {4, 2, 3})));
 }
 
 TEST_CASE("sparse products agree with the CPU's") {

@@ -4,14 +4,6 @@
 namespace conformance {
 namespace {
 
-tenet::LossReduction reduction_of(Arguments const& a) {
-  std::string const reduction = a.text("reduction");
-  if (reduction == "none") return tenet::LossReduction::none;
-  if (reduction == "mean") return tenet::LossReduction::mean;
-  if (reduction == "sum") return tenet::LossReduction::sum;
-  throw Unspellable{"a loss has no reduction " + reduction};
-}
-
 Value call_layer_norm(Arguments const& a) {
   tenet::LayerNormOptions const options{.eps = a.real("eps")};
   return a.with_optional("weight", [&](auto const& weight) {
@@ -30,7 +22,7 @@ Value call_rms_norm(Arguments const& a) {
 
 Value call_cross_entropy(Arguments const& a) {
   tenet::CrossEntropyOptions const options{.ignore_index = a.integer("ignore_index"),
-                                           .reduction = reduction_of(a),
+                                           .reduction = a.reduction(),
                                            .label_smoothing = a.real("label_smoothing")};
   return a.with_optional("weight", [&](auto const& weight) {
     return tenet::cross_entropy(a.input(), a.tensor("target"), weight, options);
@@ -44,7 +36,7 @@ Value call_cross_entropy(Arguments const& a) {
     {"rms_norm", call_rms_norm},
     {"cross_entropy", call_cross_entropy},
     {"mse_loss",
-     [](Arguments const& a) { return tenet::mse_loss(a.input(), a.tensor("target"), {.reduction = reduction_of(a)}); }},
+     [](Arguments const& a) { return tenet::mse_loss(a.input(), a.tensor("target"), {.reduction = a.reduction()}); }},
 });
 
 }  // namespace
