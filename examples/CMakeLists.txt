@@ -13,7 +13,9 @@ foreach(source IN LISTS sources)
     tenet_use_compiled(example_${name})
   endif()
 endforeach()
-target_link_libraries(example_inspect PRIVATE tenet::io)
+foreach(name inspect resnet18 train_cnn)
+  target_link_libraries(example_${name} PRIVATE tenet::io)
+endforeach()
 add_subdirectory(text)
 foreach(name gpt2 llama)
   add_executable(example_${name} ${name}/main.cpp)
@@ -38,6 +40,9 @@ tenet_example_test(kmeans.not_a_matrix "must hold a real matrix" example_kmeans 
 tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans ${data}/README.md 2)
 
 tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[0-9]%" example_train_digits)
+tenet_example_test(train_cnn "accuracy on 297 unseen digits: (9[5-9]|100)\\.[0-9]%.*the resumed run is the same"
+  ${PROJECT_SOURCE_DIR}/tests/modules/resume $<TARGET_FILE:example_train_cnn>)
+tenet_example_test(resnet18.no_image "must be RGB bytes" example_resnet18 absent.safetensors ${data}/digits_images.npy)
 # The references are the closed forms: 100 erf(32 / 40)^2 for the heat, and the formulas for delta and vega.
 tenet_example_test(heat "centre 55\\.0[0-9]* degrees" example_heat)
 tenet_example_test(black_scholes "price 10\\.4506, delta 0\\.636831, vega 37\\.524\n" example_black_scholes)

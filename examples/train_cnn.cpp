@@ -1,0 +1,117 @@
+// Trains a convolutional network on 1500 handwritten digits, and tests it on the other 297.
+// It saves a checkpoint after each epoch, and goes on from there if it is run again.
+#include <iomanip>
+#include <iostream>
+#include <tenet/modules.hpp>
+#include <tenet/npy.hpp>
+#include <tenet/safetensors.hpp>
+
+using namespace tenet;
+
+namespace {
+
+constexpr std::int64_t training_rows = 1500, batch_rows = 50, epochs = 20;
+
+struct Network {
+  nn::Conv2d<f32> conv1{1, 16, 3, {.padding = 1}}, conv2{16, 32, 3, {.padding = 1}};
+  nn::BatchNorm<f32> norm1{16}, norm2{32};
+  nn::Dropout drop{0.3};
+  nn::Linear<f32> head{512, 10};
+  TENET_MODULE(conv1, norm1, conv2, norm2, drop, head)
+
+  auto operator()(Tensor<f32> const& images) const {
+    auto const features = relu(norm2(conv2(relu(norm1(conv1(images))))));
+    return head(drop(max_pool2d(features, 2).flatten(1)));
+  }
+};
+
+struct Training {
+  Network network;
+  AdamW optimizer{parameters(network)};
+  std::vector<double> losses{};  // one for each epoch
+
+  /// One file holds it all, and is replaced at once, so a kill never leaves parts of two epochs.
+  void save(std::filesystem::path const& path) const {
+    TensorDict all{{"losses", tensor(losses)}, {"generator", default_generator().get_state()}};
+    for (auto const& [key, value] : state_dict(network)) all.insert_or_assign("model." + key, value);
+    for (auto const& [key, value] : optimizer.state_dict()) all.insert_or_assign("optimizer." + key, value);
+    save_safetensors(path, all);
+  }
+
+  void load(std::filesystem::path const& path) {
+    TensorDict const all = load_safetensors(path);
+    auto const under = [&](std::string const& prefix) {
+      TensorDict part;
+      for (auto const& [key, value] : all)
+        if (key.starts_with(prefix)) part.insert_or_assign(key.substr(prefix.size()), value);
+      return part;
+    };
+    losses = all.at("losses").to_vector<double>();
+    load_state_dict(network, under("model."));
+    optimizer.load_state_dict(under("optimizer."));
+    default_generator().set_state(all.at("generator"));
+  }
+
+  void run_epoch(Tensor<f32> const& images, IndexTensor const& labels) {
+    optimizer.options.lr = 5e-3 * (1 - static_cast<double>(losses.size()) / epochs);
+    std::vector const batches = split(randperm(images.size(0)), batch_rows);
+    double total = 0;
+    for (std::size_t done = 1; done <= batches.size(); ++done) {
+      optimizer.zero_grad();
+      auto const loss = cross_entropy(network(images[batches[done - 1]]), labels[batches[done - 1]]);
+      loss.backward();
+      clip_grad_norm_(parameters(network), 5);
+      optimizer.step();
+      total += loss.item<double>();
+      std::cout << "\repoch " << std::setw(2) << losses.size() + 1 << " [" << std::string(done, '#')
+                << std::string(batches.size() - done, '.') << "] loss " << total / static_cast<double>(done)
+                << std::flush;
+    }
+    std::cout << '\n';
+    losses.push_back(total / static_cast<double>(batches.size()));
+  }
+};
+
+/// On a logarithmic scale.
+void draw_curve(std::vector<double> const& losses) {
+  constexpr int rows = 10;
+  auto const [least, most] = std::ranges::minmax(losses);
+  for (int row = rows - 1; row >= 0; --row) {
+    std::cout << std::setw(7) << least * std::pow(most / least, row / (rows - 1.0)) << " |";
+    for (double const loss : losses)
+      std::cout << (std::lround(std::log(loss / least) / std::log(most / least) * (rows - 1)) == row ? " * " : "   ");
+    std::cout << '\n';
+  }
+  std::cout << "        +" << std::string(3 * losses.size(), '-') << " epoch\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc > 2) throw std::invalid_argument{"usage: train_cnn [CHECKPOINT]"};
+  std::filesystem::path const checkpoint = argc == 2 ? argv[1] : "train_cnn.safetensors";
+  Tensor<f32> const images = load_npy<u8>(EXAMPLE_DATA "/digits_images.npy").reshape({-1, 1, 8, 8}) / 16;
+  IndexTensor const labels = load_npy<i64>(EXAMPLE_DATA "/digits_labels.npy");
+  Slice const seen{.stop = training_rows}, unseen{.start = training_rows};
+
+  Training training;
+  if (exists(checkpoint)) {
+    training.load(checkpoint);
+    std::cout << "resuming after epoch " << training.losses.size() << "; delete " << checkpoint << " to start anew\n";
+  }
+  std::cout << std::fixed << std::setprecision(4);
+  while (std::ssize(training.losses) < epochs) {
+    training.run_epoch(images[seen], labels[seen]);
+    training.save(checkpoint);
+  }
+  draw_curve(training.losses);
+
+  set_training(training.network, false);
+  NoGradGuard const off;
+  auto const is_right = argmax(training.network(images[unseen]).detach(), 1) == labels[unseen];
+  std::cout << "accuracy on " << is_right.numel() << " unseen digits: " << std::setprecision(1)
+            << 100 * mean(is_right.to<f32>()).item() << "%\n";
+} catch (std::exception const& error) {
+  std::cerr << "train_cnn: " << error.what() << '\n';
+  return 1;
+}
