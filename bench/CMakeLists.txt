@@ -30,7 +30,8 @@ add_compile_options(-O3 -march=${BENCH_ARCH} -Wall -Wextra)
 add_compile_definitions(NDEBUG)
 include_directories(${PROJECT_SOURCE_DIR})
 
-add_library(bench_harness OBJECT harness/agreement.cpp harness/inputs.cpp harness/race.cpp harness/tables.cpp)
+add_library(bench_harness OBJECT harness/agreement.cpp harness/footprint.cpp harness/inputs.cpp
+  harness/race.cpp harness/tables.cpp)
 target_link_libraries(bench_harness PUBLIC benchmark::benchmark)
 
 add_library(bench_hand OBJECT contestants/hand.cpp)
@@ -38,6 +39,9 @@ target_link_libraries(bench_hand PRIVATE tenet::dependencies)
 
 add_library(bench_tenet OBJECT contestants/tenet.cpp duels/tenet_sweep.cpp duels/tenet_programs.cpp)
 target_link_libraries(bench_tenet PRIVATE tenet::tenet)
+
+add_library(bench_layers OBJECT layers/tenet.cpp layers/tenet_steps.cpp)
+target_link_libraries(bench_layers PRIVATE tenet::tenet)
 
 add_library(bench_twins OBJECT twins/any_tensor.cpp twins/narrow_weights.cpp twins/static_shapes.cpp)
 target_link_libraries(bench_twins PRIVATE tenet::tenet)
@@ -52,7 +56,7 @@ add_library(bench_numpy OBJECT science/numpy.cpp)
 target_compile_definitions(bench_numpy PRIVATE PYTHON_HOME="${PEERS_PREFIX}")
 target_link_libraries(bench_numpy PRIVATE Python::Python)
 
-add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp)
+add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp layers/libtorch.cpp)
 target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
 target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 
@@ -80,4 +84,4 @@ add_executable(bench main.cpp)
 set_target_properties(bench bench_eigen_sparse PROPERTIES BUILD_RPATH ${PEERS_PREFIX}/lib)
 target_link_libraries(bench PRIVATE
   bench_harness bench_hand bench_tenet bench_twins bench_small bench_libtorch bench_eigen bench_xtensor
-  bench_science bench_numpy bench_eigen_sparse tenet::dependencies)
+  bench_layers bench_science bench_numpy bench_eigen_sparse tenet::dependencies)

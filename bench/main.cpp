@@ -8,8 +8,10 @@
 
 #include "contestants/contestants.hpp"
 #include "duels/duels.hpp"
+#include "harness/footprint.hpp"
 #include "harness/race.hpp"
 #include "harness/tables.hpp"
+#include "layers/layers.hpp"
 #include "science/science.hpp"
 #include "small/small.hpp"
 #include "twins/twins.hpp"
@@ -46,6 +48,9 @@ std::vector<Race> joined(std::vector<Race> first, std::vector<Race> const& secon
 
 void run() {
   tbb::global_control const threads{tbb::global_control::max_allowed_parallelism, thread_count};
+  std::vector<Race> const steps = duels_between(tenet_steps(), libtorch_steps());
+  std::vector<Race> const training = joined(duels_between(tenet_layers(), libtorch_layers()), steps);
+  Times const footprints = measure_footprints(steps);
 
   Contestant const hand = hand_contestant(), tenet = tenet_contestant();
   Contestant const libtorch = libtorch_contestant(), eigen = eigen_contestant(), xtensor = xtensor_contestant();
@@ -65,13 +70,15 @@ void run() {
   std::vector<Race> const iterative = duels_between(tenet_iterative(), eigen_iterative(), "Eigen");
 
   Times const times =
-      run_races(joined(joined(joined(comparison, twins), joined(duels, small)), joined(dense, iterative)));
+      run_races(joined(joined(joined(comparison, twins), joined(duels, small)), joined(joined(dense, iterative), training)));
   print_comparison(std::cout, comparison, roles, times);
   print_twins(std::cout, twins, times);
   print_duels(std::cout, duels, times);
   print_duels(std::cout, small, times);
   print_duels(std::cout, dense, times);
   print_duels(std::cout, iterative, times);
+  print_duels(std::cout, training, times);
+  print_footprints(std::cout, footprints);
 }
 
 }  // namespace

@@ -4,6 +4,6 @@ channels:
 dependencies:
   - benchmark
   - eigen=5.0
-  - libtorch=2.13=cpu_generic*
+  - libtorch=2.13=cpu_mkl*
   - numpy=2
   - python=3.14

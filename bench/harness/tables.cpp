@@ -93,6 +93,13 @@ void print_duels(std::ostream& out, std::vector<Race> const& races, Times const&
               {"workload", "tenet time", other + " time", other + " / tenet"}, rows, 1);
 }
 
+void print_footprints(std::ostream& out, Times const& bytes) {
+  std::vector<Row> rows;
+  for (auto const& [name, of] : bytes)
+    rows.push_back({name, number(of.at("tenet") / (1 << 20)), number(of.at("libtorch") / (1 << 20))});
+  print_table(out, "Peak memory in MiB.", {"workload", "tenet", "libtorch"}, rows, 1);
+}
+
 void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times) {
   std::vector<Row> rows;
   for (Race const& race : races) {

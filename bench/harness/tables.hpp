@@ -24,4 +24,7 @@ void print_twins(std::ostream& out, std::vector<Race> const& races, Times const&
 // For races between tenet and one peer.
 void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times);
 
+// What `measure_footprints` found for tenet and libtorch.
+void print_footprints(std::ostream& out, Times const& bytes);
+
 }  // namespace bench
