@@ -69,8 +69,8 @@ void run() {
   std::vector<Race> const dense = duels_between(tenet_dense(), numpy_dense(), "NumPy");
   std::vector<Race> const iterative = duels_between(tenet_iterative(), eigen_iterative(), "Eigen");
 
-  Times const times =
-      run_races(joined(joined(joined(comparison, twins), joined(duels, small)), joined(joined(dense, iterative), training)));
+  Times const times = run_races(
+      joined(joined(joined(comparison, twins), joined(duels, small)), joined(joined(dense, iterative), training)));
   print_comparison(std::cout, comparison, roles, times);
   print_twins(std::cout, twins, times);
   print_duels(std::cout, duels, times);

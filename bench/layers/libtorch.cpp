@@ -38,7 +38,8 @@ struct Builder {
     return [=](Tensor const& x) { return at::conv2d(x, w, b, s.stride, s.padding, 1, s.groups); };
   }
   Function batch_norm(std::int64_t channels) {
-    Tensor const w = weight({channels}), b = weight({channels}), mean = at::zeros({channels}), variance = at::ones({channels});
+    Tensor const w = weight({channels}), b = weight({channels}), mean = at::zeros({channels}),
+                 variance = at::ones({channels});
     return [=](Tensor const& x) { return at::batch_norm(x, w, b, mean, variance, true, 0.1, 1e-5, false); };
   }
   Function layer_norm(std::int64_t width) {
@@ -49,11 +50,13 @@ struct Builder {
     Function const in = linear(width, 3 * width), out = linear(width, width);
     return [=](Tensor const& x) {
       auto const parts = in(x).unflatten(2, {3 * heads, width / heads}).transpose(1, 2).chunk(3, 1);
-      return out(at::scaled_dot_product_attention(parts[0], parts[1], parts[2], {}, 0, is_causal).transpose(1, 2).flatten(2));
+      return out(
+          at::scaled_dot_product_attention(parts[0], parts[1], parts[2], {}, 0, is_causal).transpose(1, 2).flatten(2));
     };
   }
   std::vector<Tensor> recurrent(std::int64_t in, std::int64_t width, std::int64_t gates) {
-    return {weight({gates * width, in}), weight({gates * width, width}), weight({gates * width}), weight({gates * width})};
+    return {weight({gates * width, in}), weight({gates * width, width}), weight({gates * width}),
+            weight({gates * width})};
   }
 
   Function conv_norm(ConvShape s) {
@@ -109,7 +112,9 @@ struct Libtorch {
   }
   static Entry embedding(std::int64_t count, std::int64_t width) {
     return layer([=](Builder& make, Extents const&) {
-      return [=, w = make.weight({count, width})](Tensor const& x) { return at::embedding(w, (x.detach().abs() * (count / 4)).to(at::kLong)); };
+      return [=, w = make.weight({count, width})](Tensor const& x) {
+        return at::embedding(w, (x.detach().abs() * (count / 4)).to(at::kLong));
+      };
     });
   }
   static Entry conv1d(ConvShape s) {
@@ -178,7 +183,8 @@ struct Libtorch {
   }
 
   /// `update(leaves, gradients)` is the optimizer's step.
-  static Trial steps(std::vector<Function> const& layers, std::vector<Tensor> const& leaves, Tensor const& batch, Tensor const& labels, auto update) {
+  static Trial steps(std::vector<Function> const& layers, std::vector<Tensor> const& leaves, Tensor const& batch,
+                     Tensor const& labels, auto update) {
     return make_trial(
         [=] {
           c10::InferenceMode const recording{false};
@@ -203,10 +209,11 @@ struct Libtorch {
   static Trial resnet_step(Inputs const& in) {
     c10::InferenceMode const recording{false};
     Builder make{in[1]};
-    std::vector<Function> const layers{make.conv_norm({3, 32, 3}), [](Tensor const& x) { return x.relu_(); },
-                                       make.residual(32, 32), make.residual(32, 64), make.residual(64, 128),
-                                       [](Tensor const& x) { return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1); },
-                                       make.linear(128, 10)};
+    std::vector<Function> const layers{
+        make.conv_norm({3, 32, 3}), [](Tensor const& x) { return x.relu_(); },
+        make.residual(32, 32),      make.residual(32, 64),
+        make.residual(64, 128),     [](Tensor const& x) { return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1); },
+        make.linear(128, 10)};
     return steps(layers, make.leaves, borrow(in[0]), at::arange(in[0].size(0)) % 10,
                  [velocities = zeros_like(make.leaves)](at::TensorList leaves, at::TensorList gradients) {
                    at::_fused_sgd_(leaves, gradients, velocities, 0, step_momentum, step_rate, 0, false, false, false);
@@ -217,16 +224,20 @@ struct Libtorch {
     c10::InferenceMode const recording{false};
     constexpr TransformerShape shape;
     Builder make{in[1]};
-    std::vector<Function> layers{[w = make.weight({shape.tokens, shape.width})](Tensor const& x) { return at::embedding(w, x); }};
+    std::vector<Function> layers{
+        [w = make.weight({shape.tokens, shape.width})](Tensor const& x) { return at::embedding(w, x); }};
     for (std::int64_t i = 0; i < shape.layers; ++i) layers.push_back(make.encoder(shape));
-    layers.emplace_back([head = make.linear(shape.width, shape.tokens)](Tensor const& x) { return head(x).flatten(0, 1); });
+    layers.emplace_back(
+        [head = make.linear(shape.width, shape.tokens)](Tensor const& x) { return head(x).flatten(0, 1); });
     Tensor const tokens = (borrow(in[0]).abs().to(at::kDouble) / 2 * (shape.tokens - 1)).to(at::kLong);
-    return steps(layers, make.leaves, tokens, tokens.flatten().roll(1),
-                 [means = zeros_like(make.leaves), squares = zeros_like(make.leaves),
-                  counts = std::vector(make.leaves.size(), at::zeros({}))](at::TensorList leaves, at::TensorList gradients) {
-                   counts[0].add_(1);
-                   at::_fused_adamw_(leaves, gradients, means, squares, {}, counts, step_rate, 0.9, 0.999, 1e-2, 1e-8, false, false);
-                 });
+    return steps(
+        layers, make.leaves, tokens, tokens.flatten().roll(1),
+        [means = zeros_like(make.leaves), squares = zeros_like(make.leaves),
+         counts = std::vector(make.leaves.size(), at::zeros({}))](at::TensorList leaves, at::TensorList gradients) {
+          counts[0].add_(1);
+          at::_fused_adamw_(leaves, gradients, means, squares, {}, counts, step_rate, 0.9, 0.999, 1e-2, 1e-8, false,
+                            false);
+        });
   }
 };
 

@@ -34,27 +34,31 @@ struct Tenet {
     return layer(make, [](auto const& module, Value const& x) { return module(x); });
   }
   static Entry function(auto f) {
-    return layer([](Sizes const&) { return std::tuple{}; }, [f](std::tuple<> /*none*/, Value const& x) { return f(x); });
+    return layer([](Sizes const&) { return std::tuple{}; },
+                 [f](std::tuple<> /*none*/, Value const& x) { return f(x); });
   }
 
   static Entry linear(std::int64_t out) {
     return layer([=](Sizes const& x) { return nn::Linear<f32>{x.back(), out}; });
   }
   static Entry embedding(std::int64_t count, std::int64_t width) {
-    return layer([=](Sizes const&) { return nn::Embedding<f32>{count, width}; },
-                 [=](auto const& table, Value const& x) { return table((abs(x.detach()) * (count / 4)).template to<i64>()); });
+    return layer(
+        [=](Sizes const&) { return nn::Embedding<f32>{count, width}; },
+        [=](auto const& table, Value const& x) { return table((abs(x.detach()) * (count / 4)).template to<i64>()); });
   }
   static Entry conv1d(ConvShape s) {
     return layer([=](Sizes const&) { return nn::Conv1d<f32>{s.in, s.out, s.kernel, {s.stride, s.padding}}; });
   }
   static Entry conv2d(ConvShape s) {
-    return layer([=](Sizes const&) { return nn::Conv2d<f32>{s.in, s.out, s.kernel, {s.stride, s.padding, 1, s.groups}}; });
+    return layer(
+        [=](Sizes const&) { return nn::Conv2d<f32>{s.in, s.out, s.kernel, {s.stride, s.padding, 1, s.groups}}; });
   }
   static Entry conv_transpose2d(ConvShape s) {
     return layer([=](Sizes const&) { return nn::ConvTranspose2d<f32>{s.in, s.out, s.kernel, {s.stride, s.padding}}; });
   }
   static Entry max_pool2d(std::int64_t kernel, std::int64_t stride, std::int64_t padding) {
-    return function([=](Value const& x) { return tenet::max_pool2d(x, kernel, {.stride = stride, .padding = padding}); });
+    return function(
+        [=](Value const& x) { return tenet::max_pool2d(x, kernel, {.stride = stride, .padding = padding}); });
   }
   static Entry avg_pool2d(std::int64_t kernel) {
     return function([=](Value const& x) { return tenet::avg_pool2d(x, kernel); });

@@ -11,7 +11,8 @@ struct ConvNorm {
   nn::BatchNorm<f32> norm;
   TENET_MODULE(conv, norm)
 
-  explicit ConvNorm(ConvShape s) : conv{s.in, s.out, s.kernel, {.stride = s.stride, .padding = s.padding, .bias = false}}, norm{s.out} {}
+  explicit ConvNorm(ConvShape s)
+      : conv{s.in, s.out, s.kernel, {.stride = s.stride, .padding = s.padding, .bias = false}}, norm{s.out} {}
   Value operator()(Value const& x) const { return norm(conv(x)); }
 };
 
@@ -68,7 +69,8 @@ struct Transformer {
 };
 
 struct Tenet {
-  template <class Optimizer> static Trial steps(auto const& model, auto const& options, auto const& x, IndexTensor const& labels) {
+  template <class Optimizer>
+  static Trial steps(auto const& model, auto const& options, auto const& x, IndexTensor const& labels) {
     return tenet_trial([=, optimizer = std::make_shared<Optimizer>(parameters(*model), options)] {
       optimizer->zero_grad();
       cross_entropy((*model)(x), labels).backward();
@@ -84,7 +86,8 @@ struct Tenet {
 
   static Trial transformer_step(Inputs const& in) {
     IndexTensor const tokens = indices_below(in[0], shape.tokens);
-    return steps<AdamW>(filled(in[1], Transformer{}), AdamWOptions{.lr = step_rate}, tokens, roll(tokens.flatten(), {1}, {0}));
+    return steps<AdamW>(filled(in[1], Transformer{}), AdamWOptions{.lr = step_rate}, tokens,
+                        roll(tokens.flatten(), {1}, {0}));
   }
 };
 

@@ -24,16 +24,17 @@ void derive(Convolution<Op>, Record& tape, auto const& x, auto const& weight, au
   tape.flow(
       x,
       [plan, sizes = x.sizes()](auto const& grad, auto const& filters) {
-        return Access::adopt<Value>(
-                   convolved<Record::dtype, Record::backend>(plan, !plan.is_transposed, Access::handle(grad), Access::handle(filters), {}))
+        return Access::adopt<Value>(convolved<Record::dtype, Record::backend>(
+                                        plan, !plan.is_transposed, Access::handle(grad), Access::handle(filters), {}))
             .reshape(sizes);
       },
       weight);
   tape.flow(
       weight,
       [plan, sizes = weight.sizes()](auto const& grad, auto const& in) {
-        return Access::adopt<Value>(filter_gradient<Record::dtype, Record::backend>(plan, Access::handle(plan.is_transposed ? grad : in),
-                                                          Access::handle(plan.is_transposed ? in : grad), sizes));
+        return Access::adopt<Value>(
+            filter_gradient<Record::dtype, Record::backend>(plan, Access::handle(plan.is_transposed ? grad : in),
+                                                            Access::handle(plan.is_transposed ? in : grad), sizes));
       },
       x);
   tape.flow(bias, [dims = settings.sliding.dims](auto const& grad) { return grad.movedim(-1 - dims, -1); });
