@@ -62,7 +62,7 @@ def cases() -> dict[str, tuple[nn.Module, list[int], Call]]:
 
 def main() -> None:
     torch.manual_seed(0)
-    record = {}
+    record: dict[str, torch.Tensor] = {}
     for name, (layer, shape, call) in cases().items():
         record |= {f"{name}/state/{key}": value.clone() for key, value in layer.state_dict().items()}
         x = torch.randn(shape, requires_grad=True)

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "../../dispatch/composed.hpp"
+#include "../index/subscripts.hpp"
 #include "../join.hpp"
 #include "../rearrange.hpp"
 #include "windows.hpp"
