@@ -68,7 +68,9 @@ TEST_CASE("norms train as PyTorch's do") {
 }
 
 TEST_CASE("attention trains as PyTorch's does") {
-  auto const to_past = [](auto const& attend, Floats const& x) { return attend(x, x, x, {.is_causal = true}); };
+  auto const to_past = [](auto const& attend, Floats const& x) {
+    return attend(x, x, x, std::nullopt, {.is_causal = true});
+  };
   check_layer("self_attention", nn::MultiheadAttention<f32>{6, 2, {.batch_first = true}}, to_past);
   // So small a probability drops nothing, but takes the way that dropout needs.
   check_layer("self_attention", nn::MultiheadAttention<f32>{6, 2, {.dropout = 1e-12, .batch_first = true}}, to_past);
@@ -89,7 +91,8 @@ TEST_CASE("recurrent layers train as PyTorch's do") {
                 return cat({output.flatten(), h_n.flatten(), c_n.flatten()});
               });
   auto const twice = [](auto const& gru, Floats const& x) {
-    auto const [output, h_n] = gru(x, gru(x).h_n);
+    auto [output, h_n] = gru(x, gru(x).h_n);
+    output.copy_(output.clone());  // which must not spoil what backward needs
     return cat({output.flatten(), h_n.flatten()});
   };
   check_layer("gru", nn::Gru<f32>{3, 18, {.num_layers = 2}}, twice);
@@ -126,4 +129,13 @@ TEST_CASE("a layer's sizes show in its result's type, and bad ones are refused")
   nn::BatchNorm<f32> const norm{3};
   CHECK(throws<ValueError>([&] { return norm(Floats{ones({1, 3})}); }, {"more than one value"}));
   CHECK(norm.num_batches_tracked.value().item() == 0);
+}
+
+TEST_CASE("batch norm takes a checkpoint that was halved, with a variance that rounding left below zero") {
+  nn::BatchNorm<f32> norm{1};
+  load_state_dict(norm, {{"running_var", tensor<f32>({-1e-7})}, {"num_batches_tracked", full<f16>({}, 7)}},
+                  {.strict = false});
+  set_training(norm, false);
+  CHECK(norm.num_batches_tracked.value().item() == 7);
+  CHECK(is_near(norm(Floats{ones({1, 1})}).detach(), {317.8209}));
 }

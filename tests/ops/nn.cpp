@@ -104,6 +104,7 @@ TEST_CASE("interpolation and adaptive pooling give PyTorch's values") {
   CHECK(holds(interpolate(line, 6), {1, 1, 2, 4, 4, 8}));
   CHECK(holds(interpolate(line, 3, {.mode = "nearest-exact"}), {1, 4, 8}));
   CHECK(holds(interpolate(line, {.scale_factor = 1.6, .mode = "linear"}), {1, 1.4375, 2.125, 3.375, 5.25, 7.75}));
+  CHECK(holds(interpolate(line, {.scale_factor = 1.2, .mode = "linear"}), {1, 2, 4, 8}));
   CHECK(holds(interpolate(line, 7, {.mode = "linear", .align_corners = true}), {1, 1.5, 2, 3, 4, 6, 8}));
   CHECK(holds(interpolate(image, {1, 2}, {.mode = "bicubic"}), {1.3125, 6.1875}));
   CHECK(holds(adaptive_avg_pool2d(image, {1, 3}), {1.5, 3, 6}));
@@ -118,7 +119,7 @@ TEST_CASE("the losses that are written in other ops give PyTorch's values") {
   CHECK(holds(huber_loss(x, target, {.reduction = LossReduction::sum}), {4.15625}));
   CHECK(is_near(kl_div(x, target, {.reduction = "batchmean"}), {-0.7811676}));
   CHECK(holds(nll_loss(x, tensor({0, 1}), tensor<f32>({1, 3})), {0.75}));
-  CHECK(is_near(binary_cross_entropy_with_logits(x * 20, target, {.reduction = LossReduction::none}),
+  CHECK(is_near(binary_cross_entropy_with_logits(x * 20, target, std::nullopt, {.reduction = LossReduction::none}),
                 {8.75651e-27, 4.53989e-5, 30, 0.6931472}));
   CHECK(is_near(cosine_similarity(x, target), {0.164399, 0.3162278}));
   CHECK(holds(normalize(x, {.p = 1, .dim = 0}), {-0.6, 1, 0.4, 0}, 1e-7));

@@ -72,6 +72,11 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
   TENET_TAGGED auto operator()(Q const& query, K const& key, V const& value, detail::MultiheadCall call = {}) const {
     return (*this)(query, key, value, std::nullopt, std::nullopt, call);
   }
+  template <detail::TensorKind Q, detail::TensorKind K, detail::TensorKind V, detail::OptionalTensorArg Padding>
+  TENET_TAGGED auto operator()(Q const& query, K const& key, V const& value, Padding const& key_padding_mask,
+                               detail::MultiheadCall call) const {
+    return (*this)(query, key, value, key_padding_mask, std::nullopt, call);
+  }
 
  private:
   using Value = Variable<Tensor<S, B>>;

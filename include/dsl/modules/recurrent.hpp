@@ -104,6 +104,7 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
       x = directions_ == 1 ? outputs[0] : cat(outputs, 2);
       outputs.clear();
       if (run + 1 < runs()) x = dropout(x, options_.dropout, training);
+      else if (directions_ == 1) x = x.clone();  // backward needs the states, and the caller may write to the output
     }
     for (std::size_t i = 0; i < states.size(); ++i) states[i] = stack(last[i]).reshape(shown).template to<S>();
     return (turns ? x.transpose(0, 1) : is_batched ? x : x.squeeze(1)).template to<S>();

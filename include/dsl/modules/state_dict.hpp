@@ -20,7 +20,8 @@ IncompatibleKeys load_tensors(Dict const& targets, Dict const& state, LoadStateD
     // Older checkpoints lack this counter, and PyTorch lets them.
     if (key.ends_with("num_batches_tracked") && !reader.has(key)) continue;
     Handle const& target = Access::stored(tensor);
-    Handle source = reader.take(key, target->sizes, target->dtype);
+    // Only an imaginary part may not be lost: a checkpoint that was halved as a whole has its counters in f16.
+    Handle source = reader.take(key, target->sizes, is_complex(target->dtype) ? c128 : f64);
     if (!source) continue;
     if (target->read_only || overlaps_itself(*target)) reader.object(key, {"cannot be written to in the module"});
     copies.emplace_back(target, std::move(source));

@@ -29,7 +29,8 @@ class StateReader {
     taken_.insert(key);
     Handle tensor = Access::stored(state_.at(key));
     if (tensor->sizes != sizes) object(key, {"has shape ", tensor->sizes, ", not ", sizes});
-    else if (!can_cast(tensor->dtype, dtype)) object(key, {"holds ", tensor->dtype, ", which ", dtype, " cannot"});
+    else if (!can_cast(tensor->dtype, dtype))
+      object(key, {"holds ", tensor->dtype, ", which is the wrong kind of number"});
     else return tensor;
     return {};
   }

@@ -200,8 +200,7 @@ struct BatchNorm : Composed<BatchNorm> {
     constexpr Backend B = T::backend();
     constexpr bool tracks = TensorKind<Mean> && TensorKind<Var>;
     check_channels(name, options.eps, x, mean, variance, weight, bias);
-    ChannelSets const by{x.size(0),   x.size(1),       product(x.sizes(), 2, x.dim()), x.size(1), 1,
-                         options.eps, options.training};
+    ChannelSets by{x.size(0), x.size(1), product(x.sizes(), 2, x.dim()), x.size(1), 1, options.eps, options.training};
     if (TensorKind<Mean> != TensorKind<Var> || (!tracks && !options.training))
       fail<ValueError>(name, {"needs both running_mean and running_var, unless it is training and has neither"});
     if (options.training && by.count() == 1)
@@ -218,7 +217,8 @@ struct BatchNorm : Composed<BatchNorm> {
       next_variance = plain(variance);
       if (!options.training) {
         moments[0] = next_mean.template to<f64>();
-        moments[1] = sqrt(next_variance.template to<f64>());
+        // A stored variance may lie just below zero.
+        moments[1] = sqrt(next_variance.template to<f64>() + std::exchange(by.eps, 0));
       } else if (x.numel() > 0) {
         auto const moved = [share = options.momentum](auto const& from, auto const& towards, double factor) {
           return (from.template to<f64>() * (1 - share) + towards * (share * factor)).template to<S>();

@@ -203,5 +203,10 @@ template <detail::TensorArg X, detail::TensorArg Target>
                                                     detail::BinaryCrossEntropyOptions options = {}) {
   return binary_cross_entropy_with_logits(logits, target, std::nullopt, std::nullopt, options);
 }
+template <detail::TensorArg X, detail::TensorArg Target, detail::OptionalTensorArg W>
+[[nodiscard]] auto binary_cross_entropy_with_logits(X const& logits, Target const& target, W const& weight,
+                                                    detail::BinaryCrossEntropyOptions options) {
+  return binary_cross_entropy_with_logits(logits, target, weight, std::nullopt, options);
+}
 
 }  // namespace tenet::inline TENET_TARGET

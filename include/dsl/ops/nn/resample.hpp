@@ -152,9 +152,10 @@ struct Interpolate : Composed<Interpolate> {
                                                   : static_cast<double>(size[smaller(axis, size.ssize() - 1)]);
       if (!(results >= 1 && results <= lane::highest<int>))
         fail<ValueError>(name, {"a size must be positive and below 2^31, not ", results});
+      // As in PyTorch, the linear modes copy a dim that keeps its size.
+      bool const by_factor = options.scale_factor && (results != length || mode <= area || mode == bicubic);
       shares.push_back(shares_of(mode, x[2 + axis], static_cast<int64_t>(results),
-                                 options.scale_factor ? 1 / *options.scale_factor : length / results,
-                                 options.align_corners));
+                                 by_factor ? 1 / *options.scale_factor : length / results, options.align_corners));
     }
     return shares;
   }
