@@ -10,6 +10,9 @@ if(TENET_CCACHE)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${TENET_CCACHE})
 endif()
 
+# g++ would spend a sixth of its time collecting garbage, from the first 128 MiB on.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1572864>)
+
 if(BUILD_TESTING)
   find_package(Catch2 3 QUIET GLOBAL)
   if(NOT TARGET Catch2::Catch2WithMain)
