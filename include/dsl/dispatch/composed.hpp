@@ -17,14 +17,14 @@ template <class Op> constexpr ScalarType working_dtype(ScalarType dtype) {
 
 template <bool Recorded, class Base> using RecordedIf = std::conditional_t<Recorded, Variable<Base>, Base>;
 
-/// The result of `compose`, with each tensor in it put through `finish<Place>()`.
+/// The result of `compose`, with each tensor in it put through `finish(place, tensor)`.
 template <class Op, class Result, class Finish> auto composed_result(Result const& result, Finish const& finish) {
   if constexpr (Op::gives == Gives::fields) {
     return [&]<std::size_t... At>(std::index_sequence<At...>) {
-      return Op::named(finish.template operator()<At>(std::get<At>(result))...);
+      return Op::named(finish(std::index_sequence<At>{}, std::get<At>(result))...);
     }(std::make_index_sequence<std::tuple_size_v<Result>>{});
   } else {
-    return finish.template operator()<0>(result);
+    return finish(std::index_sequence<0>{}, result);
   }
 }
 
@@ -54,7 +54,7 @@ template <class Op> struct ComposedCall {
     using Values = Tensor<working_dtype<Op>(Call::S), Call::B>;
     return composed_result<Op>(
         op.compose(operand<Op::signature.role(At), Values, recorded>(at_run_time<Op, Detached<First>>(args))...),
-        []<std::size_t Place, class Part>(Part const& part) {
+        []<std::size_t Place, class Part>(std::index_sequence<Place> /*place*/, Part const& part) {
           constexpr ScalarType R = Part::dtype() == Values::dtype() ? Call::S : Part::dtype();
           auto const values = part.template to<R>().eval();
           using Result = Tensor<R, Call::B, typename FieldShape<typename Call::Sh, Place>::type>;

@@ -34,7 +34,7 @@ template <class Op> struct ErasedComposition {
     constexpr bool recorded = KindsOf<Args...>::recorded;
     ScalarType const computed = working_dtype<Op>(dtype);
     return composed_result<Op>(composed<Values, recorded>(op, computed, places, args...),
-                               [&]<std::size_t>(auto const& part) {
+                               [&](auto /*place*/, auto const& part) {
                                  RecordedIf<recorded, Dependent<Op, AnyTensor>> const result{part};
                                  return result.dtype() == computed ? result.to(dtype) : result;
                                });

@@ -45,7 +45,7 @@ TEST_CASE("a module loads the CPU's state, and then agrees with it") {
   auto const stepped = [](auto const& x) {
     constexpr Backend B = std::remove_cvref_t<decltype(x)>::backend();
     manual_seed(2);
-    std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{{3, 5}, nn::BatchNorm<f32, B>{2}};
+    std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{nn::Lstm<f32, B>{3, 5}, nn::BatchNorm<f32, B>{2}};
     load_state_dict(model, {{"1.weight", tensor<f64>({2, 3})}}, {.strict = false});
     sum(sin(model.second(model.first(x).output))).backward();
     return cat({model.first.weights[1].second.grad().flatten(), model.second.running_var.value()});
