@@ -1,5 +1,6 @@
 // Keeping a step short, however steep the loss.
 #pragma once
+#include <algorithm>
 #include <ranges>
 
 #include "variable.hpp"
@@ -86,7 +87,7 @@ inline namespace TENET_TARGET {
 template <std::ranges::range R = std::initializer_list<detail::Clipped>>
 AnyTensor clip_grad_norm_(R const& parameters, double max_norm, detail::ClipGradNormOptions const& options = {}) {
   std::vector<detail::Clipped> leaves;
-  for (auto const& parameter : parameters) leaves.emplace_back(parameter);
+  std::ranges::for_each(parameters, [&](auto const& parameter) { leaves.emplace_back(parameter); });
   return detail::clip_gradients(leaves, max_norm, options);
 }
 

@@ -96,7 +96,7 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
   static ScalarType moment_dtype(Layout const& value) { return real_dtype(compute_dtype(value.dtype)); }
 
   static bool needs_moments(UpdateHistory const& history, [[maybe_unused]] Options const& options) {
-    if constexpr (requires { options.momentum; }) return history.steps > 0 && options.momentum != 0;
+    if constexpr (std::is_same_v<Options, SgdOptions>) return history.steps > 0 && options.momentum != 0;
     else return history.steps > 0;
   }
 

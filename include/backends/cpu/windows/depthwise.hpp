@@ -80,7 +80,7 @@ template <ScalarType S> class Depthwise {
     for (int64_t column = 0; column < count; column += block) {
       V sums[std::size_t{block}];
       TENET_UNROLL
-      for (int k = 0; k < block; ++k) sums[k] = V::load(factors + window.taps() * n);
+      for (V& sum : sums) sum = V::load(factors + window.taps() * n);
       T const* weights = factors;
       for (int64_t i = 0; i < window.size[0]; ++i) {
         T const* from = in + i * window.dilation[0] * pitch * n + column * step;

@@ -72,7 +72,7 @@ TENET_ROUTINE Shares shares_of(ResamplingMode::Value mode, int64_t length, int64
     } else if (mode == nearest || mode == nearest_exact) {
       // PyTorch breaks ties by rounding to f32, which tells places apart only in lines that are short enough.
       auto const rounded = [&](double x) { return length < (1 << 22) ? double{static_cast<float>(x)} : x; };
-      shares.add(static_cast<int64_t>(rounded((at + (mode == nearest ? 0 : 0.5)) * rounded(step))), 1);
+      shares.add(static_cast<int64_t>(rounded((at + (mode == nearest ? 0 : 0.5)) * rounded(step))), 1.0);
     } else {
       double const exact = !aligns_corners
                                ? (at + 0.5) * step - 0.5
