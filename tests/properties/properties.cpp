@@ -27,7 +27,6 @@ template <ScalarType S> struct Sample {
   static Double held(Double const& x) { return x.to<S>().template to<f64>(); }
 };
 
-#ifdef IN_EVERY_PRECISION
 double largest(std::vector<double> const& values) {
   double result = 0;
   for (double const value : values) result = std::fmax(result, std::abs(value));
@@ -67,14 +66,14 @@ template <ScalarType S> void check_rounds_once(Operation const& operation, Run c
   }
 }
 
-TEST_CASE("a 16-bit result or gradient is the f32 one, rounded") {
+TEST_CASE("a 16-bit result or gradient is the f32 one, rounded", "[precisions]") {
   for (Operation const& operation : catalogue()) {
     check_rounds_once<f16>(operation, operation.in_f16);
     check_rounds_once<bf16>(operation, operation.in_bf16);
   }
 }
 
-TEST_CASE("an ordinary f32 result or gradient is the f64 one, at any scale and offset") {
+TEST_CASE("an ordinary f32 result or gradient is the f64 one, at any scale and offset", "[precisions]") {
   for (Operation const& operation : catalogue()) {
     if (operation.errors == Errors::unchecked) continue;
     for (auto const& [scale, offset] :
@@ -91,7 +90,6 @@ TEST_CASE("an ordinary f32 result or gradient is the f64 one, at any scale and o
     }
   }
 }
-#endif
 
 TEST_CASE("each gradient matches central differences") {
   REQUIRE(catalogue().size() > 150);

@@ -109,8 +109,9 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
   TENET_TAGGED static UpdateHistory history_of(StateReader& reader, std::string const& prefix,
                                                Optimized<Options> const& parameter, Options const& options) {
     UpdateHistory history;
-    if (int64_t group = 0; read(reader, prefix + "group", group) && std::cmp_not_equal(group, parameter.group))
-      reader.object(prefix + "group", {"is ", group, ", not ", parameter.group});
+    std::size_t const own = parameter.group;
+    if (int64_t group = 0; read(reader, prefix + "group", group) && std::cmp_not_equal(group, own))
+      reader.object(prefix + "group", {"is ", group, ", not ", own});
     if (read(reader, prefix + "step", history.steps) && (history.steps < 0 || history.steps == lane::highest<int64_t>))
       reader.object(prefix + "step", {"is ", history.steps});
     if (!needs_moments(history, options) && !reader.has(prefix + Settings::moments[0])) return history;
