@@ -152,7 +152,7 @@ struct NllLoss : Composed<NllLoss> {
         fail<ShapeError>(name, {"the weight must have shape [", classes, "], not ", weight.sizes()});
       shares = where(counts, index_select(weight, 0, labels.flatten()).reshape(samples), 0);
     }
-    T const losses = where(counts, -gather(x, dim, labels.unsqueeze(dim)).squeeze(dim) * shares, 0);
+    T losses = where(counts, -gather(x, dim, labels.unsqueeze(dim)).squeeze(dim) * shares, 0);
     if (options.reduction == LossReduction::none) return losses;
     return options.reduction == LossReduction::sum ? T{sum(losses)} : T{sum(losses) / sum(shares)};
   }
