@@ -21,7 +21,7 @@ template <class Library> std::vector<Duel> layer_rows() {
   std::vector<Duel> rows;
   auto const add = [&](std::string const& name, Extents const& batch, Entry entry) {
     std::string sizes;
-    for (std::int64_t const size : batch) sizes += (sizes.empty() ? "" : "x") + std::to_string(size);
+    for (std::int64_t const size : batch) sizes.append(sizes.empty() ? "" : "x").append(std::to_string(size));
     rows.push_back({"layer_" + name + "_" + sizes, {{batch}, {{1 << 22}}}, std::move(entry), 1e-3});
   };
   add("linear_to_1024", {512, 1024}, Library::linear(1024));
