@@ -58,7 +58,8 @@ struct Training {
     double total = 0;
     for (std::size_t done = 1; done <= batches.size(); ++done) {
       optimizer.zero_grad();
-      auto const loss = cross_entropy(network(images[batches[done - 1]]), labels[batches[done - 1]]);
+      IndexTensor const& rows = batches[done - 1];
+      auto const loss = cross_entropy(network(images[rows]), labels[rows], {.label_smoothing = 0.1});
       loss.backward();
       clip_grad_norm_(parameters(network), 5);
       optimizer.step();

@@ -129,6 +129,7 @@ TEST_CASE("a layer's sizes show in its result's type, and bad ones are refused")
   nn::BatchNorm<f32> const norm{3};
   CHECK(throws<ValueError>([&] { return norm(Floats{ones({1, 3})}); }, {"more than one value"}));
   CHECK(norm.num_batches_tracked.value().item() == 0);
+  CHECK(norm(Floats{ones({0})}).sizes() == Sizes{0});
 }
 
 TEST_CASE("batch norm takes a checkpoint that was halved, with a variance that rounding left below zero") {

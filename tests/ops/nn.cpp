@@ -111,6 +111,7 @@ TEST_CASE("interpolation and adaptive pooling give PyTorch's values") {
   CHECK(holds(interpolate(line.expand({19, 1, 4}), 3, {.mode = "area"})[18], {1.5, 3, 6}));
   CHECK(throws<ShapeError>([&] { return interpolate(line, 2, {.mode = "bilinear"}); }, {"bilinear", "[1, 1, 4]"}));
   CHECK(throws<ValueError>([&] { return interpolate(line, 2, {.scale_factor = 2}); }, {"either"}));
+  CHECK(throws<ShapeError>([&] { return interpolate(image, {2}); }, {"[2]", "last 2 dims"}));
 }
 
 TEST_CASE("the losses that are written in other ops give PyTorch's values") {

@@ -85,7 +85,9 @@ template <ScalarType S> struct PlaneFacts {
   [[nodiscard]] TENET_LANE T centre(int64_t plane) const { return static_cast<T>(moments[plane / by.sharers]); }
   [[nodiscard]] TENET_LANE double slip(int64_t plane) const { return moments[plane / by.sharers] - centre(plane); }
   [[nodiscard]] TENET_LANE double scale(int64_t plane) const {
-    return 1 / hypot(Lanes<f64, 1>{moments[by.sets() + plane / by.sharers]}, Lanes<f64, 1>{std::sqrt(by.eps)}).raw;
+    double const deviation = moments[by.sets() + plane / by.sharers];
+    if (by.eps < 0) return 1 / std::sqrt(deviation * deviation + by.eps);
+    return 1 / hypot(Lanes<f64, 1>{deviation}, Lanes<f64, 1>{std::sqrt(by.eps)}).raw;
   }
   [[nodiscard]] TENET_LANE double weight(int64_t plane) const {
     return weights == nullptr ? 1 : weights[plane % by.channels];
@@ -163,10 +165,8 @@ struct NormaliseGroups : Operation<NormaliseGroups> {
 };
 
 /// Checks an input [N, C, ...] and the operands that have an element for each channel.
-template <class X, class... Each>
-void check_channels(std::string_view operation, double eps, X const& x, Each const&... operands) {
+template <class X, class... Each> void check_channels(std::string_view operation, X const& x, Each const&... operands) {
   if (x.dim() < 2) fail<ShapeError>(operation, {"the input must be [N, C, ...], not ", x.sizes()});
-  if (!(eps >= 0)) fail<ValueError>(operation, {"eps must not be negative, but is ", eps});
   auto const check = [&]<class T>([[maybe_unused]] T const& operand) {
     if constexpr (TensorKind<T>) {
       check_same_device(operation, *Access::handle(x), *Access::handle(operand));
@@ -194,12 +194,15 @@ struct BatchNorm : Composed<BatchNorm> {
   }
 
   template <class T, class Mean, class Var>
-  auto compose(T const& x, Mean const& mean, Var const& variance, auto const& weight, auto const& bias,
+  auto compose(T const& given, Mean const& mean, Var const& variance, auto const& weight, auto const& bias,
                BatchNormOptions const& options) const {
     constexpr ScalarType S = T::dtype();
     constexpr Backend B = T::backend();
     constexpr bool tracks = TensorKind<Mean> && TensorKind<Var>;
-    check_channels(name, options.eps, x, mean, variance, weight, bias);
+    // As in PyTorch, an empty list stands for a batch without items.
+    T const x = given.sizes() == Sizes{0} ? given.reshape({0, first_count(mean, weight, bias)}) : given;
+    check_channels(name, x, mean, variance, weight, bias);
+    if (!(options.eps >= 0)) fail<ValueError>(name, {"eps must not be negative, but is ", options.eps});
     ChannelSets by{x.size(0), x.size(1), product(x.sizes(), 2, x.dim()), x.size(1), 1, options.eps, options.training};
     if (TensorKind<Mean> != TensorKind<Var> || (!tracks && !options.training))
       fail<ValueError>(name, {"needs both running_mean and running_var, unless it is training and has neither"});
@@ -227,7 +230,17 @@ struct BatchNorm : Composed<BatchNorm> {
         next_variance = moved(next_variance, square(moments[1]).eval(), by.count() / (by.count() - 1));
       }
     }
-    return std::tuple{T{NormaliseChannels{}(x, weight, bias, Access::handle(moments), by)}, next_mean, next_variance};
+    T const result = NormaliseChannels{}(x, weight, bias, Access::handle(moments), by);
+    return std::tuple{given.dim() == 1 ? result.flatten() : result, next_mean, next_variance};
+  }
+
+ private:
+  /// The elements of the first operand that is a tensor.
+  template <class First, class... Rest>
+  static int64_t first_count([[maybe_unused]] First const& first, [[maybe_unused]] Rest const&... rest) {
+    if constexpr (TensorKind<First>) return first.numel();
+    else if constexpr (sizeof...(Rest) > 0) return first_count(rest...);
+    else return 0;
   }
 };
 
@@ -237,7 +250,7 @@ struct GroupNorm : Composed<GroupNorm> {
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
 
   template <class T> T compose(T const& x, int64_t groups, auto const& weight, auto const& bias, double eps) const {
-    check_channels(name, eps, x, weight, bias);
+    check_channels(name, x, weight, bias);
     int64_t const channels = x.size(1);
     if (groups <= 0 || channels % groups != 0)
       fail<ShapeError>(name,

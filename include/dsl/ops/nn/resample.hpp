@@ -130,6 +130,9 @@ struct Interpolate : Composed<Interpolate> {
   template <class T> T compose(T const& x, Sizes const& size, InterpolateOptions const& options) const {
     return Resample{}(x, plan(x.sizes(), size, options));
   }
+  template <class T> T compose(T const& x, int64_t size, InterpolateOptions const& options) const {
+    return compose(x, Sizes(larger(x.dim() - 2, 0), size), options);
+  }
 
  private:
   static std::vector<Shares> plan(Sizes const& x, Sizes const& size, InterpolateOptions const& options) {
@@ -140,16 +143,15 @@ struct Interpolate : Composed<Interpolate> {
     if (dims < 1 || dims != wanted || product(x, 2, x.ssize()) == 0)
       fail<ShapeError>(name, {"the mode ", word, " needs [N, C] and ", larger(wanted, 1),
                               " more dims that are not empty, not the shape ", x});
-    if (options.align_corners && mode <= area) fail<ValueError>(name, {"the mode ", word, " cannot align corners"});
     if (size.empty() != options.scale_factor.has_value())
       fail<ValueError>(name, {"give either a size or a scale_factor"});
-    if (size.ssize() > 1 && size.ssize() != dims)
+    if (!size.empty() && size.ssize() != dims)
       fail<ShapeError>(name, {"the size ", size, " does not fit the last ", dims, " dims of ", x});
     std::vector<Shares> shares;
     for (int64_t axis = 0; axis < dims; ++axis) {
       auto const length = static_cast<double>(x[2 + axis]);
-      double const results = options.scale_factor ? std::floor(length * *options.scale_factor)
-                                                  : static_cast<double>(size[smaller(axis, size.ssize() - 1)]);
+      double const results =
+          options.scale_factor ? std::floor(length * *options.scale_factor) : static_cast<double>(size[axis]);
       if (!(results >= 1 && results <= lane::highest<int>))
         fail<ValueError>(name, {"a size must be positive and below 2^31, not ", results});
       // As in PyTorch, the linear modes copy a dim that keeps its size.
@@ -174,7 +176,9 @@ template <detail::TensorArg X>
 }
 template <detail::TensorArg X, detail::DimsArg Size>
 [[nodiscard]] auto interpolate(X const& x, Size const& size, detail::InterpolateOptions const& options = {}) {
-  return detail::dispatch(detail::Interpolate{}, x, detail::dim_list(size), options);
+  if constexpr (detail::Integer<Size>)
+    return detail::dispatch(detail::Interpolate{}, x, std::int64_t{detail::AnyInteger{size}}, options);
+  else return detail::dispatch(detail::Interpolate{}, x, Sizes(size), options);
 }
 template <detail::TensorArg X> [[nodiscard]] auto interpolate(X const& x, detail::InterpolateOptions const& options) {
   return detail::dispatch(detail::Interpolate{}, x, Sizes{}, options);
