@@ -1,4 +1,5 @@
 // Mistakes with gradients and sparse tensors that must not compile, in the manner of rejected.cpp.
+#include <tenet/autograd.hpp>
 #include <tenet/modules.hpp>
 #include <tenet/sparse.hpp>
 
