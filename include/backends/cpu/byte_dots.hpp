@@ -14,9 +14,9 @@ using IntVector = lane::Raw<std::int32_t, lane::register_bytes / 4>;
 inline constexpr bool may_have_vnni = true;
 inline bool has_vnni() {
 #if TENET_REGISTER_BYTES == 64
-  return __builtin_cpu_supports("avx512vnni") != 0;
+  return __builtin_cpu_supports("avx512vnni");
 #else
-  return __builtin_cpu_supports("avxvnni") != 0;
+  return __builtin_cpu_supports("avxvnni");
 #endif
 }
 TENET_INLINE IntVector add_by_vnni(IntVector sums, ByteVector unsigned_bytes, ByteVector signed_bytes) {

@@ -25,6 +25,6 @@ endfunction()
 
 set(load "ld\\.global\\.v4\\.u32")
 set(store "st\\.global\\.v4\\.u32")
-expect(2 "MapPacks[^\n]*Li[48]EEE" ${load} ${store})
+expect(2 "MapPacks[^\n]*Li[48]ELi0EEE" ${load} ${store})
 expect(2 "FoldStretch[^\n]*Li4EEE" ${load})
 expect(1 "RunRow[^\n]*Li4E" ${load} ${store})
