@@ -19,8 +19,8 @@ struct Sliding {
   HeightWidth stride, padding, dilation;
   bool ceil_mode = false;
 
-  static Sliding along_line(int64_t stride, int64_t padding, int64_t dilation, bool ceil_mode = false) {
-    return {1, {1, stride}, {0, padding}, {1, dilation}, ceil_mode};
+  static Sliding along_line(int64_t stride, int64_t padding, int64_t dilation) {
+    return {1, {1, stride}, {0, padding}, {1, dilation}};
   }
 };
 
