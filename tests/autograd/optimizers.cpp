@@ -92,3 +92,15 @@ TEST_CASE("copies of an optimizer share their whole history") {
   }
   CHECK(alone.item() == shared.item());
 }
+
+TEST_CASE("add leaves the settings for the next step to check") {
+  Parameter const first{ones<f64>({1})}, second{ones<f64>({1})};
+  Sgd optimizer{{first}};
+  optimizer.options.lr = -1;
+  optimizer.add(second);
+  sum(second * 3).backward();
+  CHECK_THROWS_AS(optimizer.step(), ValueError);
+  optimizer.options.lr = 1;
+  optimizer.step();
+  CHECK(holds(second.detach(), {-2}));
+}

@@ -154,23 +154,24 @@ template <class Options> class Optimizer {
 
   /// Takes leaves of any shapes, dtypes and devices in braces, or a range of them.
   TENET_TAGGED explicit Optimizer(std::initializer_list<Optimized<Options>> parameters, Options const& settings = {})
-      : options{settings} {
-    add_all(parameters, settings, 0);
+      : options{checked(settings)} {
+    add_all(parameters, 0);
   }
   template <std::ranges::range R>
-  TENET_TAGGED explicit Optimizer(R const& parameters, Options const& settings = {}) : options{settings} {
-    add_all(parameters, settings, 0);
+  TENET_TAGGED explicit Optimizer(R const& parameters, Options const& settings = {}) : options{checked(settings)} {
+    add_all(parameters, 0);
   }
 
   /// Takes on one more leaf, in the first group.
-  TENET_TAGGED void add(Optimized<Options> parameter) { add_all(std::array{std::move(parameter)}, options, 0); }
+  TENET_TAGGED void add(Optimized<Options> parameter) { add_all(std::array{std::move(parameter)}, 0); }
 
   /// Takes on more leaves, as a group with settings of its own.
   TENET_TAGGED void add_param_group(std::initializer_list<Optimized<Options>> parameters, Options settings) {
     add_param_group(std::span{parameters}, settings);
   }
   template <std::ranges::range R> TENET_TAGGED void add_param_group(R const& parameters, Options settings) {
-    add_all(parameters, settings, group_count());
+    checked(settings);
+    add_all(parameters, group_count());
     later_options_.push_back(settings);
   }
 
@@ -212,10 +213,14 @@ template <class Options> class Optimizer {
   friend Access;
   [[nodiscard]] auto const& inside() const { return parameters_; }
 
+  TENET_TAGGED static Options checked(Options const& settings) {
+    [[maybe_unused]] UpdateRule<Options> const rule{settings, 1};
+    return settings;
+  }
+
   /// Takes all or none.
-  TENET_TAGGED void add_all(auto const& given, Options const& settings, std::size_t group) {
+  TENET_TAGGED void add_all(auto const& given, std::size_t group) {
     constexpr std::string_view name = UpdateRule<Options>::name;
-    [[maybe_unused]] UpdateRule<Options> const checked{settings, 1};
     std::vector<Optimized<Options>> more;
     for (auto const& item : given) {
       Optimized<Options> parameter = item;
