@@ -1,14 +1,15 @@
+# `./run` installs only the groups that a command needs; each line's comment names its group.
 name: tenet
 channels:
   - conda-forge
 dependencies:
-  - libboost-headers=1.91
-  - xsimd=14.2
-  - tbb-devel=2023.1
-  - catch2=3.16
-  - nlohmann_json=3.12
-  - libzip=1.12
-  - dlpack=1.3
-  - pcre2=10
-  - openblas=0.3
-  - fftw=3.3
+  - libboost-headers=1.91  # core
+  - xsimd=14.2  # core
+  - tbb-devel=2023.1  # core
+  - nlohmann_json=3.12  # io
+  - libzip=1.12  # io
+  - dlpack=1.3  # io
+  - pcre2=10  # io
+  - openblas=0.3  # science
+  - fftw=3.3  # science
+  - catch2=3.16  # tests

@@ -1,9 +1,3 @@
-find_package(nlohmann_json 3.11 QUIET)
-if(NOT TARGET nlohmann_json::nlohmann_json)
-  message(STATUS "tenet: nlohmann_json was not found, so there is no tenet_conformance target")
-  return()
-endif()
-
 # Reading and comparing never touch tenet, so a fault in the library cannot hide itself.
 add_library(tenet_corpus STATIC EXCLUDE_FROM_ALL corpus/json.cpp corpus/raw_tensor.cpp corpus/compare.cpp)
 tenet_compile_together(tenet_corpus)
