@@ -1,16 +1,7 @@
-# A user's project, which gets tenet in the WAY that it is told. `run` copies it out of the checkout.
+# A user's project, which wants only the core. `run` copies it out of the checkout, with the k-means example.
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
-
-if(WAY STREQUAL "find_package")
-  find_package(tenet 0.1 REQUIRED)
-elseif(WAY STREQUAL "FetchContent")
-  include(FetchContent)
-  FetchContent_Declare(tenet GIT_REPOSITORY file://${TENET_SOURCE} GIT_TAG main)
-  FetchContent_MakeAvailable(tenet)
-else()
-  add_subdirectory(${TENET_SOURCE} tenet)
-endif()
+include(../get_tenet.cmake)
 
 get_target_property(options tenet::tenet INTERFACE_COMPILE_OPTIONS)
 if(options OR CMAKE_CXX_FLAGS OR TARGET test_core OR TARGET example_kmeans OR TARGET tenet::io)

@@ -1,0 +1,17 @@
+# Gets tenet and the COMPONENTS in the WAY that it is told, as a user's project would.
+if(WAY STREQUAL "find_package")
+  find_package(tenet 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+  return()
+endif()
+
+foreach(component IN LISTS COMPONENTS)
+  string(TOUPPER TENET_${component} option)
+  set(${option} ON)
+endforeach()
+if(WAY STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(tenet GIT_REPOSITORY file://${TENET_REPOSITORY} GIT_TAG main SOURCE_DIR ${TENET_SOURCE})
+  FetchContent_MakeAvailable(tenet)
+else()
+  add_subdirectory(${TENET_SOURCE} tenet)
+endif()
