@@ -2,7 +2,7 @@
 #pragma once
 #include "../backends/cpu/kernels.hpp"
 #include "../dsl/ops/create/random.hpp"
-#include "../dsl/ops/linalg/einsum.hpp"
+#include "../dsl/ops/products/einsum.hpp"
 #include "../dsl/tensor/tensor.hpp"
 
 #ifdef TENET_LINKS_DRIVERS

@@ -2,9 +2,10 @@
 #pragma once
 #include "../backends/cpu/kernels.hpp"
 #include "../dsl/ops/nn/attention.hpp"
-#include "../dsl/ops/nn/channel_norms.hpp"
+#include "../dsl/ops/nn/batch_norm.hpp"
 #include "../dsl/ops/nn/convolution.hpp"
 #include "../dsl/ops/nn/dropout.hpp"
+#include "../dsl/ops/nn/group_norm.hpp"
 #include "../dsl/ops/nn/losses.hpp"
 #include "../dsl/ops/nn/norms.hpp"
 #include "../dsl/ops/nn/pooling.hpp"

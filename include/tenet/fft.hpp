@@ -3,7 +3,7 @@
 #include "tenet.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
-#include "../backends/cpu/fftw.hpp"
+#include "../backends/cpu/libraries/fftw.hpp"
 #ifdef __CUDACC__
 #include "../backends/cuda/fourier.hpp"
 #endif

@@ -4,7 +4,7 @@
 #include "tenet.hpp"
 #include "fixed.hpp"
 #include "../dsl/support/hide_macros.inc"
-#include "../backends/cpu/lapack.hpp"
+#include "../backends/cpu/libraries/lapack.hpp"
 #ifdef __CUDACC__
 #include "../backends/cuda/solvers.hpp"
 #endif

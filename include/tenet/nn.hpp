@@ -4,7 +4,8 @@
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
 #include "../dsl/ops/nn/attention.hpp"
-#include "../dsl/ops/nn/channel_norms.hpp"
+#include "../dsl/ops/nn/batch_norm.hpp"
+#include "../dsl/ops/nn/group_norm.hpp"
 #include "../dsl/ops/nn/composed_losses.hpp"
 #include "../dsl/ops/nn/convolution.hpp"
 #include "../dsl/ops/nn/directions.hpp"

@@ -3,7 +3,7 @@
 #include "tenet.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
-#include "../backends/cpu/block_product.hpp"
+#include "../backends/cpu/products/block_product.hpp"
 #include "../dsl/quantized/layers.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

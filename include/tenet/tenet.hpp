@@ -18,6 +18,7 @@
 #include "../dsl/ops/create/filled.hpp"
 #include "../dsl/ops/create/from_memory.hpp"
 #include "../dsl/ops/create/literals.hpp"
+#include "../dsl/ops/create/multinomial.hpp"
 #include "../dsl/ops/create/random.hpp"
 #include "../dsl/ops/create/ranges.hpp"
 
@@ -37,10 +38,14 @@
 #include "../dsl/ops/pointwise/trigonometry.hpp"
 
 // Reductions, and operations along a dim.
-#include "../dsl/ops/extremes.hpp"
-#include "../dsl/ops/softmax.hpp"
-#include "../dsl/ops/sorting.hpp"
-#include "../dsl/ops/sums.hpp"
+#include "../dsl/ops/reduce/extremes.hpp"
+#include "../dsl/ops/reduce/softmax.hpp"
+#include "../dsl/ops/reduce/sums.hpp"
+
+// Order.
+#include "../dsl/ops/order/searching.hpp"
+#include "../dsl/ops/order/sorting.hpp"
+#include "../dsl/ops/order/unique.hpp"
 
 // Statistics.
 #include "../dsl/ops/statistics/distances.hpp"
@@ -60,14 +65,14 @@
 #include "../dsl/ops/index/gather_scatter.hpp"
 #include "../dsl/ops/index/scatter_reduce.hpp"
 #include "../dsl/ops/index/subscripting.hpp"
-#include "../dsl/ops/join.hpp"
-#include "../dsl/ops/rearrange.hpp"
+#include "../dsl/ops/arrange/join.hpp"
+#include "../dsl/ops/arrange/rearrange.hpp"
 #include "../dsl/ops/views.hpp"
 
 // Matrix products.
-#include "../dsl/ops/linalg/contractions.hpp"
-#include "../dsl/ops/linalg/einsum.hpp"
-#include "../dsl/ops/linalg/matmul.hpp"
+#include "../dsl/ops/products/contractions.hpp"
+#include "../dsl/ops/products/einsum.hpp"
+#include "../dsl/ops/products/matmul.hpp"
 
 // Tensor and its expressions, which have those operations as members.
 #include "../dsl/tensor/tensor.hpp"

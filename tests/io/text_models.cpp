@@ -1,4 +1,4 @@
-// The examples against results that tools/interop/make_tiny_gpt2.py and make_tiny_llama.py recorded.
+// The examples against results that tools/fixtures/make_tiny_gpt2.py and make_tiny_llama.py recorded.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

@@ -1,4 +1,4 @@
-// The layers against what tools/interop/make_layer_losses.py recorded of PyTorch's, and their checks.
+// The layers against what tools/fixtures/make_layer_losses.py recorded of PyTorch's, and their checks.
 #include <tenet/modules.hpp>
 #include <tenet/safetensors.hpp>
 

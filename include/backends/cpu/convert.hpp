@@ -1,7 +1,7 @@
 // Casts between dtypes known at run time. They pass in blocks through a wide dtype, which spares a loop for each pair.
 #pragma once
+#include "lanes/simd.hpp"
 #include "memory.hpp"
-#include "simd.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

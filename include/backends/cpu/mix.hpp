@@ -1,8 +1,8 @@
 // A Mixture of lines. Those that do not lie side by side are turned so, a vector's worth at a time.
 #pragma once
 #include "../mixture.hpp"
-#include "matrices.hpp"
 #include "memory.hpp"
+#include "products/matrices.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

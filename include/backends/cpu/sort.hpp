@@ -4,8 +4,8 @@
 #include <bit>
 #include <vector>
 
+#include "lanes/simd.hpp"
 #include "memory.hpp"
-#include "simd.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

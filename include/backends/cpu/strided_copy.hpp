@@ -2,7 +2,7 @@
 #pragma once
 #include <bit>
 
-#include "simd.hpp"
+#include "lanes/simd.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 

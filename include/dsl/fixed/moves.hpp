@@ -1,6 +1,6 @@
 // The views of a Fixed, which are copies, and joins.
 #pragma once
-#include "../ops/join.hpp"
+#include "../ops/arrange/join.hpp"
 #include "../ops/views.hpp"
 #include "pointwise.hpp"
 

@@ -1,7 +1,7 @@
 // Pointwise ops, conversions and stores on a Fixed, by each op's own body.
 #pragma once
-#include "../ops/extremes.hpp"
 #include "../ops/pointwise/map.hpp"
+#include "../ops/reduce/extremes.hpp"
 #include "compound.hpp"
 #include "fixed.hpp"
 #include "packs.hpp"

@@ -1,7 +1,7 @@
 // Matrix products and einsum on a Fixed.
 #pragma once
-#include "../ops/linalg/einsum.hpp"
-#include "../ops/linalg/matmul.hpp"
+#include "../ops/products/einsum.hpp"
+#include "../ops/products/matmul.hpp"
 #include "lines.hpp"
 #include "pointwise.hpp"
 

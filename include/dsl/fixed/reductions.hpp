@@ -1,8 +1,8 @@
 // Reductions of a Fixed, and operations along a dim.
 #pragma once
-#include "../ops/softmax.hpp"
+#include "../ops/reduce/softmax.hpp"
+#include "../ops/reduce/sums.hpp"
 #include "../ops/statistics/spread.hpp"
-#include "../ops/sums.hpp"
 #include "lines.hpp"
 #include "pointwise.hpp"
 

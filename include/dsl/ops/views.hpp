@@ -1,6 +1,6 @@
 // Operations that give the same elements under another layout.
 #pragma once
-#include "reduction.hpp"
+#include "reduce/reduction.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 

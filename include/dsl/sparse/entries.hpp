@@ -16,7 +16,6 @@ template <class Values> struct Entries {
 
   [[nodiscard]] int64_t count() const { return indices.size(1); }
   [[nodiscard]] int64_t sparse_dim() const { return indices.size(0); }
-  [[nodiscard]] Sizes dense_sizes() const { return part(sizes, sparse_dim(), sizes.ssize()); }
 };
 
 inline namespace TENET_TARGET {

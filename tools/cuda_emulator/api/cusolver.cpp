@@ -1,7 +1,7 @@
 // cuSOLVER's dense factorisations, by the host's LAPACK.
 #include <cusolverDn.h>
 
-#include <backends/cpu/lapack.hpp>
+#include <backends/cpu/libraries/lapack.hpp>
 #include <optional>
 
 #include "libraries.hpp"

@@ -3,7 +3,7 @@
 #pragma once
 #include "../../../dsl/expr/kernels.hpp"
 #include "../memory.hpp"
-#include "../microkernel.hpp"
+#include "../products/microkernel.hpp"
 #include "../threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

@@ -2,8 +2,8 @@
 // pixel becomes one vector, and then any stride or width costs the same.
 #pragma once
 #include "../../../dsl/expr/kernels.hpp"
-#include "../matrices.hpp"
 #include "../memory.hpp"
+#include "../products/matrices.hpp"
 #include "../threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {

@@ -2,7 +2,7 @@
 // one kernel element sees is a run of neighbours. Those runs are the rows of the right operand.
 #pragma once
 #include "../../../dsl/expr/kernels.hpp"
-#include "../gemm.hpp"
+#include "../products/gemm.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 

@@ -1,6 +1,7 @@
 // The derivatives of the norms.
 #pragma once
-#include "../../ops/nn/channel_norms.hpp"
+#include "../../ops/nn/batch_norm.hpp"
+#include "../../ops/nn/group_norm.hpp"
 #include "../../ops/nn/norms.hpp"
 #include "../tape.hpp"
 

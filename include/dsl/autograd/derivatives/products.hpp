@@ -1,6 +1,6 @@
 // The derivatives of matrix products.
 #pragma once
-#include "../../ops/linalg/einsum.hpp"
+#include "../../ops/products/einsum.hpp"
 #include "../tape.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {

@@ -2,9 +2,9 @@
 #pragma once
 #include "../../dispatch/composed.hpp"
 #include "../../support/choice.hpp"
-#include "../extremes.hpp"
-#include "../rearrange.hpp"
-#include "../sorting.hpp"
+#include "../order/searching.hpp"
+#include "../reduce/extremes.hpp"
+#include "rearrange.hpp"
 
 namespace tenet::detail {
 

@@ -1,7 +1,7 @@
 // The named ops that read or write by an index tensor or a mask.
 #pragma once
 #include "../create/ranges.hpp"
-#include "../extremes.hpp"
+#include "../reduce/extremes.hpp"
 #include "selection.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {

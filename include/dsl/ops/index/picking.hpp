@@ -1,6 +1,6 @@
 // Reading and writing the elements that an index tensor picks. All indexing ops come down to this.
 #pragma once
-#include "../reduction.hpp"
+#include "../reduce/reduction.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 

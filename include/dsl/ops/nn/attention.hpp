@@ -1,8 +1,8 @@
 #pragma once
 #include <numeric>
 
-#include "../linalg/matmul.hpp"
-#include "../reduction.hpp"
+#include "../products/matmul.hpp"
+#include "../reduce/reduction.hpp"
 
 namespace tenet {
 

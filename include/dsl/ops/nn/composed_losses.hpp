@@ -5,7 +5,7 @@
 #include "../index/gather_scatter.hpp"
 #include "../pointwise/activation.hpp"
 #include "../pointwise/special.hpp"
-#include "../sums.hpp"
+#include "../reduce/sums.hpp"
 #include "losses.hpp"
 
 namespace tenet::detail {

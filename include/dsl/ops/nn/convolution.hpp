@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "../../dispatch/composed.hpp"
+#include "../arrange/join.hpp"
+#include "../arrange/rearrange.hpp"
 #include "../index/subscripts.hpp"
-#include "../join.hpp"
-#include "../rearrange.hpp"
 #include "windows.hpp"
 
 namespace tenet {

@@ -3,8 +3,8 @@
 #include "../../dispatch/composed.hpp"
 #include "../pointwise/comparison.hpp"
 #include "../pointwise/selection.hpp"
+#include "../reduce/sums.hpp"
 #include "../statistics/spread.hpp"
-#include "../sums.hpp"
 
 namespace tenet::detail {
 

@@ -1,7 +1,7 @@
 // Dropout. Its mask takes one random word for each element, so it is the same on any backend.
 #pragma once
 #include "../create/philox.hpp"
-#include "../reduction.hpp"
+#include "../reduce/reduction.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 

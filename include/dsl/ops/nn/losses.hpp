@@ -1,10 +1,10 @@
 // Loss functions.
 #pragma once
 #include "../index/picking.hpp"
-#include "../means.hpp"
 #include "../pointwise/comparison.hpp"
 #include "../pointwise/selection.hpp"
-#include "../softmax.hpp"
+#include "../reduce/means.hpp"
+#include "../reduce/softmax.hpp"
 
 namespace tenet {
 

@@ -1,7 +1,7 @@
 // Normalisation over the last dims, fused by row.
 #pragma once
-#include "../means.hpp"
-#include "../softmax.hpp"
+#include "../reduce/means.hpp"
+#include "../reduce/softmax.hpp"
 
 namespace tenet {
 

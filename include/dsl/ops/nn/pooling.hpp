@@ -1,8 +1,8 @@
 // The greatest value or the mean of each window.
 #pragma once
-#include "../means.hpp"
-#include "../rearrange.hpp"
-#include "../sums.hpp"
+#include "../arrange/rearrange.hpp"
+#include "../reduce/means.hpp"
+#include "../reduce/sums.hpp"
 #include "resample.hpp"
 #include "windows.hpp"
 

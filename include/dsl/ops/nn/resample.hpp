@@ -4,7 +4,7 @@
 
 #include "../../dispatch/composed.hpp"
 #include "../../support/choice.hpp"
-#include "../reduction.hpp"
+#include "../reduce/reduction.hpp"
 #include "../store.hpp"
 
 namespace tenet::detail {

@@ -1,7 +1,7 @@
 // The distances between all pairs of points.
 #pragma once
 #include "../../dispatch/composed.hpp"
-#include "../linalg/matmul.hpp"
+#include "../products/matmul.hpp"
 #include "spread.hpp"
 
 namespace tenet::detail::rules {

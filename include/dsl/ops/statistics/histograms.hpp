@@ -2,8 +2,8 @@
 #pragma once
 #include "../../dispatch/composed.hpp"
 #include "../create/ranges.hpp"
-#include "../extremes.hpp"
-#include "../sorting.hpp"
+#include "../order/searching.hpp"
+#include "../reduce/extremes.hpp"
 
 namespace tenet::detail {
 

@@ -1,8 +1,8 @@
 // Means that skip NaN, covariances and correlations.
 #pragma once
 #include "../../dispatch/composed.hpp"
-#include "../linalg/matmul.hpp"
 #include "../pointwise/complex.hpp"
+#include "../products/matmul.hpp"
 #include "spread.hpp"
 
 namespace tenet::detail::rules {

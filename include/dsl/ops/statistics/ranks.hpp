@@ -3,8 +3,8 @@
 #include "../../dispatch/composed.hpp"
 #include "../../support/choice.hpp"
 #include "../create/from_memory.hpp"
-#include "../extremes.hpp"
-#include "../sorting.hpp"
+#include "../order/sorting.hpp"
+#include "../reduce/extremes.hpp"
 
 namespace tenet::detail {
 

@@ -1,7 +1,7 @@
 // Running extremes, and the running `logsumexp`.
 #pragma once
 #include "../pointwise/exponential.hpp"
-#include "../sums.hpp"
+#include "../reduce/sums.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 

@@ -1,8 +1,8 @@
 // Differences, slopes, integrals and interpolation of sampled functions.
 #pragma once
 #include "../../dispatch/composed.hpp"
-#include "../join.hpp"
-#include "../sorting.hpp"
+#include "../arrange/join.hpp"
+#include "../order/searching.hpp"
 
 namespace tenet::detail {
 

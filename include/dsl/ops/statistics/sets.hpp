@@ -1,8 +1,9 @@
 // Membership, and the distinct slices of a tensor.
 #pragma once
 #include "../../dispatch/composed.hpp"
-#include "../extremes.hpp"
-#include "../sorting.hpp"
+#include "../order/searching.hpp"
+#include "../order/unique.hpp"
+#include "../reduce/extremes.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 

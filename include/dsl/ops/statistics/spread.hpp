@@ -1,7 +1,7 @@
 // Reductions that are built from several passes over their expression.
 #pragma once
-#include "../means.hpp"
 #include "../pointwise/power.hpp"
+#include "../reduce/means.hpp"
 
 namespace tenet {
 

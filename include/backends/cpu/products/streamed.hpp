@@ -1,0 +1,233 @@
+// A few rows times a large matrix. Packing would cost more than the product, so the aim is to read the matrix once, in
+// address order. The order of each sum depends on the sizes alone, so threads do not change a result.
+#pragma once
+#include "../memory.hpp"
+#include "../threads.hpp"
+#include "matrices.hpp"
+
+namespace tenet::detail::inline TENET_TARGET::cpu {
+
+inline constexpr int64_t most_streamed_rows = 16, cache_line = 64, bytes_ahead = 4096;
+
+/// Asks for memory that is needed soon. The processor's own prefetcher stops at each page, and between short rows.
+TENET_INLINE void fetch_ahead(void const* start, int64_t bytes) {
+  // The address may lie past the tensor, so it is no pointer's sum.
+  auto const address = reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(bytes);
+  __builtin_prefetch(reinterpret_cast<void const*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Memory that is read next, and is asked for in shares while there is arithmetic to hide the wait.
+struct Upcoming {
+  void const* start;
+  int64_t at, end, share;  // bytes
+
+  TENET_INLINE void fetch_some() {
+    for (int64_t const stop = smaller(at + share, end); at < stop; at += cache_line) fetch_ahead(start, at);
+  }
+};
+
+/// The sums of the lanes of each vector. Each is added in the same order, whatever its place.
+template <class V, std::size_t Count> TENET_INLINE auto totals_of(V const (&sums)[Count]) {
+  std::array<typename V::value_type, Count> totals;
+  if constexpr (V::lanes < Count) {
+    for (std::size_t i = 0; i < Count; ++i) totals[i] = sums[i][0] + (V::lanes == 2 ? sums[i][V::lanes - 1] : 0);
+  } else {
+    auto const paired = [](V a, V b) TENET_INLINE_LAMBDA { return alternate<0>(a, b) + alternate<1>(a, b); };
+    V all = paired(sums[0], sums[1]);
+    if constexpr (Count == 4) all = paired(all, paired(sums[2], sums[3]));
+    TENET_UNROLL
+    for (int left = V::lanes; left > int{Count}; left /= 2) all = paired(all, all);
+    std::memcpy(totals.data(), &all.raw, sizeof totals);
+  }
+  return totals;
+}
+
+/// The loops for a matrix of dtype From. The rows of x and of out are dense.
+template <ScalarType S, ScalarType From> struct StreamedLoops {
+  using T = element_t<S>;
+  using V = Full<S>;
+  using Stored = element_t<From>;
+
+  /// out = x @ weight, whose columns are dense and at least a vector long.
+  TENET_NOINLINE static void dots(Matrix<T> out, Matrix<T> x, Factor<S> weight, int64_t rows, int64_t depth,
+                                  int64_t columns) {
+    Matrix<Stored> const stored = weight.template stored<Stored>();
+    if (rows == 1) dots_by<1, 4>(out, x, stored, rows, depth, columns);
+    else if (rows == 2) dots_by<2, 4>(out, x, stored, rows, depth, columns);
+    else dots_by<4, has_many_registers ? 4 : 2>(out, x, stored, rows, depth, columns);
+  }
+
+  /// out += x @ weight, whose rows are dense.
+  TENET_NOINLINE static void add_rows(Matrix<T> out, Matrix<T> x, Factor<S> weight, int64_t rows, int64_t depth,
+                                      int64_t columns) {
+    constexpr int at_once = has_many_registers ? 8 : 4;
+    Matrix<Stored> const stored = weight.template stored<Stored>();
+    int64_t k = 0;
+    for (; k + at_once <= depth; k += at_once) add_some<at_once>(out, x.from(0, k), stored.from(k, 0), rows, columns);
+    for (; k < depth; ++k) add_some<1>(out, x.from(0, k), stored.from(k, 0), rows, columns);
+  }
+
+ private:
+  static constexpr bool has_many_registers = TENET_REGISTER_BYTES == 64;
+
+  template <int Rows, int Columns>
+  TENET_INLINE static void dots_by(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t depth,
+                                   int64_t columns) {
+    constexpr int64_t slab = 256 * V::lanes;  // so that no sum has many terms
+    int64_t const pitch = Columns * weight.column_stride * bytes_of<Stored>,
+                  ahead = pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
+    for (int64_t column = 0; column < columns; column += Columns)
+      for (int64_t row = 0; row < rows; row += Rows)
+        for (int64_t k = 0; k < depth; k += slab)
+          dot_tile<Rows, Columns>(out.from(row, column), x.from(row, k), weight.from(k, column),
+                                  smaller(Rows, rows - row), smaller(slab, depth - k),
+                                  smaller(Columns, columns - column), ahead, k > 0);
+  }
+
+  /// Rows and columns beyond those given repeat the last one, and are not stored.
+  template <int Rows, int Columns>
+  TENET_INLINE static void dot_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t depth,
+                                    int64_t columns, int64_t ahead, bool adds) {
+    V sums[std::size_t{Rows}][std::size_t{Columns}]{};
+    T const* left[std::size_t{Rows}];
+    Stored const* right[std::size_t{Columns}];
+    TENET_UNROLL
+    for (int i = 0; i < Rows; ++i) left[i] = x.from(smaller(i, rows - 1), 0).start;
+    TENET_UNROLL
+    for (int j = 0; j < Columns; ++j) right[j] = weight.from(0, smaller(j, columns - 1)).start;
+    auto const step = [&](int64_t k, auto kept) TENET_INLINE_LAMBDA {
+      V factors[std::size_t{Columns}];
+      TENET_UNROLL
+      for (int j = 0; j < Columns; ++j) {
+        fetch_ahead(right[j] + k, ahead);
+        factors[j] = kept(load_widened<S, From>(right[j] + k));
+      }
+      TENET_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        V const values = kept(V::load(left[i] + k));
+        TENET_UNROLL
+        for (int j = 0; j < Columns; ++j) sums[i][j] = multiply_add(values, factors[j], sums[i][j]);
+      }
+    };
+    int64_t k = 0;
+    for (; k + V::lanes <= depth; k += V::lanes) step(k, Unchanged{});
+    if (k < depth)  // one more vector, which overlaps the last
+      step(depth - V::lanes,
+           [done = first_lanes<V::lanes>(k + V::lanes - depth)](V values) { return blend(done, V{0}, values); });
+    TENET_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      auto const totals = totals_of(sums[i]);
+      T* const to = out.start + smaller(i, rows - 1) * out.row_stride;
+      if (i < rows && columns == Columns && !adds) std::memcpy(to, totals.data(), sizeof totals);
+      else if (i < rows) store_some(to, totals, columns, adds);
+    }
+  }
+
+  template <class Totals> TENET_NOINLINE static void store_some(T* to, Totals totals, int64_t count, bool adds) {
+    for (int64_t j = 0; j < count; ++j) to[j] = totals[to_size(j)] + (adds ? to[j] : 0);
+  }
+
+  template <int Depth>
+  TENET_INLINE static void add_some(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t columns) {
+    int64_t j = 0;
+    for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes) add_tile<Depth, 2, V::lanes>(out, x, weight, rows, j);
+    for (; j + V::lanes <= columns; j += V::lanes) add_tile<Depth, 1, V::lanes>(out, x, weight, rows, j);
+    for (; j < columns; ++j) add_tile<Depth, 1, 1>(out, x, weight, rows, j);
+  }
+
+  template <int Depth, int Vectors, int N>
+  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column) {
+    using W = Lanes<S, N>;
+    W factors[std::size_t{Depth}][std::size_t{Vectors}];
+    TENET_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      TENET_UNROLL
+      for (int j = 0; j < Vectors; ++j) {
+        Stored const* const from = weight.start + k * weight.row_stride + column + j * N;
+        if (N > 1 && j * N * bytes_of<Stored> % cache_line == 0)
+          fetch_ahead(from, Depth * weight.row_stride * bytes_of<Stored>);
+        factors[k][j] = load_widened<S, From, N>(from);
+      }
+    }
+    for (; rows > 0; --rows, out.start += out.row_stride, x.start += x.row_stride) {
+      TENET_UNROLL
+      for (int j = 0; j < Vectors; ++j) {
+        W sum = W::load(out.start + column + j * N);
+        TENET_UNROLL
+        for (int k = 0; k < Depth; ++k) sum = multiply_add(W{x.start[k]}, factors[k][j], sum);
+        sum.store(out.start + column + j * N);
+      }
+    }
+  }
+};
+
+/// out = x @ weight + bias, for a weight with one dense dim.
+template <ScalarType S> struct StreamedProduct {
+  using T = element_t<S>;
+  using Loop = void (*)(Matrix<T>, Matrix<T>, Factor<S>, int64_t, int64_t, int64_t);
+  Matrix<T> out;
+  Factor<S> x, weight;
+  int64_t rows, depth, columns;
+  T const* bias;
+
+  template <ScalarType From> void run() const { run(&StreamedLoops<S, From>::dots, &StreamedLoops<S, From>::add_rows); }
+
+ private:
+  [[nodiscard]] int64_t work() const { return depth * columns * (weight.bytes + rows / 2); }
+
+  TENET_NOINLINE void run(Loop dots, Loop add_rows) const {
+    // Rows a power of two apart would compete for the same sets of the cache.
+    int64_t const pitch = round_up(depth, cache_line) + cache_line / bytes_of<T>;
+    bool const copies = !x.is_plain() || rows > 2;
+    Scratch<T> const copy{copies ? rows * pitch : 0}, turned{out.column_stride == 1 ? 0 : rows * columns};
+    Matrix<T> const left = copies ? Matrix<T>{copy.data(), pitch, 1} : x.stored(),
+                    result = out.column_stride == 1 ? out : Matrix<T>{turned.data(), columns, 1};
+    if (copies) x.copy_to(left, rows, depth);
+    if (weight.row_stride == 1) by_dots(dots, result, left);
+    else by_rows(add_rows, result, left);
+    if (out.column_stride != 1) mover_of<S>(out.strided(), result.strided(), columns, rows);
+  }
+
+  void by_dots(Loop dots, Matrix<T> result, Matrix<T> left) const {
+    constexpr int64_t group = 16, span = 256;
+    parallel_ranges(ceil_div(columns, group), work(), [&](int64_t first, int64_t last) {
+      int64_t const end = smaller(last * group, columns);
+      for (int64_t column = first * group; column < end; column += span) {
+        int64_t const width = smaller(span, end - column);
+        dots(result.from(0, column), left, weight.from(0, column), rows, depth, width);
+        if (bias != nullptr) add_to_rows<S>(result.from(0, column), bias + column, rows, width);
+      }
+    });
+  }
+
+  /// Threads take bands of whole rows, since a cut between columns would break up every row's stream.
+  void by_rows(Loop add_rows, Matrix<T> result, Matrix<T> left) const {
+    // The sums of a span stay in the first-level cache.
+    int64_t const band_rows = 64 * smaller(rows, 4), bands = ceil_div(depth, band_rows),
+                  spans = ceil_div(columns, 16384 / bytes_of<T> / smaller(rows, 8)),
+                  span = round_up(ceil_div(columns, spans), 2 * Full<S>::lanes),
+                  pitch = span + cache_line / bytes_of<T>;
+    Scratch<T> const scratch{bands * spans * rows * pitch};
+    auto const partial = [&](int64_t task) { return Matrix<T>{scratch.data() + task * rows * pitch, pitch, 1}; };
+    auto const width = [&](int64_t task) { return clamped(columns - task % spans * span, 0, span); };
+    parallel_ranges(bands * spans, work(), [&](int64_t first, int64_t last) {
+      for (int64_t task = first; task < last; ++task) {
+        int64_t const k = task / spans * band_rows;
+        std::memset(partial(task).start, 0, to_size(rows * pitch) * sizeof(T));
+        add_rows(partial(task), left.from(0, k), weight.from(k, task % spans * span), rows,
+                 smaller(band_rows, depth - k), width(task));
+      }
+    });
+    parallel_ranges(spans, bands * rows * columns * bytes_of<T>, [&](int64_t first, int64_t last) {
+      for (int64_t task = first; task < last; ++task) {
+        for (int64_t band = 1; band < bands; ++band)
+          for (int64_t row = 0; row < rows; ++row)
+            add_to_rows<S>(partial(task).from(row, 0), partial(task + band * spans).from(row, 0).start, 1, width(task));
+        if (bias != nullptr) add_to_rows<S>(partial(task), bias + task * span, rows, width(task));
+        mover_of<S>(result.from(0, task * span).strided(), partial(task).strided(), width(task), rows);
+      }
+    });
+  }
+};
+
+}  // namespace tenet::detail::inline TENET_TARGET::cpu
