@@ -12,7 +12,7 @@ ROW(lu_solve, usual, (b, definite), [&](auto const& factors) {
   return LINALG(lu_solve)(lu, pivots, b);
 }(LINALG(lu_factor)(definite)))
 ROW(cholesky, usual, (definite), LINALG(cholesky)(definite))
-ROW(cholesky_solve, usual, (b, definite), EITHER(linalg::cholesky_solve, cholesky_solve)(b, definite))
+ROW(cholesky_solve, usual, (b, definite), cholesky_solve(b, definite))
 ROW(qr, usual, (definite), abs(EITHER(linalg::qr(definite).R, std::get<1>(linalg_qr(definite)))))
 ROW(eigh, unchecked, (definite), EITHER(linalg::eigh(definite).eigenvectors, std::get<1>(linalg_eigh(definite))))
 ROW(eigvalsh, loose, (definite), LINALG(eigvalsh)(definite))

@@ -17,6 +17,13 @@ Double matrix() {
 
 }  // namespace
 
+// Generic code asks these before it converts or assigns.
+static_assert(!std::is_constructible_v<double, Tensor<f32>> &&
+              !std::is_constructible_v<Tensor<f32>, Variable<Tensor<f32>>>);
+static_assert(!std::is_assignable_v<Tensor<f32>&, double> && !std::is_assignable_v<AnyTensor&, double> &&
+              !std::is_assignable_v<Variable<Tensor<f32>>&, double> &&
+              !std::is_assignable_v<Tensor<f32>&, Variable<Tensor<f32>>>);
+
 TEST_CASE("chains of views have the gradient of their elements") {
   CHECK(matches_differences(matrix(), [](Var const& x) { return x.transpose(0, 1).reshape({2, 6}); }));
   CHECK(matches_differences(matrix(), [](Var const& x) { return x.reshape({2, 3, 2}).permute({2, 0, 1}); }));

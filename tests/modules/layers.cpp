@@ -108,7 +108,7 @@ TEST_CASE("weights start as PyTorch's do") {
   CHECK(reaches(nn::Linear<f32>{25, 200}.bias.value().detach(), 0.2));
   CHECK(reaches(nn::Conv2d<f32>{8, 20, 5, {.groups = 2}}.weight.detach(), 0.1));
   CHECK(reaches(nn::ConvTranspose2d<f32>{20, 4, 5}.weight.detach(), 0.1));
-  CHECK(reaches(nn::Gru<f32>{9, 16}.weights[0].second.detach(), 0.25));
+  CHECK(reaches(state_dict(nn::Gru<f32>{9, 16}).at("weight_ih_l0").as<f32>(), 0.25));
   nn::MultiheadAttention<f32> const attention{24, 2};
   CHECK(reaches(attention.in_proj_weight.value().detach(), 0.25));
   CHECK(holds(attention.out_proj.bias.value().detach(), Values(24, 0)));

@@ -119,6 +119,7 @@ TEST_CASE("the losses that are written in other ops give PyTorch's values") {
   CHECK(holds(l1_loss(x, target), {1.5}));
   CHECK(holds(huber_loss(x, target, {.reduction = LossReduction::sum}), {4.15625}));
   CHECK(is_near(kl_div(x, target, {.reduction = "batchmean"}), {-0.7811676}));
+  CHECK(equal(kl_div(x, target, {.reduction = LossReduction::sum}), kl_div(x, target, {.reduction = "sum"})));
   CHECK(holds(nll_loss(x, tensor({0, 1}), tensor<f32>({1, 3})), {0.75}));
   CHECK(is_near(binary_cross_entropy_with_logits(x * 20, target, std::nullopt, {.reduction = LossReduction::none}),
                 {8.75651e-27, 4.53989e-5, 30, 0.6931472}));

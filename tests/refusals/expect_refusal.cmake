@@ -30,6 +30,10 @@ count_matches(errors ": (fatal )?error: " "${output}")
 count_matches(lines "\n" "${output}")
 # The compiler also echoes source lines, so the pattern is looked for in the error's own line alone.
 string(REGEX MATCH ": error: [^\n]*" error "${output}")
+# Of a deleted function, clang gives the mend only in the declaration that it echoes.
+if(error MATCHES "deleted" AND NOT error MATCHES "tenet: ")
+  string(REGEX MATCH "= delete;[^\n]*" error "${output}")
+endif()
 cmake_path(GET SOURCE FILENAME file)
 
 if(status EQUAL 0)

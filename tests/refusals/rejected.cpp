@@ -79,7 +79,7 @@ void mistakes(Tensor<f32> f, Tensor<f64> d, Tensor<i32> i, Tensor<u8> bytes, Ten
 #elif CASE == 31
   auto r = sum(cat({-f, f}, 0));  // refused: tenet: a braced list holds tensors of one type.*tuple
 #elif CASE == 32
-  f = 0;  // refused: tenet: assigning to a named tensor rebinds it.*fill_
+  f = 0;  // refused: tenet: .*rebind.*fill_
 #elif CASE == 33
   auto r = static_cast<double>(sum(f));  // refused: tenet: a tensor is no number.*item
 #elif CASE == 34

@@ -19,9 +19,9 @@ void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>>
 #elif CASE == 6
   auto r = s + 1;  // refused: tenet: this operation has no sparse form.*to_dense
 #elif CASE == 7
-  f = w;  // refused: tenet: a plain tensor made of a Variable .*detach
+  f = w;  // refused: tenet: .*would lose .* gradient.*detach
 #elif CASE == 8
-  Tensor<f32> r{w * 2};  // refused: tenet: a plain tensor made of a Variable .*detach
+  Tensor<f32> r{w * 2};  // refused: tenet: .*would lose .* gradient.*detach
 #elif CASE == 9
   auto r = nn::Linear<f32, CPU, 4, 8>{}(zeros(Shape<2, 5>{}));  // refused: tenet: the input's shape does not have the
 #elif CASE == 10

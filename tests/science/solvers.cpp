@@ -46,7 +46,7 @@ TEMPLATE_TEST_CASE("square systems are solved", "", Tensor<f64>, Tensor<c128>) {
 
     T const lower = linalg::cholesky(tril(h)), upper = linalg::cholesky(triu(h), {.upper = true});
     CHECK((is_close<T>(matmul(lower, adjoint_of(lower)), h) && is_close<T>(adjoint_of(upper), lower)));
-    CHECK(is_close<T>(matmul(h, linalg::cholesky_solve(b, upper, {.upper = true})), b));
+    CHECK(is_close<T>(matmul(h, cholesky_solve(b, upper, {.upper = true})), b));
     CHECK(is_close<T>(matmul(linalg::solve_triangular(h, b.t(), {.upper = true, .left = false}), triu(h)), b.t()));
 
     auto const [values, vectors] = linalg::eigh(triu(h), {.upper = true});
@@ -109,6 +109,14 @@ TEMPLATE_TEST_CASE("each solver has its gradient", "", Tensor<f64>, Tensor<c128>
     CHECK_SLOPE(m, linalg::svd(x).S + square(linalg::svdvals(x)));
     CHECK_SLOPE(m, linalg::pinv(x) + linalg::lstsq(x, sin(sum(x, -1, true))).solution);
   }
+}
+
+TEST_CASE("linalg::vector_norm takes the order before the dims") {
+  Tensor<f64> const x = tensor<f64>({{3, -4}, {0, 12}});
+  CHECK(holds(linalg::vector_norm(x), {13}, 1e-14));
+  CHECK(holds(linalg::vector_norm(x, 1), {19}));
+  CHECK(holds(linalg::vector_norm(x, INFINITY, 1), {4, 12}));
+  CHECK(linalg::vector_norm(x, 1, {0, 1}, keepdim).sizes() == Sizes{1, 1});
 }
 
 TEST_CASE("gradients and shapes hold at the edges") {

@@ -29,6 +29,7 @@ SparseTensor<f32> scattered(Sizes const& sizes, int64_t sparse_dim, int64_t coun
 
 TEST_CASE("duplicates add up in every op") {
   SparseTensor const s = with_duplicates();
+  CHECK((s.sparse_dim() == 2 && s.dense_dim() == 0));
   CHECK(holds(s.to_dense(), {0, 0, 2, -3, 0, 0}));
   CHECK(holds(abs(s).to_dense(), {0, 0, 2, 3, 0, 0}));
   CHECK(holds((s * s).to_dense(), {0, 0, 4, 9, 0, 0}));

@@ -134,7 +134,7 @@ template <class Options> struct Optimized {
   StatePointer leaf;
   void (*step)(VariableState const& leaf, UpdateHistory& history, Options const& options);
   std::shared_ptr<UpdateHistory> history{};
-  std::size_t group = 0;
+  std::int64_t group = 0;
 
   template <Differentiable X>
   TENET_TAGGED Optimized(X const& parameter)
@@ -176,15 +176,15 @@ template <class Options> class Optimizer {
   }
 
   /// The number of groups; the constructor makes the first.
-  [[nodiscard]] std::size_t group_count() const { return 1 + later_options_.size(); }
+  [[nodiscard]] std::int64_t group_count() const { return 1 + std::ssize(later_options_); }
 
   /// The settings of a group.
-  [[nodiscard]] Options const& group_options(std::size_t group) const {
-    if (group >= group_count())
+  [[nodiscard]] Options const& group_options(std::int64_t group) const {
+    if (group < 0 || group >= group_count())
       fail<IndexError>("group_options", {"there is no group ", group, " among ", group_count()});
-    return group == 0 ? options : later_options_[group - 1];
+    return group == 0 ? options : later_options_[to_size(group - 1)];
   }
-  [[nodiscard]] Options& group_options(std::size_t group) {
+  [[nodiscard]] Options& group_options(std::int64_t group) {
     return const_cast<Options&>(std::as_const(*this).group_options(group));
   }
 
@@ -219,7 +219,7 @@ template <class Options> class Optimizer {
   }
 
   /// Takes all or none.
-  TENET_TAGGED void add_all(auto const& given, std::size_t group) {
+  TENET_TAGGED void add_all(auto const& given, std::int64_t group) {
     constexpr std::string_view name = UpdateRule<Options>::name;
     std::vector<Optimized<Options>> more;
     for (auto const& item : given) {

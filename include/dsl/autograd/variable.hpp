@@ -185,10 +185,8 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   /// Assigning to a named variable rebinds it.
   Variable& operator=(Variable const&) & = default;
 
-  template <detail::ScalarLike X> Variable& operator=(X const& /*value*/) & {
-    detail::refuse<detail::Fault::number_assigned, X>();
-    return *this;
-  }
+  template <detail::ScalarLike X, auto Why = detail::number_assigned>
+  Variable& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
 
   /// Assigning to a temporary view, as in `v[0] = x`, writes its elements.
   template <detail::OperandArg X> TENET_TAGGED Variable& operator=(X const& values) && {

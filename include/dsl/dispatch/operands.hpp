@@ -55,7 +55,7 @@ concept PoisonKind = std::is_base_of_v<base::Poisoned, Bare<T>>;
 
 /// A Fixed, or an item that stands for one within `vmap` or `jacobian`. A shared base would cost each row a byte.
 template <class T>
-concept SmallKind = requires { typename Bare<T>::SmallType; };
+concept SmallKind = requires { typename Bare<T>::tenet_small_type; };
 
 /// A tensor with storage of its own, as opposed to an expression.
 template <class T>

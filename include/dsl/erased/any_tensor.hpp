@@ -86,12 +86,10 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
   /// Assigning to a named tensor rebinds it.
   AnyTensor& operator=(AnyTensor const&) & = default;
   AnyTensor& operator=(AnyTensor&&) & noexcept = default;
-  template <class X>
-    requires detail::ScalarLike<X> || detail::RecordedKind<X>
-  AnyTensor& operator=(X const& /*values*/) & {
-    detail::refuse<detail::RecordedKind<X> ? detail::Fault::plain_wanted : detail::Fault::number_assigned, X>();
-    return *this;
-  }
+  template <detail::ScalarLike X, auto Why = detail::number_assigned>
+  AnyTensor& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
+  template <detail::RecordedKind X, auto Why = detail::plain_wanted>
+  AnyTensor& operator=(X const& variable) & = delete;  // tenet: this would lose the gradient; write variable.detach()
 
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
   template <detail::OperandArg X> TENET_TAGGED AnyTensor& operator=(X&& values) && {

@@ -122,7 +122,3 @@ template <detail::TensorArg X>
 }
 
 }  // namespace tenet::inline TENET_TARGET
-
-namespace tenet::fft::inline TENET_TARGET {
-using ::tenet::istft, ::tenet::stft;
-}

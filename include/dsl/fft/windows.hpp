@@ -130,9 +130,6 @@ TENET_FREQUENCIES(fftfreq, false)
 /// The same for `rfft`.
 TENET_FREQUENCIES(rfftfreq, true)
 
-using ::tenet::bartlett_window, ::tenet::blackman_window, ::tenet::hamming_window, ::tenet::hann_window,
-    ::tenet::kaiser_window;
-
 }  // namespace tenet::fft::inline TENET_TARGET
 
 #undef TENET_FREQUENCIES

@@ -150,9 +150,9 @@ template <ScalarType S, class Sh, int Work = 1, class F> TENET_INLINE constexpr 
 }  // namespace tenet
 
 template <tenet::detail::SmallKind X>
-  requires(std::is_same_v<X, typename X::SmallType> && X::dim() > 0)
+  requires(std::is_same_v<X, typename X::tenet_small_type> && X::dim() > 0)
 struct std::tuple_size<X> : std::integral_constant<std::size_t, static_cast<std::size_t>(X::size(0))> {};
 
 template <std::size_t At, tenet::detail::SmallKind X>
-  requires std::is_same_v<X, typename X::SmallType>
+  requires std::is_same_v<X, typename X::tenet_small_type>
 struct std::tuple_element<At, X> : std::type_identity<decltype(std::declval<X>().template get<At>())> {};

@@ -23,7 +23,7 @@ template <class T> inline constexpr bool is_item = false;
 template <SmallKind T> inline constexpr bool is_item<T> = !Number<typename T::value_type>;
 
 template <class Row> struct ListOf : std::type_identity<Unset> {};
-template <SmallKind Row> struct ListOf<Row> : std::type_identity<typename Row::Listed> {};
+template <SmallKind Row> struct ListOf<Row> : std::type_identity<typename Row::tenet_listed> {};
 /// What the braced list of a row holds.
 template <class Row> using ListedIn = typename ListOf<Row>::type;
 
@@ -59,7 +59,7 @@ class Small : public Nesting<Family, E...>::Storage,
   static constexpr bool is_plain = Number<typename Family::Element>;
 
  public:
-  using SmallType = Self;
+  using tenet_small_type = Self;
   using value_type = typename Family::Element;
   using shape_type = Shape<int{E}...>;
 
@@ -89,7 +89,7 @@ class Small : public Nesting<Family, E...>::Storage,
     (void(rows), ...);
     refuse<Fault::fixed_list, Self>();
   }
-  using Listed = typename Nested::Given;
+  using tenet_listed = typename Nested::Given;
 
   [[nodiscard]] static constexpr ScalarType dtype() { return Family::dtype; }
   [[nodiscard]] static constexpr bool is_signed() { return std::bool_constant<::tenet::is_signed(dtype())>::value; }

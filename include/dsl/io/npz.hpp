@@ -83,13 +83,16 @@ void write_members(FileContext const& context, std::filesystem::path const& draf
 namespace tenet::inline TENET_TARGET {
 
 /// The arrays in a .npz file, stored or compressed, in the file's order; other members are listed in `skipped()`.
-template <Backend Host = CPU> [[nodiscard]] TensorDict load_npz(std::filesystem::path const& path) {
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] TensorDict load_npz(std::filesystem::path const& path) {
   detail::FileContext const context{.operation = "load_npz", .path = path};
   return detail::npz::read_members<Host>(context, detail::zip::Reader{context});
 }
 
 /// Writes named tensors for `np.load`. A file at `path` is replaced only by a complete one.
 template <Backend Host = CPU>
+  requires(Host == CPU)
 void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzOptions options = {}) {
   detail::FileContext const context{.operation = "save_npz", .path = path};
   detail::check_nothing_is_lost(context, tensors);

@@ -66,7 +66,9 @@ template <Backend Host> Handle widened_floats(Entry const& entry, std::byte cons
 }
 
 /// An entry as a tensor: on the file's data, or on a copy if its elements lie misaligned there.
-template <Backend Host = CPU> Handle tensor_of(Entry const& entry, Handle const& data) {
+template <Backend Host = CPU>
+  requires(Host == CPU)
+Handle tensor_of(Entry const& entry, Handle const& data) {
   int64_t const bytes = entry.end - entry.begin;
   std::byte* const first = data->data + entry.begin;
   if (entry.float8 != nullptr) return widened_floats<Host>(entry, first);
@@ -120,7 +122,9 @@ namespace tenet::inline TENET_TARGET {
 
 /// The tensors in a .safetensors file, or in the shards of a .json index. A large file is mapped, not read, and writing
 /// to a tensor never changes it.
-template <Backend Host = CPU> [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
   return detail::Access::adopt<TensorDict>(format::is_index(file) ? format::read_shards<Host>(file)
@@ -136,6 +140,7 @@ template <Backend Host = CPU> [[nodiscard]] TensorDict load_safetensors(std::fil
 
 /// Writes named tensors and metadata. A file at `path` is replaced only by a complete one.
 template <Backend Host = CPU>
+  requires(Host == CPU)
 void save_safetensors(std::filesystem::path const& path, TensorDict const& tensors,
                       std::map<std::string, std::string> const& metadata = {}) {
   namespace format = detail::safetensors;

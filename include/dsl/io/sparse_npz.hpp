@@ -90,7 +90,9 @@ namespace tenet::inline TENET_TARGET {
 
 /// The COO, CSR or CSC array in a file from `scipy.sparse.save_npz`, which must have dtype S. It needs
 /// tenet/sparse.hpp.
-template <ScalarType S, Backend Host = CPU> [[nodiscard]] auto load_sparse_npz(std::filesystem::path const& path) {
+template <ScalarType S, Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] auto load_sparse_npz(std::filesystem::path const& path) {
   detail::FileContext const context{.operation = "load_sparse_npz", .path = path};
   return detail::npz::SparseFile<S, Host>{context, detail::zip::Reader{context}}.tensor();
 }

@@ -12,6 +12,11 @@ struct CgOptions {
   double rtol = 1e-5, atol = 0;
   std::optional<std::int64_t> maxiter{};
 };
+
+}  // namespace tenet::linalg
+
+namespace tenet::detail {
+
 /// What `cg` gives.
 template <class Solution> struct Iterated {
   Solution solution;
@@ -19,7 +24,7 @@ template <class Solution> struct Iterated {
   std::int64_t iterations;
 };
 
-}  // namespace tenet::linalg
+}  // namespace tenet::detail
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -31,7 +36,7 @@ template <class T> class ConjugateGradients {
   linalg::CgOptions options;
 
   /// It works on b over its length, so that no square leaves the dtype's range.
-  [[nodiscard]] linalg::Iterated<T> solve(T const& b, std::optional<T> const& start) const {
+  [[nodiscard]] Iterated<T> solve(T const& b, std::optional<T> const& start) const {
     if (!(options.rtol >= 0 && options.atol >= 0) || options.maxiter.value_or(0) < 0)
       fail<ValueError>("cg", {"rtol, atol and maxiter must not be negative"});
     Real const length = vector_norm(b, dims, true), unit = where(length == 0, 1, length);
@@ -100,8 +105,8 @@ template <class A> auto as_operator(A const& a) {
 
 /// Solves for a plain, typed or erased b. What the operator records is dropped at once.
 template <class F, class T>
-linalg::Iterated<T> iterated(F const& f, T const& b, std::optional<T> const& start, Sizes const& dims,
-                             linalg::CgOptions const& options) {
+Iterated<T> iterated(F const& f, T const& b, std::optional<T> const& start, Sizes const& dims,
+                     linalg::CgOptions const& options) {
   if constexpr (TypedKind<T>) {
     return ConjugateGradients<T>{[&](T const& v) { return T{detached(f(v))}; }, dims, options}.solve(b, start);
   } else {
@@ -110,7 +115,7 @@ linalg::Iterated<T> iterated(F const& f, T const& b, std::optional<T> const& sta
           auto const as_typed = [](T const& x) { return x.template as<U::dtype(), U::backend()>(); };
           auto const found = iterated([&](U const& v) { return as_typed(detached(f(T{v}))); }, sides,
                                       start ? std::optional{as_typed(*start)} : std::nullopt, dims, options);
-          return linalg::Iterated<T>{found.solution, found.converged, found.iterations};
+          return Iterated<T>{found.solution, found.converged, found.iterations};
         },
         b);
   }
@@ -160,7 +165,7 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
     }();
     auto const x = custom_function([&](auto const&... /*inputs*/) { return found.solution.clone(); }, backward,
                                    b - f(found.solution), watched);
-    return linalg::Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};
+    return Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};
   } else {
     return found;
   }
@@ -179,7 +184,7 @@ template <class A, detail::TensorKind B, class Start>
     return detail::conjugate_gradients(a, b, x0, options);
   } else {
     detail::refuse<fault, B>();
-    return Iterated<detail::Dependent<B, detail::Poison>>{};
+    return detail::Iterated<detail::Dependent<B, detail::Poison>>{};
   }
 }
 template <class A, detail::TensorKind B> [[nodiscard]] auto cg(A const& a, B const& b, CgOptions const& options = {}) {

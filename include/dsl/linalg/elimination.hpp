@@ -8,6 +8,11 @@ namespace tenet::linalg {
 struct SolveOptions {
   bool left = true;
 };
+
+}  // namespace tenet::linalg
+
+namespace tenet::detail {
+
 /// A determinant as its sign, which has length 1 unless it is 0, and the logarithm of its magnitude.
 template <class Sign, class Logarithm> struct SignAndLogarithm {
   Sign sign;
@@ -19,7 +24,7 @@ template <class Factors, class Pivots> struct LuFactors {
   Pivots pivots;
 };
 
-}  // namespace tenet::linalg
+}  // namespace tenet::detail
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -86,7 +91,7 @@ struct Slogdet : OnMatrices<Slogdet, OfSquares<>, OfSquares<>> {
   static constexpr Gives gives = Gives::fields;
   static constexpr int differentiable_results = 2;
   template <class A, class B> static auto named(A const& sign, B const& logarithm) {
-    return linalg::SignAndLogarithm<A, B>{sign, logarithm};
+    return SignAndLogarithm<A, B>{sign, logarithm};
   }
 };
 
@@ -100,7 +105,7 @@ struct LuFactor : OnMatrices<LuFactor, OfMatrices<Side::rows, Side::columns>, Of
   static constexpr std::string_view name = "lu_factor";
   static constexpr Gives gives = Gives::fields;
   template <class A, class B> static auto named(A const& factors, B const& pivots) {
-    return linalg::LuFactors<A, B>{factors, pivots};
+    return LuFactors<A, B>{factors, pivots};
   }
 };
 

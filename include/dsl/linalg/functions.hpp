@@ -202,11 +202,20 @@ namespace tenet::linalg::inline TENET_TARGET {
   return ::tenet::diagonal(a, offset, -2, -1);
 }
 
+/// `tenet::vector_norm` with its arguments in PyTorch's order.
+[[nodiscard]] auto vector_norm(detail::TensorArg auto const& x, double ord = 2) {
+  return ::tenet::vector_norm(x, NormOptions{.ord = ord});
+}
+[[nodiscard]] auto vector_norm(detail::TensorArg auto const& x, double ord, detail::DimsArg auto const& dims,
+                               bool keep = false) {
+  return ::tenet::vector_norm(x, dims, NormOptions{.ord = ord}, keep);
+}
+[[nodiscard]] auto vector_norm(detail::TensorArg auto const& x, double ord, std::initializer_list<std::int64_t> dims,
+                               bool keep = false) {
+  return ::tenet::vector_norm(x, dims, NormOptions{.ord = ord}, keep);
+}
+
 // PyTorch or NumPy has these here too.
-using ::tenet::matmul, ::tenet::outer, ::tenet::tensordot, ::tenet::trace, ::tenet::vector_norm;
+using ::tenet::matmul, ::tenet::outer, ::tenet::tensordot;
 
 }  // namespace tenet::linalg::inline TENET_TARGET
-
-namespace tenet::inline TENET_TARGET {
-using linalg::cholesky_solve;
-}

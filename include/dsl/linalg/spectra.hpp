@@ -20,6 +20,11 @@ struct RankOptions {
 struct LstsqOptions {
   std::optional<double> rcond{};
 };
+
+}  // namespace tenet::linalg
+
+namespace tenet::detail {
+
 /// What `lstsq` gives. The residuals, which are sums of squares, are empty unless each matrix is tall and of full rank.
 template <class Solution, class Residuals, class Rank, class Values> struct LeastSquares {
   Solution solution;
@@ -28,7 +33,7 @@ template <class Solution, class Residuals, class Rank, class Values> struct Leas
   Values singular_values;
 };
 
-}  // namespace tenet::linalg
+}  // namespace tenet::detail
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -184,9 +189,7 @@ struct Lstsq : OnMatrices<Lstsq, rules::System<false>, Unranked, Unranked, Unran
         options.rcond.value_or(precision * static_cast<double>(larger(sizes.back(), sizes[sizes.ssize() - 2])));
     return share > 0 && share < 1 ? share : precision;
   }
-  template <class... Field> static auto named(Field const&... fields) {
-    return linalg::LeastSquares<Field...>{fields...};
-  }
+  template <class... Field> static auto named(Field const&... fields) { return LeastSquares<Field...>{fields...}; }
 };
 
 /// The solutions, vectors as long as their errors, the ranks and the singular values. The `sides` are those of x's

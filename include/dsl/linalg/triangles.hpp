@@ -80,7 +80,8 @@ std::tuple<Tensor<S, B>, Tensor<S, B>> solved(Op op, Tensor<S, B> const& given) 
         [&](auto& solver, int64_t i) { return solver.factor_qr(a.rows, a.columns, a[i], scales.data() + i * k); });
   ByColumns<S, B> const q{Qr::name, a.batch, a.rows, width, given.device()};
   q.view().narrow(-1, 0, k) = a.view().narrow(-1, 0, k);
-  if (B != CPU) q.view().narrow(-1, k, width - k).zero_();  // cuSOLVER does not promise to leave these unread
+  // cuSOLVER does not promise to leave these unread.
+  if constexpr (B != CPU) q.view().narrow(-1, k, width - k).zero_();
   q.run(Qr::name, nullptr,
         [&](auto& solver, int64_t i) { return solver.form_q(a.rows, width, k, q[i], scales.data() + i * k); });
   return {q.view(), triu(a.view().narrow(-2, 0, width))};
@@ -90,13 +91,19 @@ std::tuple<Tensor<S, B>, Tensor<S, B>> solved(Op op, Tensor<S, B> const& given) 
 
 namespace tenet::linalg::inline TENET_TARGET {
 
+/// The factors Q and R, with Q square if the mode asks for it.
 [[nodiscard]] auto qr(detail::TensorArg auto const& a, QrOptions options) {
   return detail::dispatch(detail::QrInMode{{}, options.mode == QrMode::complete}, a);
 }
-/// As `solve`, with the right side first, from what `cholesky` gave.
+
+}  // namespace tenet::linalg::inline TENET_TARGET
+
+namespace tenet::inline TENET_TARGET {
+
+/// As `linalg::solve`, with the right side first, from what `cholesky` gave.
 [[nodiscard]] auto cholesky_solve(detail::TensorArg auto const& b, detail::TensorArg auto const& factor,
-                                  CholeskyOptions options = {}) {
+                                  linalg::CholeskyOptions options = {}) {
   return detail::dispatch(detail::CholeskySolve{}, b, factor, options.upper);
 }
 
-}  // namespace tenet::linalg::inline TENET_TARGET
+}  // namespace tenet::inline TENET_TARGET

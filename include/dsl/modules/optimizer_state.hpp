@@ -35,7 +35,7 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
       state.insert_or_assign(key, full<scalar_type_of<T>>({}, value));
     };
     put("format_version", version);
-    for (std::size_t group = 0; group < optimizer.group_count(); ++group) {
+    for (int64_t group = 0; group < optimizer.group_count(); ++group) {
       Options options = optimizer.group_options(group);
       Settings::each(options,
                      [&](char const* name, auto value) { put(text({"param_groups.", group, ".", name}), value); });
@@ -63,7 +63,7 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
     StateReader reader{state};
     if (int64_t given = 0; read(reader, "format_version", given) && given != version)
       fail<ValueError>("load_state_dict", {"'format_version' is ", given, ", and this tenet reads ", version});
-    std::vector<Options> groups(optimizer.group_count());
+    std::vector<Options> groups(to_size(optimizer.group_count()));
     for (std::size_t group = 0; group < groups.size(); ++group) {
       std::string const key = text({"param_groups.", group});
       Settings::each(groups[group],
@@ -79,7 +79,8 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
       histories.push_back(history_of(reader, text({"state.", histories.size(), "."}), each, groups[each.group]));
     reader.conclude(true);
 
-    for (std::size_t group = 0; group < groups.size(); ++group) optimizer.group_options(group) = groups[group];
+    for (int64_t group = 0; group < optimizer.group_count(); ++group)
+      optimizer.group_options(group) = groups[to_size(group)];
     for (std::size_t i = 0; i < histories.size(); ++i) *Access::inside(optimizer)[i].history = std::move(histories[i]);
   }
 
@@ -109,7 +110,7 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
   TENET_TAGGED static UpdateHistory history_of(StateReader& reader, std::string const& prefix,
                                                Optimized<Options> const& parameter, Options const& options) {
     UpdateHistory history;
-    std::size_t const own = parameter.group;
+    int64_t const own = parameter.group;
     if (int64_t group = 0; read(reader, prefix + "group", group) && std::cmp_not_equal(group, own))
       reader.object(prefix + "group", {"is ", group, ", not ", own});
     if (read(reader, prefix + "step", history.steps) && (history.steps < 0 || history.steps == lane::highest<int64_t>))

@@ -25,11 +25,9 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
  public:
   using Options = RecurrentSettings;
 
-  /// Under PyTorch's names, such as "weight_ih_l0", which are keys of the layer itself.
-  std::vector<std::pair<std::string, Parameter<Tensor<S, B>>>> weights;
   bool training = true;
   static constexpr char const* tenet_member_names() { return ""; }
-  [[nodiscard]] auto tenet_members() const { return std::tie(weights); }
+  [[nodiscard]] auto tenet_members() const { return std::tie(weights_); }
 
   template <Integer Count>
   TENET_TAGGED RecurrentLayer(int64_t input_size, Count hidden_size, Options const& options = {})
@@ -41,7 +39,7 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
     Dropout::check(options.dropout);
     for (int64_t run = 0; run < runs(); ++run) {
       auto const add = [&](char const* kind, Sizes const& columns) {
-        weights.emplace_back(
+        weights_.emplace_back(
             text({kind, "_l", run / directions_, run % directions_ == 1 ? "_reverse" : ""}),
             Parameter{RecurrentLayer::for_fan_in(joined({(HasCell ? 4 : 3) * width_}, columns), width_)});
       };
@@ -114,7 +112,7 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
                                             [[maybe_unused]] Wide const& c_0) const {
     auto const weight = [&](int64_t i) {
       if (i < 2 || options_.bias)
-        return Wide{weights.at(to_size(run * (options_.bias ? 4 : 2) + i)).second.template to<C>()};
+        return Wide{weights_.at(to_size(run * (options_.bias ? 4 : 2) + i)).second.template to<C>()};
       return Wide{x.detach().new_zeros({(HasCell ? 4 : 3) * width_})};
     };
     if constexpr (HasCell) {
@@ -128,6 +126,8 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
 
   int64_t inputs_, width_, directions_;
   Options options_;
+  /// Under PyTorch's names, such as "weight_ih_l0", which are keys of the layer itself.
+  std::vector<std::pair<std::string, Parameter<Tensor<S, B>>>> weights_;
 };
 
 }  // namespace tenet::detail

@@ -11,6 +11,7 @@ namespace tenet::detail {
 template <class Option> struct Choice {
   typename Option::Value value;
 
+  constexpr explicit Choice(typename Option::Value chosen) : value{chosen} {}
   /// A literal is checked at compile time.
   template <std::size_t N> consteval Choice(char const (&word)[N]) : value{named(word)} {}
   template <std::convertible_to<std::string_view> Text>

@@ -1,5 +1,6 @@
 // Every mistake that the compiler can catch, and its one sentence.
 #pragma once
+#include <cstddef>
 #include <cstdint>
 
 namespace tenet::detail {
@@ -28,12 +29,9 @@ enum class Fault : std::uint8_t {
   read_only,
   comma,
   mixed_list,
-  number_assigned,
-  number_wanted,
   all_declined,
   // gradients and layouts
   unrecorded_write,
-  plain_wanted,
   parameter_rebound,
   not_fusable,
   not_differentiable,
@@ -114,11 +112,8 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::read_only, "tenet: an expression is read-only; declare the variable as Tensor instead of auto, or write t[index] = value in one statement");
   static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t.index(a, b)");
   static_assert(F != Fault::mixed_list, "tenet: a braced list holds tensors of one type; join others as std::tuple{a, b}, or as in cat<0>(a, b)");
-  static_assert(F != Fault::number_assigned, "tenet: assigning to a named tensor rebinds it, and a number is no tensor; write fill_(number)");
-  static_assert(F != Fault::number_wanted, "tenet: a tensor is no number, even if it has one element; read that with .item()");
   static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
   static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
-  static_assert(F != Fault::plain_wanted, "tenet: a plain tensor made of a Variable would lose its gradient; declare a Variable or auto, or write value.detach()");
   static_assert(F != Fault::parameter_rebound, "tenet: assigning to a Parameter would cut it off from its gradient; update it with -= or copy_() under a NoGradGuard");
   static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise, and read no Variable but its arguments; compute the rest outside fused()");
   static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a floating or complex dtype can require a gradient; convert with .to<f32>()");
@@ -174,6 +169,16 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::einsum_output, "tenet: each letter of einsum's output must appear in an input, and only once in the output; change the subscripts");
   static_assert(F != Fault::einsum_sizes, "tenet: an einsum letter stands for extents that differ; change the subscripts, or transpose an operand");
 }
+
+/// For conversions and assignments, which are deleted so that type traits tell the truth. The compiler prints a
+/// template argument in its error.
+template <std::size_t N> struct Sentence {
+  char text[N]{};
+  constexpr Sentence(char const (&words)[N]) { for (std::size_t i = 0; i < N; ++i) text[i] = words[i]; }
+};
+inline constexpr Sentence number_assigned{"tenet: assigning to a named tensor rebinds it, and a number is no tensor; write fill_(number)"};
+inline constexpr Sentence number_wanted{"tenet: a tensor is no number, even if it has one element; read that with .item()"};
+inline constexpr Sentence plain_wanted{"tenet: a plain tensor made of a Variable would lose its gradient; declare a Variable or auto, or write value.detach()"};
 // clang-format on
 
 }  // namespace tenet::detail

@@ -173,10 +173,8 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
     return item<bool>();
   }
 
-  template <std::floating_point T> explicit operator T() const {
-    refuse<Fault::number_wanted, Self, T>();
-    return 0;
-  }
+  template <std::floating_point T, auto Why = number_wanted>
+  explicit operator T() const = delete;  // tenet: a tensor is no number; read its element with .item()
 
  private:
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }

@@ -112,15 +112,12 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   Tensor& operator=(Tensor const&) & = default;
   Tensor& operator=(Tensor&&) & noexcept = default;
   // Refusals. Implicit ones would make calls of users' overloads ambiguous.
-  template <detail::RecordedKind X> explicit Tensor(X const& /*values*/) {
-    detail::refuse<detail::Fault::plain_wanted, X>();
-  }
-  template <class X>
-    requires detail::ScalarLike<X> || detail::RecordedKind<X>
-  Tensor& operator=(X const& /*values*/) & {
-    detail::refuse<detail::RecordedKind<X> ? detail::Fault::plain_wanted : detail::Fault::number_assigned, X>();
-    return *this;
-  }
+  template <detail::RecordedKind X, auto Why = detail::plain_wanted>
+  explicit Tensor(X const& variable) = delete;  // tenet: this would lose the gradient; write variable.detach()
+  template <detail::ScalarLike X, auto Why = detail::number_assigned>
+  Tensor& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
+  template <detail::RecordedKind X, auto Why = detail::plain_wanted>
+  Tensor& operator=(X const& variable) & = delete;  // tenet: this would lose the gradient; write variable.detach()
 
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)

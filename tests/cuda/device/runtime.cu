@@ -27,7 +27,9 @@ TEST_CASE("TF32 is off until allowed") {
   CHECK(matmul(x, identity)[0][0].item() == needs_all_digits);
   int generation = 0;
   REQUIRE(cudaDeviceGetAttribute(&generation, cudaDevAttrComputeCapabilityMajor, 0) == cudaSuccess);
+  CHECK(!cuda_allow_tf32());
   set_cuda_allow_tf32(true);
+  CHECK(cuda_allow_tf32());
   CHECK(matmul(x, identity)[0][0].item() == (generation >= 8 ? 1 : needs_all_digits));
   set_cuda_allow_tf32(false);
 }
@@ -50,7 +52,9 @@ TEST_CASE("host memory is not taken for a device's") {
 TEST_CASE("deferred checks throw at the next wait, once, and reach no stray memory") {
   Tensor<f32, CUDA> x = arange<f32, CUDA>(6).reshape({3, 2});
   Tensor<i64, CUDA> const bad = tensor<i64, CUDA>({0, 1'000'000, 1}), zero = zeros<i64, CUDA>({3});
+  CHECK(!cuda_defer_checks());
   set_cuda_defer_checks(true);
+  CHECK(cuda_defer_checks());
   Tensor<f32, CUDA> const rows = embedding(bad, x);
   CHECK(throws<IndexError>([&] { return rows.to_vector(); }, {"embedding", "index 1000000", "size 3"}));
   CHECK(x[tensor<i64, CUDA>({-1})].to_vector() == std::vector{4.0F, 5.0F});

@@ -48,7 +48,7 @@ TEST_CASE("a module loads the CPU's state, and then agrees with it") {
     std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{nn::Lstm<f32, B>{3, 5}, nn::BatchNorm<f32, B>{2}};
     load_state_dict(model, {{"1.weight", tensor<f64>({2, 3})}}, {.strict = false});
     sum(sin(model.second(model.first(x).output))).backward();
-    return cat({model.first.weights[1].second.grad().flatten(), model.second.running_var.value()});
+    return cat({parameters(model.first)[1].grad().template as<f32, B>().flatten(), model.second.running_var.value()});
   };
   CHECK(nearly_agree(1e-3, stepped, reals<f32>(random, {4, 2, 3})));
 }

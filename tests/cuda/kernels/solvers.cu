@@ -20,8 +20,8 @@ template <ScalarType S> void check_solvers(Tensor<S> const& noise, Tensor<S> con
   CHECK(agree_on_last([](auto const& m) { return linalg::lu_factor(m).pivots; }, noise));
   CHECK(agree_on_last([](auto const& m) { return linalg::inv(m); }, a));
   CHECK(agree_on_last([](auto const& m) { return linalg::det(m); }, noise));
-  CHECK(agree_on_last(
-      [](auto const& m) { return linalg::cholesky_solve(m, linalg::cholesky(m)) + linalg::cholesky(m); }, positive));
+  CHECK(agree_on_last([](auto const& m) { return cholesky_solve(m, linalg::cholesky(m)) + linalg::cholesky(m); },
+                      positive));
   CHECK(agree_on_last([](auto const& m) { return linalg::eigh(m).eigenvalues; }, positive));
   CHECK(agree_on_last([](auto const& m) { return matmul(linalg::qr(m).Q, linalg::qr(m).R); }, wide));
   CHECK(agree_on_last(

@@ -77,7 +77,7 @@ Value call_matrix_norm(Arguments const& a) {
     {"svd", call_svd},
     {"matrix_norm", call_matrix_norm},
     {"cholesky", [](Arguments const& a) { return linalg::cholesky(hermitian(a.input()), {.upper = a.flag("upper")}); }},
-    {"cholesky_solve", [](Arguments const& a) { return linalg::cholesky_solve(a.input(), tril(a.tensor("factor"))); }},
+    {"cholesky_solve", [](Arguments const& a) { return cholesky_solve(a.input(), tril(a.tensor("factor"))); }},
     {"eigvalsh", [](Arguments const& a) { return linalg::eigvalsh(hermitian(a.input())); }},
     {"lstsq", [](Arguments const& a) { return linalg::lstsq(a.input(), a.tensor("other")).solution; }},
     {"matrix_power", [](Arguments const& a) { return linalg::matrix_power(a.input(), a.integer("n")); }},

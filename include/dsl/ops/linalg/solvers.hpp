@@ -14,6 +14,10 @@ struct TriangularOptions {
   bool upper = false, left = true, unitriangular = false;
 };
 
+}  // namespace tenet::linalg
+
+namespace tenet::detail {
+
 /// The factors that `qr` gives.
 template <class Orthogonal, class Triangular> struct QrFactors {
   Orthogonal Q;
@@ -31,7 +35,7 @@ template <class Left, class Values, class Right> struct SvdFactors {
   Right Vh;
 };
 
-}  // namespace tenet::linalg
+}  // namespace tenet::detail
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -103,18 +107,14 @@ struct Qr : OnMatricesOrFixed<Qr, rules::Matrix, OfMatrices<Side::rows, Side::le
   static constexpr Gives gives = Gives::fields;
   static constexpr int differentiable_results = 2;
   static constexpr bool complete = false;
-  template <class Q, class R> static constexpr auto named(Q const& q, R const& r) {
-    return linalg::QrFactors<Q, R>{q, r};
-  }
+  template <class Q, class R> static constexpr auto named(Q const& q, R const& r) { return QrFactors<Q, R>{q, r}; }
 };
 
 struct Eigh : OnMatricesOrFixed<Eigh, rules::Square, OfSquares<Side::least>, OfSquares<Side::rows, Side::least>> {
   static constexpr std::string_view name = "eigh";
   static constexpr Gives gives = Gives::fields;
   static constexpr int differentiable_results = 2;
-  template <class W, class V> static constexpr auto named(W const& w, V const& v) {
-    return linalg::Eigensystem<W, V>{w, v};
-  }
+  template <class W, class V> static constexpr auto named(W const& w, V const& v) { return Eigensystem<W, V>{w, v}; }
 };
 
 struct Svd : OnMatricesOrFixed<Svd, rules::Matrix, OfMatrices<Side::rows, Side::rows>, OfMatrices<Side::least>,
@@ -124,7 +124,7 @@ struct Svd : OnMatricesOrFixed<Svd, rules::Matrix, OfMatrices<Side::rows, Side::
   static constexpr int differentiable_results = 3;
   static constexpr bool full = true;
   template <class U, class S, class V> static constexpr auto named(U const& u, S const& s, V const& vh) {
-    return linalg::SvdFactors<U, S, V>{u, s, vh};
+    return SvdFactors<U, S, V>{u, s, vh};
   }
 };
 

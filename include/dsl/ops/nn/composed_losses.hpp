@@ -30,8 +30,12 @@ struct KlDivReduction {
   static constexpr std::string_view operation = "kl_div";
   static constexpr std::string_view words[]{"none", "mean", "sum", "batchmean"};
 };
+struct WordOrReduction : Choice<KlDivReduction> {
+  using Choice::Choice;
+  constexpr WordOrReduction(LossReduction reduction) : Choice{static_cast<KlDivReduction::Value>(reduction)} {}
+};
 struct KlDivOptions {
-  Choice<KlDivReduction> reduction = "mean";
+  WordOrReduction reduction = "mean";
   bool log_target = false;
 };
 
