@@ -36,22 +36,16 @@ template <class Team> struct Training {
   /// One file holds it all, and is replaced at once, so a kill never leaves parts of two epochs.
   void save(std::filesystem::path const& path) const {
     TensorDict all{{"losses", tensor(losses)}, {"generator", default_generator().get_state()}};
-    for (auto const& [key, value] : state_dict(network)) all.insert_or_assign("model." + key, value);
-    for (auto const& [key, value] : optimizer.state_dict()) all.insert_or_assign("optimizer." + key, value);
+    all.insert_under("model.", state_dict(network));
+    all.insert_under("optimizer.", optimizer.state_dict());
     save_safetensors(path, all);
   }
 
   void load(std::filesystem::path const& path) {
     TensorDict const all = load_safetensors(path);
-    auto const under = [&](std::string const& prefix) {
-      TensorDict part;
-      for (auto const& [key, value] : all)
-        if (key.starts_with(prefix)) part.insert_or_assign(key.substr(prefix.size()), value);
-      return part;
-    };
     losses = all.at("losses").to_vector<double>();
-    load_state_dict(network, under("model."));
-    optimizer.load_state_dict(under("optimizer."));
+    load_state_dict(network, all.under("model."));
+    optimizer.load_state_dict(all.under("optimizer."));
     default_generator().set_state(all.at("generator"));
   }
 

@@ -26,6 +26,13 @@ TEST_CASE("floats print as whole numbers, with four decimals, or with an exponen
   CHECK(printed(tensor(3.5)) == "tensor(3.5000)");
 }
 
+TEST_CASE("a Scalar prints as a number of its kind") {
+  std::ostringstream out;
+  out << std::fixed << std::setprecision(1) << Scalar{0.26} << ' ' << Scalar{-3} << ' ' << Scalar{~std::uint64_t{0}}
+      << ' ' << Scalar{std::complex{1., -2.}};
+  CHECK(out.str() == "0.3 -3 18446744073709551615 (1.0,-2.0)");
+}
+
 TEST_CASE("a dtype is printed unless the values imply it") {
   CHECK(printed(tensor({1, -20, 300})) == "tensor([  1, -20, 300])");
   CHECK(printed(tensor({true, false})) == "tensor([ True, False])");

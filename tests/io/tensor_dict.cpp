@@ -31,3 +31,16 @@ TEST_CASE("a TensorDict refuses an absent or a repeated name", "[dict]") {
   CHECK_THROWS_AS(dict.erase("bias"), IndexError);
   CHECK_THROWS_AS((TensorDict{{"a", AnyTensor{}}, {"a", AnyTensor{}}}), ValueError);
 }
+
+TEST_CASE("dicts nest by prefixes, and share their tensors", "[dict]") {
+  TensorDict const part{{"w", vector_of({1})}, {"b", vector_of({2})}};
+  TensorDict all{{"model.b", vector_of({0})}, {"step", vector_of({3})}};
+  all.insert_under("model.", part);
+  CHECK(all.keys() == Names{"model.b", "step", "model.w"});
+  CHECK(all.under("model.").keys() == Names{"b", "w"});
+  all.under("model.").at("b").fill_(5);
+  CHECK(values_of(part.at("b")) == Values{5});
+  CHECK_THROWS_AS(all.under("optimizer."), IndexError);
+  all.insert_under("again.", all);
+  CHECK(all.size() == 6);
+}

@@ -1,5 +1,6 @@
 // Walking modules, and the stored state of models, optimizers and generators.
 #include <tenet/modules.hpp>
+#include <tenet/quantized.hpp>
 #include <tenet/safetensors.hpp>
 
 #include "support/tensors.hpp"
@@ -10,6 +11,11 @@ using namespace test;
 namespace {
 
 using Keys = std::vector<std::string>;
+
+template <Quantization Q> struct Rounded {
+  Quantized<Q> weight = quantize<Q>(zeros({2, 288}));
+  TENET_MODULE(weight)
+};
 
 struct Scale {
   Parameter<Tensor<f32>> factor{ones({2})};
@@ -101,6 +107,24 @@ TEST_CASE("loading converts, writes in place, and may swap a module's own tensor
   CHECK(throws<ValueError>([&] { return load_state_dict(pair, {{"0.factor", zeros<c64>({2})}}); },
                            {"'0.factor' holds complex64", "missing: '1.factor'"}));
   CHECK(holds(held, {4, 5}));
+}
+
+TEST_CASE("a quantized weight is stored under its format's name") {
+  Rounded<q8_0> const saved{quantize<q8_0>(randn({2, 288}))}, loaded;
+  CHECK(state_dict(saved).keys() == Keys{"weight.q8_0"});
+  CHECK(parameters(saved).empty());
+  load_state_dict(loaded, state_dict(saved));
+  CHECK(equal(dequantize(loaded.weight), dequantize(saved.weight)));
+  CHECK(
+      throws<ValueError>([&] { load_state_dict(Rounded<q4_0>{}, state_dict(saved)); }, {"weight.q4_0", "weight.q8_0"}));
+}
+
+TEST_CASE("a state with a prefix is told so") {
+  nn::Linear<f32> const layer{2, 3};
+  TensorDict all;
+  all.insert_under("model.head.", state_dict(layer));
+  CHECK(throws<ValueError>([&] { load_state_dict(layer, all); }, {"prefix 'model.head.'"}));
+  CHECK(load_state_dict(layer, all.under("model.head.")).unexpected_keys.empty());
 }
 
 TEST_CASE("an optimizer resumes from its state, settings and all") {

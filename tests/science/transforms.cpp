@@ -70,6 +70,7 @@ TEST_CASE("istft undoes stft") {
   CHECK(allclose(spectra.select(2, 3), fft::rfft(x.narrow(1, 4, 16) * pad(window, {2, 2}))));
   CHECK(allclose(istft(spectra, 16, 4, window, {.length = 50}), x));
   CHECK(allclose(istft(stft(x, 10, 5, {.center = false}), 10, 5, {.center = false}), x));
+  CHECK(throws<ShapeError>([&] { return stft(x, 400, 160); }, {"stft", "201 samples"}));
   CHECK(throws<ValueError>([&] { return istft(spectra, 16, 13, window); }, {"istft", "gap"}));
 }
 

@@ -86,6 +86,18 @@ TENET_ROUTINE void append_text(Message out, Scalar const& value) {
   else out.text += text({value.to<std::uint64_t>()});
 }
 
+}  // namespace detail
+
+/// Prints the number as one of its own kind.
+template <std::same_as<Scalar> X> std::ostream& operator<<(std::ostream& out, X const& value) {
+  auto const parts = value.template to<std::complex<double>>();
+  if (detail::category(value) == detail::Category::complex) return out << parts;
+  if (detail::category(value) == detail::Category::floating) return out << parts.real();
+  return parts.real() < 0 ? out << value.template to<std::int64_t>() : out << value.template to<std::uint64_t>();
+}
+
+namespace detail {
+
 /// The finite values of a dtype, or of its parts.
 struct Range {
   Category kind;

@@ -49,8 +49,10 @@ struct Stft : Composed<Stft> {
   template <class T>
   auto compose(T x, int64_t n_fft, int64_t hop, auto const& given, fft::StftOptions const& options) const {
     T const window = framed_window(name, x, n_fft, hop, given);
-    if (x.dim() == 0 || x.size(-1) < (options.center ? 1 : n_fft))
-      fail<ShapeError>(name, {"a signal of shape ", x.sizes(), " has no frame of ", n_fft});
+    int64_t const least = options.center ? shortest_to_pad(options.pad_mode.value, n_fft / 2) : n_fft;
+    if (x.dim() == 0 || x.size(-1) < larger(least, 1))
+      fail<ShapeError>(name,
+                       {"a signal of shape ", x.sizes(), " has no frame of ", n_fft, "; it needs ", least, " samples"});
     if (options.center) x = pad(x, {n_fft / 2, n_fft / 2}, options.pad_mode);
     using Frames = Transform<std::conditional_t<T::is_complex(), Fft, Rfft>, 1>;
     return Frames{}

@@ -116,6 +116,24 @@ class TensorDict {
     put(std::make_shared<detail::DictEntry>(std::move(key), std::move(value)));
   }
 
+  /// Adds or replaces all the tensors of another dict, each with a prefix such as "model." before its name.
+  void insert_under(std::string_view prefix, TensorDict const& others) {
+    for (auto const& entry : detail::DictEntries{others.entries_})
+      put(renamed(entry, std::string{prefix} + entry->name()));
+  }
+
+  /// The members whose names start with a prefix, without it; if there is none, it throws `IndexError`.
+  [[nodiscard]] TensorDict under(std::string_view prefix) const {
+    TensorDict part;
+    for (auto const& entry : entries_)
+      if (entry->name().starts_with(prefix)) part.put(renamed(entry, entry->name().substr(prefix.size())));
+    for (auto const& [name, member] : skipped_)
+      if (name.starts_with(prefix)) part.skipped_.emplace(name.substr(prefix.size()), member);
+    if (part.empty() && part.skipped_.empty())
+      detail::fail<IndexError>("under", {"no name starts with ", detail::excerpt(prefix), first_names()});
+    return part;
+  }
+
   /// Removes the tensor or the skipped member of this name; an absent name throws `IndexError`.
   void erase(std::string_view key) {
     if (skipped_.erase(std::string{key}) > 0) return;
@@ -137,6 +155,13 @@ class TensorDict {
   }
   [[nodiscard]] auto const& inside() const { return skipped_; }
 
+  /// The same tensor under another name. One that has not been read yet stays so.
+  static std::shared_ptr<detail::DictEntry> renamed(std::shared_ptr<detail::DictEntry> const& entry, std::string name) {
+    return std::make_shared<detail::DictEntry>(std::move(name), std::function{[entry]() -> detail::Handle {
+                                                 return detail::Access::stored(entry->item().second);
+                                               }});
+  }
+
   void put(std::shared_ptr<detail::DictEntry> const& entry) {
     skipped_.erase(entry->name());
     if (auto const found = places_.find(entry->name()); found != places_.end()) {
@@ -152,11 +177,14 @@ class TensorDict {
     if (found != places_.end()) return found->second;
     if (auto const member = skipped_.find(key); member != skipped_.end())
       member->second.file.about(key).refuse({member->second.cause});
+    detail::fail<IndexError>(operation, {"no tensor is named ", detail::excerpt(key), first_names()});
+  }
+
+  [[nodiscard]] std::string first_names() const {
     std::string some;
     for (std::size_t i = 0; i < size() && i < 3; ++i)
       some += (i == 0 ? ": " : ", ") + detail::excerpt(entries_[i]->name());
-    detail::fail<IndexError>(operation, {"no tensor is named ", detail::excerpt(key), "; there are ", size(), some,
-                                         size() > 3 ? ", ..." : ""});
+    return detail::text({"; there are ", size(), some, size() > 3 ? ", ..." : ""});
   }
 
   detail::DictEntries entries_;

@@ -44,13 +44,27 @@ class StateReader {
     IncompatibleKeys keys{missing_, {}};
     for (std::string& key : state_.keys())
       if (!taken_.contains(key)) keys.unexpected_keys.push_back(std::move(key));
-    if (is_strict) faults_ += listed("missing", keys.missing_keys) + listed("unexpected", keys.unexpected_keys);
+    if (is_strict)
+      faults_ += about_prefix(keys) + listed("missing", keys.missing_keys) + listed("unexpected", keys.unexpected_keys);
     if (!faults_.empty())
       fail<ValueError>("load_state_dict", {"the state does not fit, so nothing was loaded", faults_});
     return keys;
   }
 
  private:
+  /// The usual cause of a long list: the state is that of a larger model.
+  [[nodiscard]] std::string about_prefix(IncompatibleKeys const& keys) const {
+    if (keys.missing_keys.empty()) return {};
+    std::string const& first = keys.missing_keys.front();
+    for (std::string const& key : keys.unexpected_keys) {
+      if (!key.ends_with(first)) continue;
+      std::string const prefix = key.substr(0, key.size() - first.size());
+      if (std::ranges::all_of(keys.missing_keys, [&](std::string const& each) { return has(prefix + each); }))
+        return text({"; the missing keys are there behind the prefix ", excerpt(prefix), ", which under() takes off"});
+    }
+    return {};
+  }
+
   static std::string listed(std::string_view fault, std::vector<std::string> const& keys) {
     std::string list;
     for (std::string const& key : keys) list += text({list.empty() ? text({"; ", fault, ": "}) : ", ", excerpt(key)});

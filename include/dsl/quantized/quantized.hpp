@@ -37,6 +37,10 @@ template <Quantization Q, Backend B = CPU> class Quantized {
   /// The number of values.
   [[nodiscard]] std::int64_t numel() const { return blocks_.numel() / detail::block_bytes<Q> * detail::block_values; }
 
+  // In a module, its blocks are a buffer under the name of their format, so that they never load as another.
+  static constexpr char const* tenet_member_names() { return Q == q8_0 ? "q8_0" : "q4_0"; }
+  [[nodiscard]] auto tenet_members() const { return std::tie(blocks_); }
+
  private:
   Tensor<u8, B> blocks_;
 };

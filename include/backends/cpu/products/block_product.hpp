@@ -224,10 +224,12 @@ template <Quantization Q, bool Vnni> class BlockKernels {
     for (int i = 0; i < tile_rows; ++i) {
       if (row + i >= of_.rows) break;
       float held[std::size_t{panel_columns}];
-      bool const is_direct = width == panel_columns && of_.bias == nullptr;
+      bool const is_direct = width == panel_columns;
       TENET_UNROLL
-      for (int j = 0; j < panel_vectors; ++j)
+      for (int j = 0; j < panel_vectors; ++j) {
+        if (is_direct && of_.bias != nullptr) sums[i][j] = sums[i][j] + V::load(of_.bias + column + j * lanes);
         sums[i][j].store((is_direct ? of_.out + (row + i) * of_.columns + column : held) + j * lanes);
+      }
       if (!is_direct) store(row + i, column, held, width);
     }
   }

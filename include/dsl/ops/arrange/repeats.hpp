@@ -13,6 +13,10 @@ struct PadMode {
   enum class Value : std::uint8_t { constant, reflect, replicate, circular };
 };
 
+constexpr int64_t shortest_to_pad(PadMode::Value mode, int64_t width) {
+  return mode == PadMode::Value::reflect ? width + 1 : mode == PadMode::Value::circular ? width : 1;
+}
+
 inline namespace TENET_TARGET {
 
 struct Tiled : Composed<Tiled> {
@@ -85,9 +89,7 @@ struct OwnBorders : Rearrangement<OwnBorders> {
     Sizes sizes = x->sizes;
     for (int64_t at = 0; at < widths.ssize(); ++at) {
       int64_t const dim = x->rank() - 1 - at / 2, size = x->sizes[dim], width = widths[at];
-      if (width > 0 && size < (mode == PadMode::Value::reflect    ? width + 1
-                               : mode == PadMode::Value::circular ? width
-                                                                  : 1))
+      if (width > 0 && size < shortest_to_pad(mode, width))
         fail<ShapeError>(name, {"dim ", dim, " of size ", size, " is too short to ",
                                 PadMode::words[static_cast<int>(mode)], " pad by ", width});
       checked_numel(name, {width});
