@@ -77,6 +77,8 @@ TEST_CASE("shapes pass through reshaping, joining and splitting") {
   CHECK(is_shaped<batch, 2, 6>(squeeze<-1>(unsqueeze<-1>(x)), {5, 2, 6}));
   CHECK(is_shaped<batch, 4, 6>(cat<1>(x, x), {5, 4, 6}));
   CHECK(is_shaped<batch, 2, 6>(cat<batch>(x, x), {10, 2, 6}));
+  CHECK(is_shaped<batch, 2, dyn>(index_select<-1>(x, tensor({5, 0, 5})), {5, 2, 3}));
+  CHECK(holds(index_select<batch>(F32<batch, 1>{tensor<f32>({{1}, {2}})}, tensor({1, 1, 0})), {2, 2, 1}));
   CHECK(is_shaped<batch, 3, 2, 6>(stack<1>(x, x, x), {5, 3, 2, 6}));
   CHECK(is_shaped<batch, 2, 2>(chunk<3, -1>(x)[2], {5, 2, 2}));
 }

@@ -94,6 +94,11 @@ TEST_CASE("products, comparisons and indexing fit their other operands to the cu
   CHECK_AS_WHOLE(rows, matmul(whole, x.t()));
   CHECK_AS_WHOLE(rows, matmul(line, x));
   CHECK_AS_WHOLE(rows, matmul(x.unsqueeze(2), x.unsqueeze(1)));
+  CHECK_AS_WHOLE(rows, linear(x, whole, line));
+  CHECK_AS_WHOLE(rows, linear(x, whole[0]));
+  CHECK_NEEDS_GATHER(linear(rows.t(), wide[0]));
+  CHECK_NEEDS_GATHER(linear(whole, rows));
+  CHECK(throws<ShapeError>([&] { (void)matmul(rows, rows); }, {"[7, 3] and [7, 3]"}));
   CHECK_AS_WHOLE(rows, dot(x.select(1, 0), line));
   CHECK_AS_WHOLE(rows, cat(std::tuple{x, line.unsqueeze(1), x * 2}, 1));
   CHECK(throws<ShapeError>([&] { (void)cat(std::tuple{rows, ones<f64>({1, 1})}, 1); }, {"[1, 1]", "7"}));

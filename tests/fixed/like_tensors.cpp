@@ -62,6 +62,8 @@ TEST_CASE("views and joins of a Fixed") {
   CHECK_ALIKE(unsqueeze<1>(flatten<0, 1>(x)) + reshape<-1, 1, 4>(x));
   CHECK_ALIKE(cat<1>(x[0], y, y > 0));
   CHECK_ALIKE(stack<-1>(x[0], x[1], chunk<2>(x)[1][0]));
+  CHECK_ALIKE(diag(narrow<0, 0, 3>(x[1])) + diag(narrow<1, 0, 3>(x[0])));
+  CHECK_ALIKE(diag(squeeze<1>(y)) + trace(x[0]));
   CHECK(equal(squeeze(b), b.t()[0]));
   CHECK(equal(stack<0>(b[0][0], 2, 0.5), Fixed<f32, 3>{b(0, 0), 2, 0.5}));
 }

@@ -42,5 +42,7 @@ void mistakes(Fixed<f32, 3> v, Fixed<f32, 2, 3> m) {
   auto r = vmap([](auto x) { return Fixed<f32, 2>{x[1], 0}; }, tensor(m));  // refused: tenet: within vmap.*stack
 #elif CASE == 17
   auto r = vmap([](auto x) { return x[argmax(x)]; }, tensor(m));  // refused: tenet: within vmap.*no plain number
+#elif CASE == 18
+  narrow<0, 0, 2>(v) = Fixed<f32, 2>{7, 8};  // refused: tenet: a part of a Fixed is a copy.*cat
 #endif
 }

@@ -40,6 +40,9 @@ class Fixed : public detail::base::Small<Fixed<S, Extents...>, detail::FixedFami
     this->convert_from(values);
   }
   Fixed& operator=(Fixed const&) & = default;
+  template <detail::SmallKind X, auto Why = detail::part_assigned>
+  Fixed& operator=(X const& values) && =
+      delete;  // tenet: a part of a Fixed is a copy; join the new parts with cat<0>()
   ~Fixed() = default;
 
   /// Sets every element to a number.

@@ -1,5 +1,6 @@
 // The views of a Fixed, which are copies, and joins.
 #pragma once
+#include "../ops/arrange/diagonals.hpp"
 #include "../ops/arrange/join.hpp"
 #include "../ops/views.hpp"
 #include "pointwise.hpp"
@@ -45,6 +46,16 @@ TENET_INLINE constexpr auto compute(ChunkExactly<Count> /*op*/, Outcome<S, Sh> /
   return [&]<int... Part>(std::integer_sequence<int, Part...>) {
     return std::array{picked<Sh, Places<Narrowed<Part * length, length>, shape_of<X>, Static<Dim>>>(x)...};
   }(std::make_integer_sequence<int, Count>{});
+}
+
+template <ScalarType S, FixedShape Sh, class X>
+TENET_INLINE constexpr auto compute(Diag /*op*/, Outcome<S, Sh> /*outcome*/, X const& x) {
+  using V = CellOf<X>;
+  constexpr int step = extent_of<shape_of<X>, -1> + 1;
+  return tabulate<S, Sh>([&](int i) TENET_INLINE_LAMBDA {
+    if constexpr (static_rank<Sh> == 1) return cell<V>(x, i * step);
+    else return i % step == 0 ? cell<V>(x, i / step) : V{0};
+  });
 }
 
 /// Writes the parts along a dim of the result, from Start.

@@ -1,5 +1,7 @@
 // Matrix products and einsum on a Fixed.
 #pragma once
+#include "../ops/arrange/diagonals.hpp"
+#include "../ops/products/contractions.hpp"
 #include "../ops/products/einsum.hpp"
 #include "../ops/products/matmul.hpp"
 #include "lines.hpp"
@@ -53,6 +55,11 @@ TENET_INLINE constexpr auto compute(Op /*op*/, Outcome<S, Sh> /*outcome*/, A con
 template <ScalarType S, FixedShape Sh>
 TENET_INLINE constexpr auto compute(Outer /*op*/, Outcome<S, Sh> /*outcome*/, auto const& a, auto const& b) {
   return ::tenet::unsqueeze<1>(a) * b;
+}
+
+template <ScalarType S, FixedShape Sh>
+TENET_INLINE constexpr auto compute(MatrixTrace /*op*/, Outcome<S, Sh> /*outcome*/, auto const& a) {
+  return ::tenet::sum(::tenet::diag(a));
 }
 
 /// Over an einsum's output and then over the labels that it sums, in one of its operands.

@@ -76,7 +76,8 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
     }
     std::vector<UpdateHistory> histories;
     for (Optimized<Options> const& each : Access::inside(optimizer))
-      histories.push_back(history_of(reader, text({"state.", histories.size(), "."}), each, groups[each.group]));
+      histories.push_back(
+          history_of(reader, text({"state.", histories.size(), "."}), each, groups[to_size(each.group)]));
     reader.conclude(true);
 
     for (int64_t group = 0; group < optimizer.group_count(); ++group)

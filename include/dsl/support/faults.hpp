@@ -132,7 +132,7 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::item_into_plainer, "tenet: this variable cannot hold a value that varies with the argument of vmap() or jacobian(); declare a new one with auto, or start from zeros_like(argument)");
   static_assert(F != Fault::item_list, "tenet: within vmap() or jacobian() a Fixed cannot hold what varies; join such values with stack<0>(a, b, ...)");
   static_assert(F != Fault::item_beside_tensor, "tenet: within vmap() or jacobian() a tensor cannot be an operand; capture a copy from to_fixed(), or pass it to vmap()");
-  static_assert(F != Fault::vmap_argument, "tenet: vmap takes typed tensors of real dtypes whose extents after the first are numbers; declare them as in Tensor<f32, CPU, Shape<dyn, 3>>");
+  static_assert(F != Fault::vmap_argument, "tenet: vmap takes typed tensors of real dtypes whose extents after the first are numbers; declare them as in Tensor<f32, CPU, Shape<dyn, 3>>, and pick rows by index_select<0>(x, rows)");
   static_assert(F != Fault::vmap_counts, "tenet: the arguments of vmap must have the same first extent; expand one, or capture it as a Fixed");
   static_assert(F != Fault::vmap_result, "tenet: the function given to vmap must return a Fixed or an item, or a tuple of them; take its arguments as auto, and wrap a number in a Fixed");
   static_assert(F != Fault::jacobian_types, "tenet: a derivative needs a Fixed of f32 or f64 and a function that gives one such value; convert with .to<f64>(), or join results with cat<0>()");
@@ -178,6 +178,7 @@ template <std::size_t N> struct Sentence {
 };
 inline constexpr Sentence number_assigned{"tenet: assigning to a named tensor rebinds it, and a number is no tensor; write fill_(number)"};
 inline constexpr Sentence number_wanted{"tenet: a tensor is no number, even if it has one element; read that with .item()"};
+inline constexpr Sentence part_assigned{"tenet: a part of a Fixed is a copy, so this write would be lost; assign to x[i], or join the new parts with cat<0>()"};
 inline constexpr Sentence plain_wanted{"tenet: a plain tensor made of a Variable would lose its gradient; declare a Variable or auto, or write value.detach()"};
 // clang-format on
 

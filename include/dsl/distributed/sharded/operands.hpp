@@ -1,6 +1,7 @@
 // Operations on several operands, of which some are Sharded. Those that are whole are narrowed to fit.
 #pragma once
 #include "../../ops/create/philox.hpp"
+#include "../../ops/index/gather_scatter.hpp"
 #include "cut.hpp"
 
 namespace tenet::detail {
@@ -51,6 +52,8 @@ template <class Op, class A, class B> bool compare_shards(Op const& op, A const&
 }
 
 template <class Op, class A, class B> auto multiply_shards(Op const& op, A const& a, B const& b) {
+  if (a.dim() > 0 && b.dim() > 0 && a.size(-1) != b.size(b.dim() > 1 ? -2 : -1))
+    fail<ShapeError>(Op::name, {"the shapes ", a.sizes(), " and ", b.sizes(), " cannot be multiplied"});
   int64_t const batch_dims = larger(larger(a.dim(), b.dim()) - 2, 0);
   int64_t const rank = batch_dims + (a.dim() > 1 ? 1 : 0) + (b.dim() > 1 ? 1 : 0);
   Placed const left{a, factor_places(a.dim(), true, batch_dims, rank)};
@@ -67,6 +70,18 @@ template <class Op, class A, class B> auto multiply_shards(Op const& op, A const
     }
   }
   return as_sharded(op(rows, columns), cut);
+}
+
+/// Only the rows of x may be cut.
+template <class Op, class X, class Weight, class Bias>
+auto linear_shards(Op const& op, X const& x, Weight const& weight, Bias const& bias) {
+  auto const rows = in_place_but(x, larger(x.dim() - 1, 0), Cut::gathered);
+  Placed const columns{weight, Sizes(weight.dim(), Cut::gathered)};
+  Placed const offsets{bias, Sizes(sizes_if_any(bias).ssize(), Cut::gathered)};
+  Cut const cut = common_cut(Op::name, rows, columns, offsets);
+  if (!cut.is_whole() && offsets.places.size() > 1)
+    fail<ShapeError>(Op::name, {"beside cut rows the bias must be a vector, not of shape ", sizes_if_any(bias)});
+  return as_sharded(op(local_of(x), local_of(weight), local_of(bias)), cut);
 }
 
 template <class Op, class X, class Indices, class Source>

@@ -15,8 +15,9 @@ template <class Op, class X, class... Rest> auto on_shards(Op const& op, X const
   else if constexpr (name == "copy_") return store_shards(op, x, rest...);
   else if constexpr (is_among(name, {"equal", "allclose"})) return compare_shards(op, x, rest...);
   else if constexpr (is_among(name, {"matmul", "dot"})) return multiply_shards(op, x, rest...);
+  else if constexpr (name == "linear") return linear_shards(op, x, rest...);
   else if constexpr (name == "index_add") return index_add_shards(op, x, rest...);
-  else if constexpr (name == "index_select") return index_select_shards(op, x, rest...);
+  else if constexpr (std::is_same_v<Op, IndexSelect>) return index_select_shards(op, x, rest...);
   else if constexpr (name == "cat" && (std::is_same_v<Rest, Sizes> && ...)) return cat_shards(op, x, rest...);
   else if constexpr (is_reduction(name) && count > 0) return reduce_shards(op, x, rest...);
   else if constexpr (is_among(name, {"permute", "transpose", "movedim", "unsqueeze"}))

@@ -60,7 +60,9 @@ struct Diag : Composed<Diag> {
 namespace tenet::inline TENET_TARGET {
 
 /// The matrix that has a vector on a diagonal, or a copy of that diagonal of a matrix.
-template <detail::TensorArg X> [[nodiscard]] auto diag(X const& x) { return detail::dispatch(detail::Diag{}, x); }
+template <detail::TensorArg X> [[nodiscard]] constexpr auto diag(X const& x) {
+  return detail::dispatch(detail::Diag{}, x);
+}
 template <detail::TensorArg X> [[nodiscard]] auto diag(X const& x, std::int64_t offset) {
   return detail::dispatch(detail::Diag{}, x, offset);
 }

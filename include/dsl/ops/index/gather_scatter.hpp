@@ -1,8 +1,20 @@
 // The named ops that read or write by an index tensor or a mask.
 #pragma once
+#include "../../dispatch/composed.hpp"
 #include "../create/ranges.hpp"
 #include "../reduce/extremes.hpp"
 #include "selection.hpp"
+
+namespace tenet::detail::rules {
+
+struct IndexSelect : TakesDims<IndexSelect> {
+  static constexpr Extents with_dims(Extents shape, Extents const& dims) {
+    if (shape.rank > 0 && !Extents::is_name(shape.at[dims.at[0]])) shape.at[dims.at[0]] = Extents::unknown;
+    return shape;
+  }
+};
+
+}  // namespace tenet::detail::rules
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -66,6 +78,18 @@ struct IndexSelect : Rearrangement<IndexSelect> {
   template <Backend B> Handle run(Handle const& x, int64_t dim, Handle const& index) const {
     Handle const result = gathered<B>(picks_by_list<B>(name, x, dim, index));
     return x->rank() == 0 ? restride::select(result, 0, 0) : result;
+  }
+};
+
+/// The same with its dim given at compile time, so that the other extents stay in the type.
+struct IndexSelectAlong : Composed<IndexSelectAlong> {
+  static constexpr std::string_view name = "index_select";
+  static constexpr Signature signature = dim_and_index;
+  static constexpr bool is_dtype_blind = true;
+  using Rule = rules::IndexSelect;
+  template <class X, class Dims, class Indices> using Shaped = InferDims<Rule, shape_of<X>, Dims>;
+  template <class T> T compose(T const& x, Sizes const& dims, auto const& index) const {
+    return IndexSelect{}(x, dims[0], index);
   }
 };
 
@@ -191,6 +215,10 @@ template <detail::TensorArg X, detail::TensorArg Indices> [[nodiscard]] auto tak
 template <detail::TensorArg X, detail::TensorArg Indices>
 [[nodiscard]] auto index_select(X&& x, std::int64_t dim, Indices&& index) {
   return detail::dispatch(detail::IndexSelect{}, TENET_FORWARD(x), dim, TENET_FORWARD(index));
+}
+template <auto Dim, detail::TensorArg X, detail::TensorArg Indices>
+[[nodiscard]] auto index_select(X const& x, Indices const& index) {
+  return detail::dispatch(detail::IndexSelectAlong{}, x, detail::Static<Dim>{}, index);
 }
 
 /// The row of `weight` for each index.

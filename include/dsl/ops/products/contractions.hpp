@@ -94,7 +94,7 @@ struct Tensordot : Composed<Tensordot> {
 namespace tenet::inline TENET_TARGET {
 
 /// The sum of a matrix's diagonal.
-template <detail::TensorArg X> [[nodiscard]] auto trace(X const& x) {
+template <detail::TensorArg X> [[nodiscard]] constexpr auto trace(X const& x) {
   return detail::dispatch(detail::MatrixTrace{}, x);
 }
 /// The Kronecker product: a copy of b, scaled, in the place of each element of a.

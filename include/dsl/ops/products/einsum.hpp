@@ -89,7 +89,8 @@ class Network {
       int64_t& known = sizes_[labels.at[d]];
       if (size != tensor->sizes[labels.find(labels.at[d])] || (size != 1 && known != 1 && size != known))
         fail<ShapeError>("einsum", {"in \"", text, "\", dim ", d, " of shape ", tensor->sizes,
-                                    " differs from another dim with its subscript"});
+                                    " has the subscript of a dim of size ",
+                                    size != known && known != 1 ? known : tensor->sizes[labels.find(labels.at[d])]});
       if (size == 1) continue;
       known = size;
       if (distinct.find(labels.at[d]) < 0) {
