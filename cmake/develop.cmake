@@ -23,12 +23,31 @@ if(BUILD_TESTING)
 endif()
 
 set(TENET_ARCH -march=native CACHE STRING "The instruction set of the examples and tests")
-set(TENET_UNITY_SIZE 5 CACHE STRING "How many test files are compiled as one; 0 is all of a program's")
+set(TENET_UNITY_SIZE 8 CACHE STRING "How many test files are compiled as one; 0 is all of a program's")
 
 # Most of a small file's time goes on the headers and on the kernels that all files share.
 function(tenet_compile_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${TENET_UNITY_SIZE})
 endfunction()
+
+# The same for nvcc, which CMake leaves out. It deals the sources to so many .cu files, and so takes .cpp files too.
+function(tenet_compile_together_by_nvcc target unit_count)
+  set(unit 0)
+  foreach(source IN LISTS ARGN)
+    math(EXPR unit "${unit} % ${unit_count} + 1")
+    string(APPEND includes_${unit} "#include \"${source}\"\n")
+  endforeach()
+  foreach(unit RANGE 1 ${unit_count})
+    if(NOT DEFINED includes_${unit})
+      break()
+    endif()
+    file(CONFIGURE OUTPUT ${target}_${unit}.cu CONTENT "${includes_${unit}}")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_${unit}.cu)
+  endforeach()
+endfunction()
+
+# What takes long to build and seldom changes. `ctest -C Thorough` runs its tests too.
+add_custom_target(thorough)
 
 add_library(tenet_strict INTERFACE)
 target_link_libraries(tenet_strict INTERFACE tenet::tenet)

@@ -2,7 +2,7 @@
 
 # Passes if the command's output matches the pattern.
 function(tenet_example_test name pattern)
-  add_test(NAME example.${name} COMMAND ${ARGN})
+  add_test(NAME example.${name} ${tier} COMMAND ${ARGN})
   set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}" LABELS example)
 endfunction()
 
@@ -18,7 +18,6 @@ tenet_example_test(kmeans.not_npy "README.md': not a .npy file" example_kmeans $
 tenet_example_test(train_digits "accuracy on 297 unseen digits: (9[0-9]|100)\\.[0-9]%" example_train_digits)
 tenet_example_test(train_cnn "accuracy on 297 unseen digits: (9[5-9]|100)\\.[0-9]%.*the resumed run is the same"
   ${PROJECT_SOURCE_DIR}/tests/modules/resume $<TARGET_FILE:example_train_cnn>)
-tenet_example_test(resnet18.no_image "must be RGB bytes" example_resnet18 absent.safetensors ${data}/digits_images.npy)
 # The references are the closed forms: 100 erf(32 / 40)^2 for the heat, and the formulas for delta and vega.
 tenet_example_test(heat "centre 55\\.0[0-9]* degrees" example_heat)
 tenet_example_test(black_scholes "price 10\\.4506, delta 0\\.636831, vega 37\\.524\n" example_black_scholes)
@@ -35,14 +34,10 @@ endif()
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
 tenet_example_test(inspect.unknown "must end in .npy, .npz or .safetensors" example_inspect ${data}/README.md)
 
-set(tiny ${PROJECT_SOURCE_DIR}/tests/io/tiny_gpt2)
+set(tiny ${PROJECT_SOURCE_DIR}/tests/text_models/tiny_gpt2)
 tenet_example_test(inspect.safetensors "\nids +int64 +\\[12\\] .*\nlogits +float32 " example_inspect ${tiny}/logits.safetensors)
 tenet_example_test(gpt2.limit "limit of 32 tokens\nprompt: 3 tokens .*\ndecoding: 28 tokens .* tokens/s" example_gpt2 ${tiny} "They'll say")
 tenet_example_test(gpt2.no_model "hf download" example_gpt2 ${data}/absent "They'll say")
-set(tiny ${PROJECT_SOURCE_DIR}/tests/io/tiny_llama)
-tenet_example_test(llama.sampled "prompt: 4 tokens .*\ndecoding: 4 tokens" example_llama ${tiny} "They'll say" --weights q4_0 --temperature 0.7 --seed 1 --tokens 5)
-tenet_example_test(llama.perplexity "perplexity 914\\.[01][0-9]* over 3 tokens" example_llama ${tiny} "They'll say" --perplexity)
-tenet_example_test(llama.bad_weights "--weights must be f32, f16, bf16, q8_0 or q4_0" example_llama ${tiny} "They'll say" --weights q3)
 
 tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
 add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
@@ -52,3 +47,13 @@ set_target_properties(attention_mistake PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 tenet_example_test(attention.mistake "tenet: dims with different names do not align"
   ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target attention_mistake)
 set_tests_properties(example.attention.mistake PROPERTIES RUN_SERIAL ON)
+
+# These take long to build.
+set_target_properties(example_llama example_resnet18 PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(thorough example_llama example_resnet18)
+set(tier CONFIGURATIONS Thorough)
+tenet_example_test(resnet18.no_image "must be RGB bytes" example_resnet18 absent.safetensors ${data}/digits_images.npy)
+set(tiny ${PROJECT_SOURCE_DIR}/tests/text_models/tiny_llama)
+tenet_example_test(llama.sampled "prompt: 4 tokens .*\ndecoding: 4 tokens" example_llama ${tiny} "They'll say" --weights q4_0 --temperature 0.7 --seed 1 --tokens 5)
+tenet_example_test(llama.perplexity "perplexity 914\\.[01][0-9]* over 3 tokens" example_llama ${tiny} "They'll say" --perplexity)
+tenet_example_test(llama.bad_weights "--weights must be f32, f16, bf16, q8_0 or q4_0" example_llama ${tiny} "They'll say" --weights q3)

@@ -1,9 +1,6 @@
 # -O1 compiles the kernels in about half the time of -O2 and still inlines them. Debug builds keep their own level.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
 
-# What takes long to build and seldom changes. `ctest -C Thorough` runs its tests too.
-add_custom_target(thorough)
-
 add_library(test_support STATIC support/array.cpp support/random_source.cpp support/threads.cpp)
 tenet_compile_together(test_support)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -11,7 +8,7 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 # The naive references take most of a test's time, in any kind of build.
 target_compile_options(test_support PRIVATE -O2)
 
-set(TENET_UNOPTIMISED_TESTS "autograd;fixed;modules;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
+set(TENET_UNOPTIMISED_TESTS "autograd;fixed;io;modules;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
 set(folders autograd core fixed hazards io modules ops process sparse)
@@ -65,9 +62,19 @@ add_dependencies(thorough test_jacobians)
 add_test(NAME fixed/jacobians CONFIGURATIONS Thorough COMMAND test_jacobians)
 set_tests_properties(fixed/jacobians PROPERTIES LABELS jacobians)
 
-target_link_libraries(test_io PRIVATE tenet::io text_models)
-target_compile_definitions(test_io PRIVATE IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/io" LLAMA="$<TARGET_FILE:example_llama>")
-add_dependencies(test_io example_llama)
+add_executable(test_text_models EXCLUDE_FROM_ALL text_models/models.cpp)
+target_compile_options(test_text_models PRIVATE -O0)
+target_link_libraries(test_text_models PRIVATE test_support text_models Catch2::Catch2WithMain)
+target_compile_definitions(test_text_models PRIVATE
+  TINY_MODELS="${CMAKE_CURRENT_SOURCE_DIR}/text_models" LLAMA="$<TARGET_FILE:example_llama>")
+tenet_use_compiled(test_text_models NO_PRECOMPILED_HEADER)
+add_dependencies(test_text_models example_llama)
+add_dependencies(thorough test_text_models)
+add_test(NAME text_models CONFIGURATIONS Thorough COMMAND test_text_models)
+set_tests_properties(text_models PROPERTIES LABELS text_models)
+
+target_link_libraries(test_io PRIVATE tenet::io)
+target_compile_definitions(test_io PRIVATE IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/io")
 target_link_libraries(test_modules PRIVATE tenet::io)
 target_compile_definitions(test_modules PRIVATE MODULE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/modules")
 # fuzz/run builds this; the target only gives clang-tidy its flags.

@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <tenet/any.hpp>
 
-#include "scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace tenet::test {
 

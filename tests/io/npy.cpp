@@ -4,7 +4,7 @@
 #include <tenet/any.hpp>
 #include <tenet/npy.hpp>
 
-#include "scratch.hpp"
+#include "support/scratch.hpp"
 
 using namespace tenet;
 using namespace std::string_literals;

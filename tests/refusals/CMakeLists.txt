@@ -7,7 +7,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tenet)
   add_test(NAME refusals/precompile COMMAND_EXPAND_LISTS
     COMMAND ${CMAKE_CXX_COMPILER} ${flags} -xc++-header ${PROJECT_SOURCE_DIR}/include/tenet/tenet.hpp -o tenet/tenet.hpp.gch)
-  set_tests_properties(refusals/precompile PROPERTIES FIXTURES_SETUP precompiled)
+  add_test(NAME refusals/precompile_autograd CONFIGURATIONS Thorough COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CXX_COMPILER} ${flags} -xc++-header ${PROJECT_SOURCE_DIR}/include/tenet/autograd.hpp -o tenet/autograd.hpp.gch)
+  set_tests_properties(refusals/precompile refusals/precompile_autograd PROPERTIES FIXTURES_SETUP precompiled)
   list(PREPEND flags -I${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
@@ -43,7 +45,7 @@ foreach(name rejected rejected_layers rejected_science strict_promotion rejected
   endforeach()
   # The trace through a user's fused function takes two more lines.
   string(REPLACE 15 17 brevity "${brevity}")
-  # The other files have no precompiled header.
+  # The other files take longer.
   set(tier CONFIGURATIONS Thorough)
 endforeach()
 

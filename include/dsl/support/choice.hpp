@@ -11,7 +11,10 @@ namespace tenet::detail {
 template <class Option> struct Choice {
   typename Option::Value value;
 
-  constexpr explicit Choice(typename Option::Value chosen) : value{chosen} {}
+  /// An option may also take the enum that similar functions do.
+  template <class Enum>
+    requires requires(Enum chosen) { Option::from(chosen); }
+  constexpr Choice(Enum chosen) : value{Option::from(chosen)} {}
   /// A literal is checked at compile time.
   template <std::size_t N> consteval Choice(char const (&word)[N]) : value{named(word)} {}
   template <std::convertible_to<std::string_view> Text>

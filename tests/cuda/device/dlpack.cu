@@ -3,17 +3,14 @@
 #include <tenet/cuda.hpp>
 #include <tenet/dlpack.hpp>
 
+#include "stall.hpp"
+
 using namespace tenet;
 
 namespace {
 
-__global__ void spin(long long cycles) {
-  for (long long const start = clock64(); clock64() - start < cycles;) {
-  }
-}
-
 void fill_late(Tensor<f32, CUDA> x, float value) {
-  spin<<<1, 1, 0, CudaStream::current().native()>>>(50'000'000);
+  test::stall();
   x.fill_(value);
 }
 

@@ -3,19 +3,12 @@
 #include <thread>
 
 #include "../kernels/agreement.hpp"
+#include "stall.hpp"
 
 using namespace tenet;
 using namespace test;
 
 namespace {
-
-__global__ void spin(long long cycles) {
-  for (long long const start = clock64(); clock64() - start < cycles;) {
-  }
-}
-
-/// Keeps the current stream busy, so that work which does not wait for it would overtake it.
-void stall() { spin<<<1, 1, 0, CudaStream::current().native()>>>(50'000'000); }
 
 Tensor<f32, CUDA> doubled(Tensor<f32, CUDA> const& x) { return x + x; }
 

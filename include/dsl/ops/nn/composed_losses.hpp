@@ -29,13 +29,10 @@ struct KlDivReduction {
   enum class Value : std::uint8_t { none, mean, sum, batchmean };
   static constexpr std::string_view operation = "kl_div";
   static constexpr std::string_view words[]{"none", "mean", "sum", "batchmean"};
-};
-struct WordOrReduction : Choice<KlDivReduction> {
-  using Choice::Choice;
-  constexpr WordOrReduction(LossReduction reduction) : Choice{static_cast<KlDivReduction::Value>(reduction)} {}
+  static constexpr Value from(LossReduction reduction) { return static_cast<Value>(reduction); }
 };
 struct KlDivOptions {
-  WordOrReduction reduction = "mean";
+  Choice<KlDivReduction> reduction = "mean";
   bool log_target = false;
 };
 

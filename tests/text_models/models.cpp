@@ -5,7 +5,7 @@
 
 #include "gpt2/model.hpp"
 #include "llama/config.hpp"
-#include "scratch.hpp"
+#include "support/scratch.hpp"
 #include "text/tokenizer.hpp"
 
 using namespace tenet;
@@ -14,9 +14,9 @@ using nlohmann::json;
 
 namespace {
 
-std::filesystem::path tiny(char const* name) { return std::filesystem::path{IO_TESTS} / "tiny_gpt2" / name; }
+std::filesystem::path tiny(char const* name) { return std::filesystem::path{TINY_MODELS} / "tiny_gpt2" / name; }
 json tiny_json(char const* name) { return json::parse(std::ifstream{tiny(name)}); }
-std::filesystem::path tiny_llama(char const* name) { return std::filesystem::path{IO_TESTS} / "tiny_llama" / name; }
+std::filesystem::path tiny_llama(char const* name) { return std::filesystem::path{TINY_MODELS} / "tiny_llama" / name; }
 json llama_json(char const* name) { return json::parse(std::ifstream{tiny_llama(name)}); }
 
 /// What the example records for the known prompt.
