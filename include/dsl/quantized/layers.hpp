@@ -2,13 +2,23 @@
 #pragma once
 #include "quantized.hpp"
 
+namespace tenet::detail::rules {
+
+// nvcc 13 miscompiles a `Shape<dyn, dyn>` here if the file has used `dyn` before.
+struct ByAnyMatrix {
+  static constexpr Extents apply(Extents const& x, Extents const& bias) {
+    return Linear::apply(x, {.rank = 2, .at = {Extents::unknown, Extents::unknown}}, bias);
+  }
+};
+
+}  // namespace tenet::detail::rules
+
 namespace tenet::detail::inline TENET_TARGET {
 
 template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>> {
   static constexpr std::string_view name = "linear";
   static constexpr Signature signature{.domain = domain::floating, .roles = {Role::value, Role::parameter}};
-  template <class X, class W, class Bias>
-  using Shaped = Infer<rules::Linear, shape_of<X>, Shape<dyn, dyn>, shape_of<Bias>>;
+  template <class X, class W, class Bias> using Shaped = Infer<rules::ByAnyMatrix, shape_of<X>, shape_of<Bias>>;
 
   template <ScalarType S, Backend B, Backend Held>
   Handle run(Handle const& x, Quantized<Q, Held> const& weight, Handle const& bias) const {
