@@ -77,9 +77,19 @@ target_link_libraries(test_io PRIVATE tenet::io)
 target_compile_definitions(test_io PRIVATE IO_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/io")
 target_link_libraries(test_modules PRIVATE tenet::io)
 target_compile_definitions(test_modules PRIVATE MODULE_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/modules")
-# fuzz/run builds this; the target only gives clang-tidy its flags.
-add_library(fuzz_headers OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp)
-target_link_libraries(fuzz_headers PRIVATE tenet_strict tenet::io)
+
+# Scripts and other projects build these; the targets only give clang-tidy their flags.
+file(GLOB sources packaging/optional/*.cpp packaging/fetched/*.cpp)
+add_library(linted_programs OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp io/stored/store.cpp ${sources})
+target_link_libraries(linted_programs PRIVATE tenet_strict tenet::io)
+file(GLOB sources ../bench/contestants/*.cpp ../bench/duels/*.cpp ../bench/layers/*.cpp ../bench/science/*.cpp
+  ../bench/small/*.cpp ../bench/twins/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(eigen|libtorch|numpy|xtensor)\\.cpp$")
+add_library(linted_benchmarks OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(linted_benchmarks PRIVATE ../bench)
+target_link_libraries(linted_benchmarks PRIVATE tenet::tenet)
+# These bring in the code for this machine's instruction set.
+target_compile_options(linted_benchmarks PRIVATE -march=native)
 
 # Needs 2 GiB of memory; leave it out with `ctest -LE large`.
 add_test(NAME hazards/large COMMAND test_hazards "[large]")

@@ -9,7 +9,7 @@
 #include "archives.hpp"
 
 using namespace tenet;
-using namespace tenet::test;
+using namespace test;
 using namespace std::string_literals;
 using Catch::Matchers::ContainsSubstring;
 

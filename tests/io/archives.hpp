@@ -7,7 +7,9 @@
 
 #include "support/scratch.hpp"
 
-namespace tenet::test {
+namespace test {
+
+using namespace tenet;
 
 using Names = std::vector<std::string>;
 using Path = std::filesystem::path;
@@ -66,4 +68,4 @@ inline std::string zip_bytes(std::vector<ZipMember> const& members) {
 }
 // NOLINTEND(performance-inefficient-string-concatenation)
 
-}  // namespace tenet::test
+}  // namespace test

@@ -4,7 +4,7 @@
 #include "archives.hpp"
 
 using namespace tenet;
-using namespace tenet::test;
+using namespace test;
 using namespace std::string_literals;
 
 namespace {

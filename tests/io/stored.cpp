@@ -6,7 +6,7 @@
 #include "stored/contents.hpp"
 
 using namespace tenet;
-using namespace tenet::test;
+using namespace test;
 
 namespace {
 
@@ -33,6 +33,6 @@ TEST_CASE("the files of format version 1 open whole", "[stored]") {
   check_whole(load_npz(stored("compressed.npz")), tensors);
   check_whole(load_safetensors(stored("all.safetensors")), stored_tensors(c128));
   CHECK(load_safetensors_metadata(stored("all.safetensors")) == stored_metadata());
-  for (std::string const key : {"scalar", "empty", "transposed", "imaginary"})
-    check_whole(load_npy(stored(key + ".npy")), tensors.at(key));
+  for (char const* const key : {"scalar", "empty", "transposed", "imaginary"})
+    check_whole(load_npy(stored(std::string{key} + ".npy")), tensors.at(key));
 }

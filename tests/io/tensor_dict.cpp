@@ -3,7 +3,7 @@
 #include "archives.hpp"
 
 using namespace tenet;
-using namespace tenet::test;
+using namespace test;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::MessageMatches;
 

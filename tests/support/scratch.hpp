@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace tenet::test {
+namespace test {
 
 /// An empty folder that is removed with its contents.
 class ScratchFolder {
@@ -71,4 +71,4 @@ inline std::string npy_dict(std::string const& descr, std::string const& shape, 
   return "{'descr': '" + descr + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }";
 }
 
-}  // namespace tenet::test
+}  // namespace test

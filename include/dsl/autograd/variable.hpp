@@ -126,6 +126,7 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
     else return detach().template to_vector<T...>();
   }
   template <Integer... Indices> [[nodiscard]] auto operator()(Indices... indices) const { return detach()(indices...); }
+  /// A read-only range of the values, in row-major order.
   [[nodiscard]] auto elements() const {
     return Elements<typename decltype(detach().elements().begin())::value_type const>{state_->value};
   }

@@ -9,6 +9,7 @@ enum class Quantization : std::uint8_t {
   q8_0,  // a value is the scale times its signed byte
   q4_0   // the scale times its nibble less 8; the low nibbles hold the first 16 values
 };
+/// Their short names.
 inline constexpr Quantization q8_0 = Quantization::q8_0, q4_0 = Quantization::q4_0;
 
 namespace detail {

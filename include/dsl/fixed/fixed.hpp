@@ -66,6 +66,7 @@ class Fixed : public detail::base::Small<Fixed<S, Extents...>, detail::FixedFami
   [[nodiscard]] constexpr auto elements() & { return std::span<Element, count>{data(), count}; }
   [[nodiscard]] constexpr auto elements() const& { return std::span<Element const, count>{data(), count}; }
   [[nodiscard]] constexpr auto elements() const&& { return detail::bit_cast<std::array<Element, count>>(*this); }
+  /// A copy of them.
   [[nodiscard]] std::vector<Element> to_vector() const { return {data(), data() + count}; }
 };
 

@@ -174,6 +174,7 @@ struct SolveOnSide : Composed<SolveOnSide> {
 
 namespace tenet::linalg::inline TENET_TARGET {
 
+/// The x for which `matmul(a, x)` is b or, if not `left`, `matmul(x, a)`.
 [[nodiscard]] auto solve(detail::TensorArg auto const& a, detail::TensorArg auto const& b, SolveOptions options) {
   return detail::dispatch(detail::SolveOnSide{}, a, b, options.left);
 }

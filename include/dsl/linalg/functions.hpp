@@ -173,6 +173,7 @@ struct MatrixNorm : Composed<MatrixNorm> {
 
 namespace tenet::linalg::inline TENET_TARGET {
 
+/// The cross product along a dim of size 3.
 [[nodiscard]] auto cross(detail::TensorArg auto const& a, detail::TensorArg auto const& b, std::int64_t dim) {
   return detail::dispatch(detail::CrossAlong{}, a, b, dim);
 }

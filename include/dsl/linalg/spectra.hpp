@@ -240,6 +240,7 @@ template <ScalarType S, Backend B> auto solved(Lstsq const& op, Tensor<S, B> con
 
 namespace tenet::linalg::inline TENET_TARGET {
 
+/// A Hermitian matrix's eigenvalues and eigenvectors, from the triangle that the options name.
 [[nodiscard]] auto eigh(detail::TensorArg auto const& a, EighOptions options) {
   return detail::dispatch(detail::FromTriangle<detail::Eigh>{}, a, options.upper);
 }
@@ -251,6 +252,7 @@ namespace tenet::linalg::inline TENET_TARGET {
 [[nodiscard]] auto eig(detail::TensorArg auto const& a) { return detail::dispatch(detail::Eig{}, a); }
 /// The eigenvalues that `eig` gives.
 [[nodiscard]] auto eigvals(detail::TensorArg auto const& a) { return detail::dispatch(detail::Eigvals{}, a); }
+/// The singular value decomposition, with square or thin factors.
 [[nodiscard]] auto svd(detail::TensorArg auto const& a, SvdOptions options) {
   return detail::dispatch(detail::SvdOfWidth{{}, options.full_matrices}, a);
 }

@@ -51,6 +51,7 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     if (options.bias) in_proj_bias.emplace(zeros<S, B>({3 * embed_dim}));
     if (out_proj.bias) out_proj.bias->detach().fill_(0);
   }
+  /// For one whose features are in its type.
   TENET_TAGGED explicit MultiheadAttention(std::int64_t num_heads, Options const& options = {})
     requires detail::are_given<Features>
       : MultiheadAttention{Features, num_heads, options} {}

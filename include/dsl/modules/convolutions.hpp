@@ -32,6 +32,7 @@ class ConvLayer : public Layer<S, B> {
         options_{options} {
     if (options.bias) bias.emplace(ConvLayer::for_fan_in({out_channels}, product(weight.sizes(), 1, weight.dim())));
   }
+  /// For one whose channels are in its type.
   TENET_TAGGED explicit ConvLayer(Extent kernel_size, Options const& options = {})
     requires are_given<In, Out>
       : ConvLayer{In, Out, kernel_size, options} {}

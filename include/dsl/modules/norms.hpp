@@ -152,6 +152,7 @@ template <ScalarType S, Backend B = CPU, auto Channels = dyn> class GroupNorm : 
     if (this->shape()[0] % groups_ != 0)
       detail::fail<ValueError>("GroupNorm", {"the ", num_channels, " channels do not fall into ", groups_, " groups"});
   }
+  /// For one whose channels are in its type.
   TENET_TAGGED explicit GroupNorm(std::int64_t num_groups, Options options = {})
     requires detail::are_given<Channels>
       : GroupNorm{num_groups, Channels, options} {}

@@ -224,6 +224,7 @@ template <class Self> struct ViewMembers {
   TENET_MEMBER(reshape)
   TENET_BRACED_MEMBER(reshape, Sizes const&)
   TENET_BRACED_MEMBER(view, Sizes const&)
+  /// The same bytes as another dtype.
   template <ScalarType S> [[nodiscard]] TENET_TAGGED auto view() const {
     return dispatch(ViewAs<S>{}, static_cast<Self const&>(*this));
   }

@@ -3,7 +3,9 @@
 #include <tenet/any.hpp>
 #include <tenet/safetensors.hpp>
 
-namespace tenet::test {
+namespace test {
+
+using namespace tenet;
 
 /// One tensor for each dtype but the one that a format lacks, and those with odd shapes, layouts and names.
 inline TensorDict stored_tensors(ScalarType lacking) {
@@ -21,4 +23,4 @@ inline TensorDict stored_tensors(ScalarType lacking) {
 
 inline std::map<std::string, std::string> stored_metadata() { return {{"step", "1000"}, {"note", "a \"line\"\nmore"}}; }
 
-}  // namespace tenet::test
+}  // namespace test

@@ -10,5 +10,6 @@ int main() {  // NOLINT(bugprone-exception-escape)
   save_npz("plain.npz", tensors);
   save_npz("compressed.npz", tensors, {.compressed = true});
   save_safetensors("all.safetensors", test::stored_tensors(c128), test::stored_metadata());
-  for (std::string const key : {"scalar", "empty", "transposed", "imaginary"}) save_npy(key + ".npy", tensors.at(key));
+  for (char const* const key : {"scalar", "empty", "transposed", "imaginary"})
+    save_npy(std::string{key} + ".npy", tensors.at(key));
 }
