@@ -25,12 +25,13 @@ fft::FftnOptions along_several(Arguments const& a) {
   return {.s = sizes_or_none(a, "s"), .dim = sizes_or_none(a, "dim"), .norm = norm_of(a)};
 }
 
-#define FFT_OP(function, ...)                                                           \
-  Op {                                                                                  \
-    #function, [](Arguments const& a) { return fft::function(a.input(), __VA_ARGS__); } \
+#define OP_IN(space, function, ...)                                                       \
+  Op {                                                                                    \
+    #function, [](Arguments const& a) { return space::function(a.input(), __VA_ARGS__); } \
   }
+#define FFT_OP(function, ...) OP_IN(fft, function, __VA_ARGS__)
 #define FRAMED_OP(function) \
-  FFT_OP(function, a.integer("n_fft"), a.integer("hop_length"), a.tensor("window"), {.center = a.flag("center")})
+  OP_IN(tenet, function, a.integer("n_fft"), a.integer("hop_length"), a.tensor("window"), {.center = a.flag("center")})
 
 [[maybe_unused]] bool const has_transforms = Op::add({
     FFT_OP(fft, along_one(a)),
