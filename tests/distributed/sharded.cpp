@@ -96,6 +96,7 @@ TEST_CASE("products, comparisons and indexing fit their other operands to the cu
   CHECK_AS_WHOLE(rows, matmul(x.unsqueeze(2), x.unsqueeze(1)));
   CHECK_AS_WHOLE(rows, linear(x, whole, line));
   CHECK_AS_WHOLE(rows, linear(x, whole[0]));
+  CHECK_AS_WHOLE(rows, linear(x, whole[0], line));
   CHECK_NEEDS_GATHER(linear(rows.t(), wide[0]));
   CHECK_NEEDS_GATHER(linear(whole, rows));
   CHECK(throws<ShapeError>([&] { (void)matmul(rows, rows); }, {"[7, 3] and [7, 3]"}));

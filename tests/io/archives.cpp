@@ -146,6 +146,10 @@ TEST_CASE("a member that is no tensor is listed, and is not saved over", "[archi
   check_refusal([&] { (void)loaded.at("labels"); }, "'labels': a string dtype");
 
   check_refusal([&] { save_npz(path, loaded); }, "would be lost");
+  TensorDict nested;
+  nested.insert_under("old.", loaded);
+  check_refusal([&] { save_npz(path, nested); }, "would be lost");
+  CHECK(nested.under("old.").skipped() == loaded.skipped());
   save_npz(folder / "other.npz", loaded);
   loaded.insert_or_assign("labels", zeros({1}));
   for (auto const& member : loaded.skipped()) loaded.erase(member.first);

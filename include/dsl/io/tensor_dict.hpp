@@ -120,6 +120,8 @@ class TensorDict {
   void insert_under(std::string_view prefix, TensorDict const& others) {
     for (auto const& entry : detail::DictEntries{others.entries_})
       put(renamed(entry, std::string{prefix} + entry->name()));
+    for (auto const& [name, member] : std::map{others.skipped_})
+      if (std::string const key = std::string{prefix} + name; !contains(key)) skipped_.insert_or_assign(key, member);
   }
 
   /// The members whose names start with a prefix, without it; if there is none, it throws `IndexError`.

@@ -77,11 +77,10 @@ template <class Op, class X, class Weight, class Bias>
 auto linear_shards(Op const& op, X const& x, Weight const& weight, Bias const& bias) {
   auto const rows = in_place_but(x, larger(x.dim() - 1, 0), Cut::gathered);
   Placed const columns{weight, Sizes(weight.dim(), Cut::gathered)};
-  Placed const offsets{bias, Sizes(sizes_if_any(bias).ssize(), Cut::gathered)};
+  auto offsets = aligned(bias, x.dim() + weight.dim() - 2);
+  if (weight.dim() == 2 && !offsets.places.empty()) offsets.places[offsets.places.ssize() - 1] = Cut::gathered;
   Cut const cut = common_cut(Op::name, rows, columns, offsets);
-  if (!cut.is_whole() && offsets.places.size() > 1)
-    fail<ShapeError>(Op::name, {"beside cut rows the bias must be a vector, not of shape ", sizes_if_any(bias)});
-  return as_sharded(op(local_of(x), local_of(weight), local_of(bias)), cut);
+  return as_sharded(op(part_of(Op::name, rows, cut), local_of(weight), part_of(Op::name, offsets, cut)), cut);
 }
 
 template <class Op, class X, class Indices, class Source>
