@@ -30,7 +30,7 @@ int main() try {
         vmap([&](auto time) { return value_and_jacobian([&](auto w) { return model(w, time); }, wave); }, times);
     auto const normal = to_fixed(matmul(slopes.t(), slopes));
     Wave const change = linalg::solve(normal, to_fixed(matmul(heights - fitted, slopes)));
-    double const variance = mean(square(heights - fitted)).item();
+    double const variance = mean(square(heights - fitted));
     std::cout << "step " << step << ": residual " << std::sqrt(variance) << '\n';
     wave += change;
     if (vector_norm(change) > 1e-8) continue;

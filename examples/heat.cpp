@@ -4,15 +4,11 @@
 #include <tenet/tenet.hpp>
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 namespace {
 
 constexpr std::int64_t side = 256, steps = 2000;
-
-/// The plate without its edges, moved by some cells.
-Tensor<f64> inside(Tensor<f64> const& plate, std::int64_t down = 0, std::int64_t right = 0) {
-  return plate.narrow(0, 1 + down, side - 2).narrow(1, 1 + right, side - 2);
-}
 
 void draw(Tensor<f64> const& plate) {
   constexpr std::string_view shades = " .:-=+*#%@";
@@ -27,12 +23,13 @@ void draw(Tensor<f64> const& plate) {
 
 int main() try {
   Tensor<f64> now = zeros<f64>({side, side}), next = zeros_like(now);
-  now.index(Slice{96, 160}, Slice{96, 160}) = 100;
+  now["96:160, 96:160"_s] = 100;
 
   auto const start = std::chrono::steady_clock::now();
   for (std::int64_t step = 0; step < steps; ++step) {
-    inside(next) = inside(now) + 0.2 * (inside(now, -1, 0) + inside(now, 1, 0) + inside(now, 0, -1) +
-                                        inside(now, 0, 1) - 4 * inside(now));
+    Tensor const inside = now["1:-1, 1:-1"_s];
+    next["1:-1, 1:-1"_s] =
+        inside + 0.2 * (now[":-2, 1:-1"_s] + now["2:, 1:-1"_s] + now["1:-1, :-2"_s] + now["1:-1, 2:"_s] - 4 * inside);
     std::swap(now, next);
   }
   std::chrono::duration<double, std::micro> const time = std::chrono::steady_clock::now() - start;

@@ -49,7 +49,7 @@ template <ScalarType S> std::array<std::string, 3> summary(AnyTensor const& valu
       return piece.to<S>();
     }();
     extremes.insert(extremes.end(), {amin(real).item(), amax(real).item()});
-    mean += sum(real.template to<f64>() / values.numel()).item();
+    mean += sum(real.template to<f64>() / values.numel());
   }
   return {shown(amin(as_tensor(extremes)).item()), shown(mean), shown(amax(as_tensor(extremes)).item())};
 }

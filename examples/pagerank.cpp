@@ -23,8 +23,8 @@ Tensor<f64> pagerank(SparseTensor<f64> const& links) {
   for (double change = 1; change > tolerance;) {
     Tensor<f64> const followed = matmul(moves, rank) * damping;
     // Whoever jumps, or is on a page without links, lands anywhere.
-    Tensor<f64> const next = followed + (1 - sum(followed).item()) / pages;
-    change = sum(abs(next - rank)).item();
+    Tensor<f64> const next = followed + (1 - sum(followed)) / pages;
+    change = sum(abs(next - rank));
     rank = next;
   }
   return rank;

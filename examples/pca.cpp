@@ -5,6 +5,7 @@
 #include <tenet/npy.hpp>
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 namespace {
 
@@ -22,12 +23,12 @@ int main() try {
   IndexTensor const labels = load_npy(EXAMPLE_DATA "/digits_labels.npy").to<i64>();
 
   auto const [variances, axes] = linalg::eigh(cov(images.t()));
-  Tensor<f64> const leading = axes.narrow(1, -2, 2);
+  Tensor<f64> const leading = axes[":, -2:"_s];
   // An axis may point either way, so its largest element is made positive.
   Tensor<f64> const turned = leading * sign(gather(leading, 0, argmax(abs(leading), 0, keepdim)));
   Tensor<f64> const points = matmul(images - mean(images, 0), turned);
 
-  IndexTensor const places = cells(-points.select(1, 0), rows) * columns + cells(points.select(1, 1), columns);
+  IndexTensor const places = cells(-points(_, 0), rows) * columns + cells(points(_, 1), columns);
   auto const [counts, commonest] = max(
       bincount(places * digits + labels, {.minlength = rows * columns * digits}).reshape({rows, columns, digits}), -1);
   for (std::int64_t row = 0; row < rows; ++row) {

@@ -63,7 +63,7 @@ int main(int argc, char** argv) try {
 
   NoGradGuard const off;
   Tensor<f32> const pixels = (image / 255 - tensor({0.485, 0.456, 0.406})) / tensor({0.229, 0.224, 0.225});
-  Tensor<f32> const logits = network(pixels.permute({2, 0, 1}).unsqueeze(0)).detach()[0];
+  Tensor<f32> const logits = network(pixels.permute({2, 0, 1})[newaxis]).detach()[0];
   if (argc == 4) save_npy(argv[3], logits);
   auto const [chances, classes] = topk(softmax(logits, 0), 5);
   for (int i = 0; i < 5; ++i) std::cout << "ImageNet class " << classes(i) << ": " << 100 * chances(i) << "%\n";

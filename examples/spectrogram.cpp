@@ -33,7 +33,7 @@ int main() try {
     for (std::int64_t const level : levels[row].elements()) std::cout << shades[static_cast<std::size_t>(level)];
     std::cout << '\n';
   }
-  std::cout << "the steadiest tone is at " << frequencies(argmax(median(strength, 1).values).item()) << " Hz\n";
+  std::cout << "the steadiest tone is at " << frequencies(argmax(median(strength, 1).values)) << " Hz\n";
 } catch (std::exception const& error) {
   std::cerr << "spectrogram: " << error.what() << '\n';
   return 1;

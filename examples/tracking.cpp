@@ -37,7 +37,7 @@ constexpr auto filter = [](auto state, auto covariance, auto reading) {
 };
 
 float distance(Many<2> const& places, Many<5> const& truth) {
-  return mean(vector_norm<1>(places - narrow<1, 0, 2>(truth))).item();
+  return mean(vector_norm<1>(places - narrow<1, 0, 2>(truth)));
 }
 
 class Screen {

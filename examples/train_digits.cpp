@@ -5,6 +5,7 @@
 #include <tenet/npy.hpp>
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 namespace {
 
@@ -42,7 +43,7 @@ void train(Network const& network, Tensor<f32> const& images, IndexTensor const&
 int main() try {
   Tensor<f32> const images = load_npy<u8>(EXAMPLE_DATA "/digits_images.npy") / 16;
   IndexTensor const labels = load_npy<i64>(EXAMPLE_DATA "/digits_labels.npy");
-  Slice const seen{.stop = training_rows}, unseen{.start = training_rows};
+  Slice const seen{_, training_rows}, unseen{training_rows, _};
 
   Network const network;
   train(network, images[seen], labels[seen]);

@@ -11,7 +11,7 @@ def translate(number: int, block: str) -> str:
     if code.startswith("namespace tenet"):
         return f"{code}\nnamespace block{number} {{ void run() {{}} }}"
     code = code.replace("int main()", "void run()") if "int main()" in code else f"void run() {{ {code}\n}}"
-    return f"namespace block{number} {{ using namespace tenet; {code} }}"
+    return f"namespace block{number} {{ using namespace tenet; using namespace tenet::indexing; {code} }}"
 
 
 def main(language: str, paths: list[str]) -> None:

@@ -12,8 +12,8 @@ set(TENET_UNOPTIMISED_TESTS "autograd;fixed;io;modules;science" CACHE STRING "Th
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
 set(folders autograd core fixed hazards io modules ops process sparse)
-set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/weights
-  programs/allocation programs/system_macros)
+set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/values
+  api/weights programs/allocation programs/several_subscripts programs/system_macros)
 if(has_science)
   list(APPEND folders science)
   list(APPEND programs api/science)
@@ -115,7 +115,10 @@ add_executable(test_api_archives EXCLUDE_FROM_ALL api/archives.cpp)
 target_link_libraries(test_api_archives PRIVATE tenet_strict tenet::io)
 target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 tenet_use_compiled(test_api_archives test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
-  test_api_habits test_api_modules test_api_overrides test_api_shapes test_api_sparse test_api_weights test_programs_allocation)
+  test_api_habits test_api_modules test_api_overrides test_api_shapes test_api_sparse test_api_values test_api_weights
+  test_programs_allocation)
+target_compile_features(test_programs_several_subscripts PRIVATE cxx_std_23)
+target_compile_options(test_programs_several_subscripts PRIVATE -O0)
 
 if(has_science)
   target_link_libraries(test_science PRIVATE tenet::linalg tenet::fft)
@@ -124,7 +127,8 @@ if(has_science)
   tenet_use_compiled(test_api_science NO_PRECOMPILED_HEADER)
 endif()
 
-add_executable(test_races EXCLUDE_FROM_ALL hazards/threads.cpp)
+add_executable(test_races EXCLUDE_FROM_ALL hazards/programs.cpp hazards/threads.cpp)
+tenet_compile_together(test_races)
 target_link_libraries(test_races PRIVATE test_support Catch2::Catch2WithMain)
 target_compile_options(test_races PRIVATE -O0 -fsanitize=thread)
 target_link_options(test_races PRIVATE -fsanitize=thread)

@@ -8,6 +8,7 @@
 namespace gpt2 {
 
 using namespace tenet;
+using namespace tenet::indexing;
 using text::F32;
 using text::Weights;
 
@@ -52,8 +53,8 @@ class Attention {
     F32<token, 3, head, channel> const parts = split_(x).reshape({count, 3, heads, -1});
     auto const fresh = permute<1, head, token, channel>(parts);  // queries, keys and values
 
-    auto const seen = cache_.index(ellipsis, Slice{.stop = past + count}, Slice{});
-    seen.index(ellipsis, Slice{.start = past}, Slice{}) = fresh.index(Slice{.start = 1});
+    auto const seen = cache_(ellipsis, Slice{_, past + count}, _);
+    seen(ellipsis, Slice{past, _}, _) = fresh["1:"_s];
     auto const mixed =
         scaled_dot_product_attention(fresh[0], seen[0], seen[1], {.is_causal = true, .causal_offset = past});
     return merge_(reshape<token, width>(transpose<head, token>(mixed)));
@@ -94,7 +95,7 @@ class Model {
     F32<token, width> x = embedding(ids, words_) + places_.narrow(0, past_, ids.numel());
     for (Block& block : blocks_) block.add_to(x, past_);
     past_ += ids.numel();
-    return linear(norm_(x.index(Slice{.start = -1})), words_)[0];
+    return linear(norm_(x["-1:"_s]), words_)[0];
   }
 
  private:

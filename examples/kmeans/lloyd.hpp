@@ -5,6 +5,7 @@
 namespace lloyd {
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 constexpr int max_steps = 1000;
 
@@ -24,11 +25,11 @@ template <class X> auto whole(X const& x) {
 
 /// Starts from the first k points, and runs until no point moves.
 template <ScalarType S> Clusters<S> kmeans(auto const& points, std::int64_t k, int most_steps = max_steps) {
-  Clusters<S> result{.centres = whole(points.narrow(0, 0, k))};
-  auto labels = full_like<i64>(points.select(1, 0), -1);
+  Clusters<S> result{.centres = whole(points[Slice{_, k}])};
+  auto labels = full_like<i64>(points(_, 0), -1);
   while (!result.settled && result.steps < most_steps) {
     // One fused loop: the [points, k, features] difference is never stored.
-    auto const [distance, nearest] = min(sum(square(points.unsqueeze(1) - result.centres), -1), 1);
+    auto const [distance, nearest] = min(sum(square(points(_, newaxis) - result.centres), -1), 1);
     result.inertia = sum(distance.template to<f64>()).item();
     result.settled = equal(nearest, labels);
     labels = nearest;
@@ -36,7 +37,7 @@ template <ScalarType S> Clusters<S> kmeans(auto const& points, std::int64_t k, i
     result.sizes = whole(index_add(zeros<i64>({k}), 0, labels, ones_like(labels)));
     // Added in f64, the centres do not depend on how the points are shared out.
     Tensor<f64> const totals = whole(index_add(zeros_like<f64>(result.centres), 0, labels, points.template to<f64>()));
-    IndexTensor const counts = result.sizes.unsqueeze(1);
+    IndexTensor const counts = result.sizes(_, newaxis);
     // An empty cluster stays where it is.
     result.centres = where(counts > 0, (totals / counts).to<S>(), result.centres);
     ++result.steps;

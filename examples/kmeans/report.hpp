@@ -33,7 +33,7 @@ inline void draw(Tensor<f32> const& images, std::ostream& out) {
   IndexTensor const levels = round(images * (shades.size() - 1)).to<i64>().reshape({-1, 5, 8, 8});
   for (std::int64_t line = 0; line < levels.size(0) * 8; ++line) {
     if (line % 8 == 0) out << '\n';
-    for (std::int64_t const level : levels.index(line / 8, Slice{}, line % 8).to_vector())
+    for (std::int64_t const level : levels(line / 8, _, line % 8).to_vector())
       out << std::string(2, shades[static_cast<std::size_t>(level)]);
     out << '\n';
   }

@@ -36,7 +36,7 @@ struct Rotation {
   explicit Rotation(F32<token, pair> const& angles) : cosines{cos(angles)}, sines{sin(angles)} {}
   F32<head, token, channel> operator()(F32<head, token, channel> const& x) const {
     std::int64_t const pairs = sines.size(1);
-    F32<head, token, pair> const first = x.narrow(2, 0, pairs), second = x.narrow(2, pairs, pairs);
+    F32<head, token, pair> const first = x(_, _, Slice{_, pairs}), second = x(_, _, Slice{pairs, _});
     return cat(std::tuple{first * cosines - second * sines, second * cosines + first * sines}, 2);
   }
 };
@@ -65,13 +65,13 @@ class Block {
     std::int64_t const count = x.size(0), shared = cache_.size(1);
     F32<token, head, channel> const parts = split_(x).reshape({count, heads_ + 2 * shared, cache_.size(3)});
     auto const fresh = transpose<token, head>(parts);  // the heads of the queries, then of the keys, then of the values
-    auto const turned = rotate(fresh.narrow(0, 0, heads_ + shared));
+    auto const turned = rotate(fresh[Slice{_, heads_ + shared}]);
 
-    F32<2, head, token, channel> const seen = cache_.narrow(2, 0, past + count);
-    seen[0].narrow(1, past, count) = turned.narrow(0, heads_, shared);
-    seen[1].narrow(1, past, count) = fresh.narrow(0, heads_ + shared, shared);
+    F32<2, head, token, channel> const seen = cache_(_, _, Slice{_, past + count});
+    seen(0, _, Slice{past, _}) = turned[Slice{heads_, _}];
+    seen(1, _, Slice{past, _}) = fresh[Slice{heads_ + shared, _}];
     F32<head, token, channel> const mixed = scaled_dot_product_attention(
-        turned.narrow(0, 0, heads_), seen[0], seen[1], {.is_causal = true, .causal_offset = past, .enable_gqa = true});
+        turned[Slice{_, heads_}], seen[0], seen[1], {.is_causal = true, .causal_offset = past, .enable_gqa = true});
     return merge_(F32<token, dyn>{transpose<head, token>(mixed).reshape({count, -1})});
   }
 

@@ -9,6 +9,7 @@
 namespace llama {
 
 using namespace tenet;
+using namespace tenet::indexing;
 using text::F32;
 
 enum class Format : std::uint8_t { as_stored, float32, float16, bfloat16, eight_bits, four_bits };

@@ -9,6 +9,7 @@
 namespace cnn {
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 constexpr std::int64_t training_rows = 1500, batch_rows = 50, epochs = 20;
 
@@ -56,7 +57,7 @@ template <class Team> struct Training {
     double total = 0;
     for (std::size_t done = 1; done <= batches.size(); ++done) {
       optimizer.zero_grad();
-      IndexTensor const rows = batches[done - 1][Slice{.start = team.rank(), .step = team.size()}];
+      IndexTensor const rows = batches[done - 1][Slice{team.rank(), _, team.size()}];
       auto const loss = cross_entropy(network(images[rows]), labels[rows], {.label_smoothing = 0.1});
       // Weighted by its rows, so that the mean over the team is the whole batch's.
       double const weight = static_cast<double>(rows.numel() * team.size()) / batch_rows;
@@ -93,7 +94,7 @@ template <class Team> void run(int argc, char** argv, Team const& team, std::ost
   std::filesystem::path const checkpoint = argc == 2 ? argv[1] : "train_cnn.safetensors";
   Tensor<f32> const images = load_npy<u8>(EXAMPLE_DATA "/digits_images.npy").reshape({-1, 1, 8, 8}) / 16;
   IndexTensor const labels = load_npy<i64>(EXAMPLE_DATA "/digits_labels.npy");
-  Slice const seen{.stop = training_rows}, unseen{.start = training_rows};
+  Slice const seen{_, training_rows}, unseen{training_rows, _};
 
   Training<Team> training{team};
   if (exists(checkpoint)) {

@@ -31,6 +31,7 @@ TENET_INSTANCE Handle true_coordinates<CPU>(Handle const&);
 TENET_INSTANCE void check_indices<CPU>(std::string_view, Handle const&, int64_t, int64_t, bool);
 TENET_INSTANCE Picks picks_by_list<CPU>(std::string_view, Handle const&, int64_t, Handle const&);
 TENET_INSTANCE Selection selected<CPU>(Handle const&, std::span<Index const>);
+TENET_INSTANCE Selection kept<CPU>(Selection);
 TENET_INSTANCE Handle read<CPU>(Selection const&);
 
 TENET_INSTANCE Handle fold<SumFold, CPU>(Lazy<Cast<i64, Load<boolean>>> const&, Reduction const&, Handle const&);

@@ -5,4 +5,6 @@
 #include <iostream>
 #include <map>
 
+#define TENET_WITHOUT_INDEXING
 #include "tenet.hpp"
+#undef TENET_WITHOUT_INDEXING

@@ -65,6 +65,9 @@
 #include "../dsl/ops/index/gather_scatter.hpp"
 #include "../dsl/ops/index/scatter_reduce.hpp"
 #include "../dsl/ops/index/subscripting.hpp"
+#ifndef TENET_WITHOUT_INDEXING  // see any.hpp
+#include "../dsl/ops/index/subscript_text.hpp"
+#endif
 #include "../dsl/ops/arrange/join.hpp"
 #include "../dsl/ops/arrange/rearrange.hpp"
 #include "../dsl/ops/views.hpp"

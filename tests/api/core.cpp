@@ -90,7 +90,7 @@ void expressions() {
   Tensor<f32> done = pending.eval();
   m += m.transpose(0, 1);
   CHECK(holds(m, {2, 5, 5, 8}) && holds(done, {2, 4, 6, 8}));
-  CHECK(throws<StaleError>([&] { (void)pending.eval(); }));
+  CHECK(holds(pending, {2, 4, 6, 8}));
 
   float* buffer = done.data();
   done.copy_(m * 10);

@@ -51,21 +51,12 @@ TEST_CASE("a misuse of backward is named") {
   CHECK(throws<DtypeError>([] { return Parameter<AnyTensor>{ones<i32>({2})}; }, {"int32"}));
 }
 
-TEST_CASE("a write to a saved tensor makes backward throw, and leaves the gradients alone") {
+TEST_CASE("a backward that throws leaves the gradients alone") {
   Parameter const x{tensor<f32>({1, 2})};
-  auto const after = [&](auto const& change) {
-    Float w{tensor<f32>({3, 4})};
-    Float const loss = sum(x * w) + sum(x);
-    change(w);
-    return throws<GradError>([&] { loss.backward(); }, {"mul", "written to"});
-  };
-  CHECK(after([](Float& w) { w += 1; }));
-  CHECK(after([](Float& w) { w[Slice{1}] = 9; }));
-  CHECK(after([](Float& w) { w.detach().zero_(); }));
-
   Float y = exp(x);
-  y += 1;
-  CHECK(throws<GradError>([&] { sum(y).backward(); }, {"exp"}));
+  sum(y).backward();
+  x.zero_grad();
+  CHECK(throws<GradError>([&] { sum(y + x).backward(); }, {"exp", "retain_graph"}));
   CHECK(holds(x.grad(), {0, 0}));
 
   y = x + 1;

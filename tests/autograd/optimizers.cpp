@@ -38,7 +38,9 @@ TEST_CASE("a step skips what has no gradient, reads the current options, and cou
   optimizer.step();
   CHECK(holds(parameters[0].detach(), {0.25, 0.25}));
   CHECK(holds(parameters[1].detach(), {1, 1}));
-  CHECK(throws<GradError>([&] { loss.backward(); }, {"written to"}));
+  optimizer.zero_grad();
+  loss.backward();
+  CHECK(holds(parameters[0].grad(), {2, 2}));
 }
 
 TEST_CASE("an optimizer refuses bad settings and what is no leaf") {

@@ -22,7 +22,7 @@ TEST_CASE("an erased tensor shares its elements with the typed one") {
   erased[1] = 7;
   CHECK(holds(typed, {0, 0, 7, 7}));
   CHECK(erased.to(i16).data() == typed.data());
-  CHECK(throws<StaleError>([&] { return pending.eval(); }));
+  CHECK(holds(pending, {1, 1, 1, 1}));
 }
 
 TEST_CASE("an erased operation promotes any two dtypes") {

@@ -1,4 +1,4 @@
-// Who shares memory with whom, when it is freed, and when an expression over it goes stale.
+// Who shares memory with whom, and when it is freed.
 #include <thread>
 
 #include "support/tensors.hpp"
@@ -76,55 +76,14 @@ TEST_CASE("memory from the block cache is not handed out twice") {
   CHECK(holds(second, Values(count, 1)));
 }
 
-TEST_CASE("each kind of write makes an expression stale") {
-  using Write = void (*)(Tensor<f32>&);
-  for (Write const write : std::initializer_list<Write>{
-           [](Tensor<f32>& t) { t += 1; },
-           [](Tensor<f32>& t) { t.zero_(); },
-           [](Tensor<f32>& t) { t.copy_(ones({3})); },
-           [](Tensor<f32>& t) { t[0] = 5; },
-           [](Tensor<f32>& t) { t[tensor({1})] = 5; },
-           [](Tensor<f32>& t) { t.index_add_(0, tensor({1}), ones({1})); },
-       }) {
-    Tensor<f32> t = ones({3});
-    auto const pending = t * 2;
-    write(t);
-    CHECK(throws<StaleError>([&] { return pending.eval(); }, {"eval()"}));
-    CHECK(throws<StaleError>([&] { return sum(pending); }));
-    CHECK(throws<StaleError>([&] { zeros({3}).copy_(pending); }));
-  }
-}
-
-TEST_CASE("a selection goes stale with its source or its indices") {
-  Tensor<f32> t = ones({3});
-  IndexTensor rows = tensor({0, 2});
-  auto const before_indices = t[rows];
-  rows.zero_();
-  CHECK(throws<StaleError>([&] { return before_indices.eval(); }));
-  auto const before_source = t[rows];
-  t.zero_();
-  CHECK(throws<StaleError>([&] { return before_source.eval(); }));
-}
-
-TEST_CASE("rebinding an operand, or a refused write, leaves an expression fresh") {
+TEST_CASE("rebinding an operand, or a refused write, copies nothing for an expression") {
   Tensor<f32> t = ones({3});
   auto const pending = t * 2;
   CHECK(throws<ShapeError>([&] { t.copy_(ones({2})); }));
   t = zeros({3});
   t += 1;
+  CHECK(snapshot_memory() == 0);
   CHECK(holds(pending, {2, 2, 2}));
-}
-
-TEST_CASE("only the building thread's writes make an expression stale") {
-  Tensor<f32> t = ones({2, 2});
-  auto const pending = t[0] * 2;
-  std::thread{[&] { t[0] = 7; }}.join();
-  CHECK(holds(pending, {14, 14}));
-
-  t[0] = 8;
-  Verdict on_another_thread;
-  std::thread{[&] { on_another_thread = throws<StaleError>([&] { return pending.eval(); }); }}.join();
-  CHECK(on_another_thread);
 }
 
 TEST_CASE("threads update their own rows of one tensor at the same time") {

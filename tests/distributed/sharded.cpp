@@ -3,8 +3,10 @@
 #include <tenet/nn.hpp>
 
 #include "distributed/support.hpp"
+#include "support/copies.hpp"
 
 using namespace tenet;
+using namespace tenet::indexing;
 using namespace test;
 
 TEST_CASE("a tensor is cut evenly, or as its parts come") {
@@ -23,6 +25,21 @@ TEST_CASE("a tensor is cut evenly, or as its parts come") {
   CHECK(throws<IndexError>([&] { (void)shard(world, zeros({})); }, {"0-d"}));
   CHECK((std::ostringstream{} << x).str().find("along dim 1 of [3, 7]") != std::string::npos);
   CHECK((std::ostringstream{} << sum(ones_like(x))).str().starts_with("tensor(21."));
+}
+
+TEST_CASE("a sharded expression is a value, and a statement's own cost no copy") {
+  World const world;
+  Tensor<f64> const whole = seeded({7, 3});
+  auto const x = shard(world, whole);
+  auto const pending = x * 2;
+  x *= 0;
+  CHECK(gathers_to(pending, whole * 2));
+  CHECK_NO_COPY(x += x * 2 + 1);
+  CHECK_NO_COPY(x.copy_((x * 2).relu()));
+  CHECK_NO_COPY(x -= mean(x * x, 0) - 1);
+  CHECK_NO_COPY(x(_, 0) = x(_, 1) * 2);
+  CHECK(gathers_to(x["0:2, ::-1"_s], tensor<f64>({{-1, -1, -2}, {-1, -1, -2}})));
+  CHECK(throws<ShapeError>([&] { return x["::-1"_s]; }, {"full_tensor"}));
 }
 
 TEST_CASE("pointwise operations stay fused, and send nothing") {

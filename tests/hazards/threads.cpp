@@ -1,4 +1,5 @@
 // The user's own threads, and errors inside tenet's.
+#include <algorithm>
 #include <atomic>
 #include <stdexcept>
 #include <thread>
@@ -49,9 +50,36 @@ TEST_CASE("many threads use their own elements while expressions are pending", "
   Tensor<f32> const shared = zeros({9, 67});
   auto const untouched = shared[8] + 1;
   CHECK(failures_among_threads([&](int k) {
+          float const before = shared.item(k, 0);
           auto const own = shared[k] * 2;
           for (int j = 0; j < 67; ++j) shared(k, j) += 1;
-          return throws<StaleError>([&] { return own.eval(); }) && sum(untouched).item() == 67;
+          return all(own == before * 2).item() && sum(untouched).item() == 67;
+        }) == 0);
+}
+
+TEST_CASE("a thread may overwrite what others are reading for an expression", "[races]") {
+  Tensor<f32> const frame = zeros({4000});
+  for (int round = 0; round < 100; ++round) {
+    auto const pending = frame + 1;
+    std::atomic<int> reads{0}, wrong{0};
+    {
+      auto const read = [&](std::stop_token const& stop) {
+        for (; !stop.stop_requested(); ++reads) wrong += all(pending == round + 1).item() ? 0 : 1;
+      };
+      std::jthread const first{read}, second{read};
+      while (reads < 2) std::this_thread::yield();
+      if (round % 2 == 0) frame += 1;
+      else std::ranges::fill(frame.span(), static_cast<float>(round + 1));
+    }
+    REQUIRE(wrong == 0);
+  }
+}
+
+TEST_CASE("many threads may take pointers to what they all only read", "[races]") {
+  Tensor<f32> const shared = ones({8, 67});
+  CHECK(failures_among_threads([&](int k) {
+          auto const doubled = shared * 2;
+          return *shared.data() == 1 && shared(k, k) == 1 && sum(doubled).item() == 1072;
         }) == 0);
 }
 

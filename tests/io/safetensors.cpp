@@ -64,7 +64,7 @@ TEST_CASE("a large safetensors file opens without being read, however its data i
   CHECK(values_of(load_safetensors(path).at("small")) == Values{1.5});
 }
 
-TEST_CASE("mapped tensors outlive their dict and their file, and do not make each other stale", "[safetensors]") {
+TEST_CASE("mapped tensors outlive their dict and their file, and are written to apart", "[safetensors]") {
   ScratchFolder const folder;
   Path const path = folder / "made";
   save_safetensors(path, {{"large", vector_of(Values(2'000'000, 3))}, {"small", vector_of({1})}});

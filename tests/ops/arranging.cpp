@@ -63,7 +63,7 @@ TEST_CASE("a view in another dtype shares its bytes, and its writes are seen") {
   auto const pending = pairs + 1;
   z *= std::complex<float>{0, 1};
   CHECK(holds(pairs, {-2, 1, -4, 3}));
-  CHECK(throws<StaleError>([&] { return pending.eval(); }));
+  CHECK(holds(pending, {2, 3, 4, 5}));
   CHECK(view_as_real(z).data() == pairs.data());
   CHECK(pairs.view<u8>().sizes() == Sizes{2, 8});
   CHECK(throws<ShapeError>([&] { return view_as_complex(pairs.t()); }, {"strides"}));

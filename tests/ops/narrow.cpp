@@ -78,7 +78,7 @@ TEST_CASE("a few rows or many times a weight of any width and layout match a loo
   check_widened_products<i8>();
 }
 
-TEST_CASE("a converted operand is read in batches, is rounded once, and can be stale") {
+TEST_CASE("a converted operand is read in batches, is rounded once, and keeps its values") {
   RandomSource random{43};
   Tensor<f16> const stack = wholes<f16>(random, {3, 20, 40});
   for (int64_t const columns : {1, 9}) {
@@ -90,7 +90,7 @@ TEST_CASE("a converted operand is read in batches, is rounded once, and can be s
   Tensor<f16> weight = ones<f16>({2, 2});
   auto const widened = weight.to<f32>();
   weight.fill_(2);
-  CHECK(throws<StaleError>([&] { return matmul(widened, ones({2})); }));
+  CHECK(holds(matmul(widened, ones({2})), {2, 2}));
 }
 
 TEST_CASE("an infinity reaches only its own sums") {

@@ -20,7 +20,8 @@ TEST_CASE("process-wide state is one per process") {
   Tensor<f32> const x = ones({2});
   auto const pending = x * 2;
   library.add_one(x);
-  CHECK_THROWS_AS(pending.eval(), StaleError);
+  CHECK(pending.to_vector() == std::vector<float>{2, 2});
+  CHECK(snapshot_memory() == 8);
   CHECK_THROWS_AS(library.add_one(x.expand({2, 2})), ValueError);
 
   NoGradGuard const unrecorded;

@@ -3,6 +3,7 @@
 #include <tenet/tenet.hpp>
 
 using namespace tenet;
+using namespace tenet::indexing;
 
 inline constexpr struct Batch : NamedDim {
 } batch;
@@ -81,10 +82,38 @@ void mistakes(Tensor<f32> f, Tensor<f64> d, Tensor<i32> i, Tensor<u8> bytes, Ten
 #elif CASE == 32
   f = 0;  // refused: tenet: .*rebind.*fill_
 #elif CASE == 33
-  auto r = static_cast<double>(sum(f));  // refused: tenet: a tensor is no number.*item
+  auto r = static_cast<double>(f);  // refused: tenet: .* number.*item
 #elif CASE == 34
   auto r = cdist(m23, m23.t());  // refused: tenet: cdist needs points with equally many coordinates
 #elif CASE == 35
   auto r = quantile(i, 0.5);  // refused: tenet: this operation needs a floating dtype
+#elif CASE == 36
+  auto r = f - f.max(-1, keepdim);  // refused: tenet: .* give values and indices.*amax
+#elif CASE == 37
+  f -= max(f, 0);  // refused: tenet: .* give values and indices.*amax
+#elif CASE == 38
+  Tensor r = f.max(0);  // refused: tenet: .*take .values.*amax
+#elif CASE == 39
+  auto r = f["1:"];  // refused: tenet: a subscript is an integer.*_s
+#elif CASE == 40
+  auto r = f(0.5);  // refused: tenet: a subscript is an integer.*floating
+#elif CASE == 41
+  auto r = f["1:2:3:4"_s] * 2;  // refused: tenet: a literal's subscripts are malformed
+#elif CASE == 42
+  auto r = f("1,,2"_s, 0);  // refused: tenet: a literal's subscripts are malformed
+#elif CASE == 43
+  f["1:n"_s] = 0;  // refused: tenet: a literal's subscripts cannot hold variables
+#elif CASE == 44
+  auto r = f["::0"_s];  // refused: tenet: a slice's step cannot be zero
+#elif CASE == 45
+  auto r = f["..., 0, ..."_s];  // refused: tenet: subscripts can hold only one ellipsis
+#elif CASE == 46
+  auto r = f[":9223372036854775808"_s];  // refused: tenet: a number in a literal's subscripts does not fit
+#elif CASE == 47
+  auto r = f[{0, 2}];  // refused: tenet: braces could mean several subscripts or one list
+#elif CASE == 48
+  auto r = max(f, 0.0);  // refused: tenet: max and min take a number as their dim.*maximum
+#elif CASE == 49
+  auto r = where(b);  // refused: tenet: where chooses between two values.*nonzero
 #endif
 }

@@ -192,6 +192,8 @@ TEST_CASE("conjugate gradients solve, stop, refuse and differentiate") {
   CHECK(allclose(side.grad() * 1e9, linalg::solve(matrix, ones<f64>({6}))));
   auto const pending = sum(linalg::cg(matrix, side).solution);
   matrix *= 10;
-  CHECK(throws<GradError>([&] { pending.backward(); }, {"written"}));
+  side.zero_grad();
+  pending.backward();
+  CHECK(allclose(side.grad(), linalg::solve(a[0], ones<f64>({6})), {.rtol = 1e-3, .atol = 1e-4}));
   CHECK_SLOPE(root, linalg::cg(positive_definite(x), x[0][0], exact).solution);
 }

@@ -135,6 +135,19 @@ TEST_CASE("an index written through t(i) is checked, and undoes coalescing") {
   CHECK(throws<IndexError>([&] { return s.to_dense(); }));
 }
 
+TEST_CASE("a product sees an index that was written through a pointer") {
+  SparseTensor const s = sparse_coo_tensor(tensor({{0, 1}, {0, 1}}), ones({2}), {2, 2}).coalesce();
+  Tensor<f32> const v = tensor<f32>({1, 10});
+  CHECK(holds(matmul(s, v), {1, 10}));
+  auto const indices = s.indices().accessor<2>();
+  CHECK((holds(matmul(s, v), {1, 10}) && s.is_coalesced()));
+  indices(1, 0) = 1;
+  CHECK(holds(matmul(s, v), {10, 10}));
+  indices(0, 0) = 1;
+  CHECK((holds(matmul(s, v), {0, 20}) && !s.is_coalesced()));
+  CHECK(snapshot_memory() == 0);
+}
+
 TEST_CASE("repeated sums do not grow") {
   SparseTensor s = sparse_coo_tensor(tensor({{1, 0}}), tensor<f32>({1, 2}), {2});
   for (int i = 0; i < 10; ++i) s += s;

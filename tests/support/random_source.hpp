@@ -27,7 +27,7 @@ class RandomSource {
   std::vector<Integers> shapes();
   /// Sizes that broadcast to the given ones.
   Integers broadcastable_to(Integers sizes);
-  /// Row-major one time in three; otherwise some mix of permuted, sliced, misaligned and expanded.
+  /// Row-major one time in three; otherwise some mix of permuted, sliced, reversed, misaligned and expanded.
   Placement placement(Integers const& sizes, Repeats repeats);
 
  private:

@@ -28,7 +28,7 @@ template <class T> Array array_at(T const* data, tenet::Sizes const& sizes, tene
 /// The values of a typed, real tensor or expression.
 template <tenet::TensorLike X> Array array_of(X const& x) {
   auto const stored = x.eval();
-  return array_at(stored.data(), stored.sizes(), stored.strides());
+  return array_at(stored.const_data(), stored.sizes(), stored.strides());
 }
 
 Verdict matches(auto const& x, Array const& expected, double tolerance = 0) {

@@ -7,8 +7,7 @@
 
 #include <atomic>
 
-#include "../../dsl/support/integers.hpp"
-#include "../../dsl/support/linkage.hpp"
+#include "../../dsl/storage/in_use.hpp"
 
 namespace tenet {
 
@@ -44,6 +43,7 @@ TENET_ROUTINE void run_in_parallel(int64_t count, int64_t work, RangeFunction fu
   int64_t const pieces = smaller(count, shares >= 128 * threads ? 8 * threads : smaller(shares, threads));
   auto const piece = [=](int64_t i) {
     auto const edge = [=](int64_t at) { return count / pieces * at + smaller(at, count % pieces); };
+    SharingKernel const sharing;
     function(context, edge(i), edge(i + 1));
   };
   // Isolation keeps a waiting thread from picking up the user's outer tasks, which may want a lock that it holds.

@@ -18,6 +18,16 @@ auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& 
   }
 }
 
+/// A user's function may write to what it gets, or read it on threads of its own, so nothing else may share that.
+template <class X> struct SavedForUser : SavedHandle {
+  explicit SavedForUser(X const& x) : SavedHandle{reading_of(Access::handle(x))} {}
+  [[nodiscard]] X get(std::string_view operation, InUse& /*longer*/) const {
+    Reading const& saved = reading(operation);
+    InUse use;
+    return saved.is_alone() ? Access::adopt<X>(saved.values()) : X{Access::adopt<X>(saved.values(use)).clone()};
+  }
+};
+
 template <class Result, class Record, class Backward, class... X> struct CustomGradients {
   static constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
   Backward backward;
@@ -53,11 +63,11 @@ template <class Result, class Record, class Backward, class... X>
 void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
   using Gradients = CustomGradients<Result, Record, Backward, X...>;
   auto const result = [&] {
-    if constexpr (Gradients::takes_result) return SavedAsIs<Result>{tape.result};
+    if constexpr (Gradients::takes_result) return SavedForUser<Result>{tape.result};
     else return std::nullopt;
   }();
   tape.flow_jointly(std::tie(inputs...), Gradients{backward, tape.result.dtype()}, result,
-                    SavedAsIs<Evaluated<X>>{detached(inputs)}...);
+                    SavedForUser<Evaluated<X>>{detached(inputs)}...);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -28,7 +28,8 @@ inline namespace TENET_TARGET {
 
 template <class Op> struct TracedCall {
   template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
-    if constexpr (!Op::is_fusable || ((!is_traced<Args> && (RecordedKind<Args> || ErasedKind<Args>)) || ...)) {
+    if constexpr (!Op::is_fusable || Op::is_typed_only ||
+                  ((!is_traced<Args> && (RecordedKind<Args> || ErasedKind<Args>)) || ...)) {
       refuse<Fault::not_fusable, Op, Args...>();
       return Dependent<Op, Poison>{};
     } else {
@@ -74,14 +75,15 @@ void derive_fused(Record& tape, Lazy<Node> const& body, Dtypes<S...> /*leaves*/,
           else std::apply([&](auto const&... each) { store_several<B>(pulled, each...); }, gradients);
           return transformed(gradients, [](Handle const& each) { return typed<Common, B>(each); });
         },
-        tape.template as<S>(typed<S, B>(body.leaves[At].handle))...);
+        Saved<S, B, Tensor<S, B>>{body.leaves[At]}...);
   }
 }
 
 template <int Argument, class X> auto traced(X const& x) {
   if constexpr (RecordedKind<X>) {
     using Base = Detached<X>;
-    auto marked = combine<Base::dtype()>(Mark<Argument>{}, Access::lazy(x.detach()));
+    auto marked =
+        combine<Base::dtype()>(Mark<Argument>{}, load_for_later<Base::dtype(), Base::backend()>(Access::handle(x)));
     using Values = Expr<Base::dtype(), Base::backend(), shape_of<Base>, typename decltype(marked)::Node>;
     return Access::adopt<Traced<Values>>(Access::adopt<Values>(std::move(marked)));
   } else {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "../storage/reading.hpp"
+#include "../storage/handle.hpp"
 
 namespace tenet::detail {
 
@@ -18,26 +18,28 @@ class LeafGradient {
   void add(Handle more) {
     std::lock_guard const lock{mutex_};
     if (is_frozen_) return;
-    blank_ = {};
+    is_blank_ = false;
     total_ = deposit_(std::move(total_), std::move(more));
   }
 
   /// The total so far. If there is none, `zeros()` stands in, and counts as one only once it is written to.
   template <class Zeros> Handle get(Zeros const& zeros) {
     std::lock_guard const lock{mutex_};
-    if (!total_) blank_ = Watched{total_ = zeros()};
+    if (!total_) {
+      total_ = zeros();
+      is_blank_ = true;
+    }
     return total_;
   }
 
-  /// Calls `f(total)` if there is one. `on_host(total)` gives its elements, since a write may not have been tracked.
+  /// Calls `f(total)` if there is one. `on_host(total)` gives its elements, for writes through a pointer.
   template <class OnHost, class F> void if_present(OnHost const& on_host, F const& f) {
     std::lock_guard const lock{mutex_};
-    if (total_ && (!blank_.tensor() || blank_.is_written() || !is_all_zero(*on_host(total_)))) f(total_);
+    if (total_ && (!is_blank_ || total_.is_written() || !is_all_zero(*on_host(total_)))) f(total_);
   }
 
   void forget() {
     std::lock_guard const lock{mutex_};
-    blank_ = {};
     total_ = {};
   }
 
@@ -56,8 +58,7 @@ class LeafGradient {
   Deposit deposit_;
   std::mutex mutex_;
   Handle total_;
-  Watched blank_;
-  bool is_frozen_ = false;
+  bool is_blank_ = false, is_frozen_ = false;
 };
 
 }  // namespace tenet::detail

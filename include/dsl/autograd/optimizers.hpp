@@ -107,7 +107,7 @@ void update_parameter(Handle const& value, Handle const& grad, UpdateHistory& hi
   if (!moments || moments->sizes[0] < rule.moments())
     moments = filled<B>(compute_dtype(S), {rule.moments(), value->numel}, value->device, 0);
   Handle const dense = contiguous<B>(value);
-  value.record_write();
+  before_write(value);
   Kernels<B>::for_each(value->numel,
                        UpdateElements<S, Rule>{rule, dense->as<element_t<S>>(), grad->as<element_t<S>>(),
                                                moments->as<real_t<S>>(), value->numel, smaller(rule.moments(), 1)},

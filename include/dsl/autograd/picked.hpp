@@ -5,8 +5,8 @@ namespace tenet::detail {
 
 #define TENET_UPDATE_PICKED(symbol, Op)                                                                        \
   template <OperandArg X> void operator symbol(X const& /*operand*/) const& { refuse<Fault::read_only, X>(); } \
-  template <OperandArg X> TENET_TAGGED void operator symbol(X const& operand)&& {                              \
-    write(dispatch(Op{}, *this, operand));                                                                     \
+  template <OperandArg X> TENET_TAGGED void operator symbol(X&& operand)&& {                                   \
+    write(dispatch(Op{}, *this, TENET_FORWARD(operand)));                                                      \
   }
 
 /// The elements of a Variable that tensors or lists picked. It is read-only; as a temporary, assigning to it scatters.
@@ -20,7 +20,7 @@ class PickedVariable : public base::RecordedMembers<PickedVariable<Base, Writabl
 
   // NOLINTBEGIN(misc-unconventional-assign-operator)
   TENET_TAGGED void operator=(PickedVariable const& values) && { write(values); }
-  template <OperandArg X> TENET_TAGGED void operator=(X const& values) && { write(values); }
+  template <OperandArg X> TENET_TAGGED void operator=(X&& values) && { write(TENET_FORWARD(values)); }
   template <OperandArg X> void operator=(X const& /*values*/) const& { refuse<Fault::read_only, X>(); }
   // NOLINTEND(misc-unconventional-assign-operator)
   TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_PICKED)
@@ -30,8 +30,9 @@ class PickedVariable : public base::RecordedMembers<PickedVariable<Base, Writabl
   PickedVariable(Access /*key*/, std::pair<StatePointer, PickedFrom> parts)
       : base::RecordedMembers<PickedVariable, Base>{std::move(parts.first)}, from_{std::move(parts.second)} {}
 
-  template <class X> TENET_TAGGED void write(X const& values) const {
-    if constexpr (Writable) Access::adopt<Variable<Base>>(from_.source).index_put_(from_.subscripts, values);
+  template <class X> TENET_TAGGED void write(X&& values) const {
+    if constexpr (Writable)
+      Access::adopt<Variable<Base>>(from_.source).index_put_(from_.subscripts, TENET_FORWARD(values));
     else refuse<Fault::read_only, X>();
   }
 

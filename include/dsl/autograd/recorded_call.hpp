@@ -31,6 +31,12 @@ template <class X> decltype(auto) evaluated(X const& argument) {
   });
 }
 
+/// As `detached`, but a temporary expression stays one.
+template <class X> decltype(auto) unrecorded(X&& argument) {
+  if constexpr (RecordedKind<X>) return argument.detach();
+  else return TENET_FORWARD(argument);
+}
+
 /// The same op, giving its fields as a tuple.
 template <class Op> struct Unnamed : Op {
   static auto named(auto... fields) { return std::tuple{std::move(fields)...}; }
@@ -42,46 +48,42 @@ concept Derives = requires { derive(std::declval<Op const&>(), std::declval<Args
 template <class Op> struct TracedCall;
 
 template <class Op> struct RecordedCall {
-  template <class First, class... Rest> static auto run(Op const& op, First const& first, Rest const&... rest) {
-    if constexpr ((is_traced<First> || ... || is_traced<Rest>)) {
+  template <class First, class... Rest> static auto run(Op const& op, First&& first, Rest&&... rest) {
+    if constexpr ((is_traced<Bare<First>> || ... || is_traced<Bare<Rest>>)) {
       return TracedCall<Op>::run(op, first, rest...);
-    } else if constexpr (writes && !RecordedKind<First>) {
-      refuse<Fault::unrecorded_write, Op, First, Rest...>();
+    } else if constexpr (Writes<Op> && !RecordedKind<First>) {
+      refuse<Fault::unrecorded_write, Op, Bare<First>, Bare<Rest>...>();
       return NoResult{};
-    } else if constexpr (writes) {
-      write(op, first, rest...);
+    } else if constexpr (Writes<Op>) {
+      write(op, first, TENET_FORWARD(rest)...);
       return NoResult{};
     } else {
-      return read(op, evaluated(first), evaluated(rest)...);
+      return read(op, evaluated(used_up(TENET_FORWARD(first))), evaluated(used_up(TENET_FORWARD(rest)))...);
     }
   }
 
   template <class Target, class... Operands>
-  static void update(Op const& op, Target const& target, Operands const&... operands) {
+  static void update(Op const& op, Target const& target, Operands&&... operands) {
     if constexpr (!RecordedKind<Target>) {
-      refuse<Fault::unrecorded_write, Op, Target, Operands...>();
-    } else if (!must_record_write(Op::name, *Access::inside(target), (count_requiring_grad(operands) + ...) > 0)) {
-      detail::update(op, target.detach(), detached(operands)...);
-    } else if constexpr (!saves_first<Op>(std::make_integer_sequence<int, 1 + sizeof...(Operands)>{})) {
-      dispatch(Store{{}, Op::name}, target, dispatch(op, target, operands...));
+      refuse<Fault::unrecorded_write, Op, Target, Bare<Operands>...>();
+    } else if (must_record_write(Op::name, *Access::inside(target), (count_requiring_grad(operands) + ...) > 0)) {
+      dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
     } else {
-      // The value that it saves is about to be overwritten.
-      dispatch(Store{{}, Op::name}, target, dispatch(op, target.clone(), operands...));
+      detail::update(op, target.detach(), unrecorded(TENET_FORWARD(operands))...);
     }
   }
 
  private:
   static constexpr std::size_t flowing = to_size(larger(Op::differentiable_results, 1));
-  static constexpr bool writes = Op::effect == Effect::replaces || Op::effect == Effect::updates;
 
-  template <class Target, class... Rest> static void write(Op const& op, Target const& target, Rest const&... rest) {
-    auto const unrecorded = [&] { dispatch(op, target.detach(), detached(rest)...); };
+  template <class Target, class... Rest> static void write(Op const& op, Target const& target, Rest&&... rest) {
+    auto const plainly = [&] { dispatch(op, target.detach(), unrecorded(TENET_FORWARD(rest))...); };
     if constexpr (Op::effect == Effect::replaces) {
-      overwrite(op.shown_name(), target, rest..., unrecorded);
+      overwrite(op.shown_name(), target, rest..., plainly);
     } else if (must_record_write(Op::name, *Access::inside(target), (count_requiring_grad(rest) + ...) > 0)) {
-      dispatch(Store{}, target, dispatch(typename Op::OutOfPlace{}, target, rest...));
+      dispatch(Store{}, target, dispatch(typename Op::OutOfPlace{}, target, TENET_FORWARD(rest)...));
     } else {
-      unrecorded();
+      plainly();
     }
   }
 

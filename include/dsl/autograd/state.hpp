@@ -58,26 +58,23 @@ template <class X> int count_requiring_grad([[maybe_unused]] X const& argument) 
   return count;
 }
 
-/// A tensor that backward reads, as long as nobody has written to it.
+/// The values that a tensor had when an operation saved it for backward.
 class SavedHandle {
  public:
-  explicit SavedHandle(Handle const& handle) : saved_{handle} {}
+  explicit SavedHandle(Reading saved) : saved_{std::move(saved)} {}
 
   void release() { saved_ = {}; }
 
-  [[nodiscard]] Handle const& checked(std::string_view operation) const {
-    if (!saved_.tensor())
+  [[nodiscard]] Reading const& reading(std::string_view operation) const {
+    if (!saved_)
       fail<GradError>("backward",
                       {"the tensors that ", operation,
                        " saved were freed by an earlier backward; pass {.retain_graph = true} to that one"});
-    if (saved_.is_written())
-      fail<GradError>("backward", {"a tensor of shape ", saved_.tensor()->sizes, " that ", operation,
-                                   " saved has been written to since; write to a clone() of it, or after backward"});
-    return saved_.tensor();
+    return saved_;
   }
 
  private:
-  Watched saved_;
+  Reading saved_;
 };
 
 }  // namespace tenet::detail

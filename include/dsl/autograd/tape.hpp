@@ -76,16 +76,20 @@ struct Nowhere {
 
 /// A tensor of type Source that backward gets in dtype S.
 template <ScalarType S, Backend B, class Source> struct Saved : SavedHandle {
-  using SavedHandle::SavedHandle;
-  [[nodiscard]] Tensor<S, B> get(std::string_view operation) const {
-    return restored<S, B, Source>(checked(operation));
+  explicit Saved(Handle const& x) : SavedHandle{{x, copier<B>}} {}
+  /// An expression's leaf, with the values that it keeps.
+  explicit Saved(Leaf const& leaf) : SavedHandle{leaf.handle} {}
+  [[nodiscard]] Tensor<S, B> get(std::string_view operation, InUse& use) const {
+    return restored<S, B, Source>(reading(operation).values(use));
   }
 };
 
 /// Saves a tensor to give it back under its own type.
 template <class X> struct SavedAsIs : SavedHandle {
-  explicit SavedAsIs(X const& x) : SavedHandle{Access::handle(x)} {}
-  [[nodiscard]] X get(std::string_view operation) const { return Access::adopt<X>(checked(operation)); }
+  explicit SavedAsIs(X const& x) : SavedHandle{reading_of(Access::handle(x))} {}
+  [[nodiscard]] X get(std::string_view operation, InUse& use) const {
+    return Access::adopt<X>(reading(operation).values(use));
+  }
 };
 
 template <class T> struct SavedList {
@@ -93,10 +97,10 @@ template <class T> struct SavedList {
   void release() {
     for (T& item : items) item.release();
   }
-  [[nodiscard]] auto get(std::string_view operation) const {
-    std::vector<decltype(items[0].get(operation))> tensors;
+  [[nodiscard]] auto get(std::string_view operation, InUse& use) const {
+    std::vector<decltype(items[0].get(operation, use))> tensors;
     tensors.reserve(items.size());
-    for (T const& item : items) tensors.push_back(item.get(operation));
+    for (T const& item : items) tensors.push_back(item.get(operation, use));
     return tensors;
   }
 };
@@ -105,7 +109,7 @@ template <class T> struct SavedList {
 template <class T> struct SavedValue {
   T value;
   void release() {}
-  [[nodiscard]] T const& get(std::string_view /*operation*/) const { return value; }
+  [[nodiscard]] T const& get(std::string_view /*operation*/, InUse& /*use*/) const { return value; }
 };
 
 template <class Grad, class F, class Destinations, class... Kept> class FlowBy final : public Flow {
@@ -114,8 +118,9 @@ template <class Grad, class F, class Destinations, class... Kept> class FlowBy f
       : operation_{operation}, f_{std::move(f)}, destinations_{std::move(destinations)}, kept_{std::move(kept)...} {}
 
   void run(Handle const& grad, BackwardPass& pass) const override {
+    InUse use;
     auto const result =
-        std::apply([&](Kept const&... kept) { return f_(typed(grad), kept.get(operation_)...); }, kept_);
+        std::apply([&](Kept const&... kept) { return f_(typed(grad), kept.get(operation_, use)...); }, kept_);
     if constexpr (TensorKind<decltype(result)>) std::get<0>(destinations_).send(result, pass);
     else
       [&]<std::size_t... At>(std::index_sequence<At...>) {

@@ -120,16 +120,15 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
   template <auto Dim> [[nodiscard]] int64_t size() const { return detach().template size<Dim>(); }
 
   // The values, as a tensor gives them.
-  template <class... T> [[nodiscard]] TENET_TAGGED auto item() const { return detach().template item<T...>(); }
+  template <class... T> [[nodiscard]] TENET_TAGGED auto item(ElementIndex auto const&... indices) const {
+    return detach().template item<T...>(indices...);
+  }
   template <class... T> [[nodiscard]] TENET_TAGGED auto to_vector() const {
     if constexpr (sizeof...(T) == 0) return detach().to_vector();
     else return detach().template to_vector<T...>();
   }
-  template <Integer... Indices> [[nodiscard]] auto operator()(Indices... indices) const { return detach()(indices...); }
   /// A read-only range of the values, in row-major order.
-  [[nodiscard]] auto elements() const {
-    return Elements<typename decltype(detach().elements().begin())::value_type const>{state_->value};
-  }
+  [[nodiscard]] auto elements() const { return detach().const_elements(); }
   TENET_TAGGED explicit operator bool() const { return static_cast<bool>(detach()); }
 
  protected:
@@ -150,6 +149,17 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
 
  private:
   friend Access;
+  /// An element's value; if its type is not known, its 0-d view.
+  template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) const {
+    if constexpr (TypedKind<Base>) {
+      if constexpr (Base::backend() != CPU) refuse<Fault::host_only, Self, Indices...>();
+      check_index_count(sizeof...(Indices), own_sizes());
+      return item(indices...);
+    } else {
+      check_index_count(sizeof...(Indices), own_sizes());
+      return this->index(indices...);
+    }
+  }
   [[nodiscard]] Handle const& as_handle() const { return state_->value; }
   [[nodiscard]] Sizes const& own_sizes() const { return state_->value->sizes; }
   [[nodiscard]] Device own_device() const { return state_->value->device; }
@@ -175,7 +185,7 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   /// A leaf that requires no gradient. It shares a tensor, unless that is expanded, and computes an expression.
   template <detail::DenseTensor X>
     requires std::is_convertible_v<X, Base>
-  TENET_TAGGED Variable(X const& values) : Recorded{detail::make_state(with_distinct_elements(values))} {}
+  TENET_TAGGED Variable(X&& values) : Recorded{detail::make_state(with_distinct_elements(TENET_FORWARD(values)))} {}
 
   /// The same variable under another type, where the tensor converts so.
   template <detail::VariableOf<Base> X>
@@ -190,8 +200,8 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   Variable& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
 
   /// Assigning to a temporary view, as in `v[0] = x`, writes its elements.
-  template <detail::OperandArg X> TENET_TAGGED Variable& operator=(X const& values) && {
-    detail::dispatch(detail::Store{}, *this, values);
+  template <detail::OperandArg X> TENET_TAGGED Variable& operator=(X&& values) && {
+    detail::dispatch(detail::Store{}, *this, TENET_FORWARD(values));
     return *this;
   }
 
@@ -240,9 +250,9 @@ class Variable : public detail::base::RecordedMembers<Variable<Base>, Base>,
   void zero_grad() const { this->inside()->forget_gradient(); }
 
   /// As a tensor's `copy_`, and recorded.
-  template <detail::TensorArg X> TENET_TAGGED Variable& copy_(X const& source) {
-    detail::overwrite("copy_", *this, source, [&] { this->detach().copy_(detail::detached(source)); });
-    return *this;
+  template <detail::TensorArg X> TENET_TAGGED Variable& copy_(X&& source) const {
+    detail::overwrite("copy_", *this, source, [&] { this->detach().copy_(detail::unrecorded(TENET_FORWARD(source))); });
+    return const_cast<Variable&>(*this);
   }
 
   /// As a tensor's `pin_memory`, and recorded.

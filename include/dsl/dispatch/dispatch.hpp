@@ -19,7 +19,7 @@ template <class... T> struct Kinds<Types<T...>> {
   static constexpr bool poisoned = (PoisonKind<T> || ...), erased = (ErasedKind<T> || ...);
   static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...);
   static constexpr bool fixed = (SmallKind<T> || ...), tensors = (TensorKind<T> || ...);
-  static constexpr bool optional = (is_optional_tensor<T> || ...);
+  static constexpr bool optional = (is_optional_tensor<T> || ...), fields = (is_values_and_indices<T> || ...);
   static constexpr bool overridable = (std::is_base_of_v<Overridable, T> || ...);
   static constexpr bool overridden = [] {
     if constexpr (overridable) return Overrides<Types<T...>>::present;
@@ -45,33 +45,38 @@ auto dispatch_either(Op const& op, std::index_sequence<At...> /*places*/, Args c
   else return optional ? with(*optional) : Result(with(std::nullopt));
 }
 
+/// An argument for a layer that takes it by reference. A write must come after its temporaries are used up.
+template <class Op, class X> TENET_INLINE constexpr decltype(auto) before_effect(X&& argument) {
+  if constexpr (Writes<Op>) return computed(TENET_FORWARD(argument));
+  else return used_up(TENET_FORWARD(argument));
+}
+
+/// A temporary that holds readers is used up by the call that gets it, so that it is no reader by the time that its
+/// statement writes.
 template <class Op, class... Args> TENET_INLINE constexpr auto dispatch(Op const& op, Args&&... args) {
   static_assert(KeepsContract<Op>, "tenet: this op breaks the contract in dispatch/operation.hpp");
   using Present = KindsOf<Args...>;
   if constexpr (Present::poisoned) {
     return Dependent<Op, Poison>{};
+  } else if constexpr (Present::fields) {
+    refuse<Fault::fields, Op, Bare<Args>...>();
+    return Dependent<Op, Poison>{};
   } else if constexpr (Present::optional) {
-    return dispatch_either(op, std::index_sequence_for<Args...>{}, args...);
+    return dispatch_either(op, std::index_sequence_for<Args...>{}, used_up(TENET_FORWARD(args))...);
   } else if constexpr (Present::overridden) {
-    return Present::Layer::call(op, TENET_FORWARD(args)...);
+    return Present::Layer::call(op, used_up(TENET_FORWARD(args))...);
   } else if constexpr (Present::fixed) {
-    return FixedCall<Op>::run(op, args...);
+    return FixedCall<Op>::run(op, before_effect<Op>(TENET_FORWARD(args))...);
   } else if constexpr (Present::sparse || Op::makes_sparse) {
-    return SparseCall<Op>::run(op, args...);
+    return SparseCall<Op>::run(op, before_effect<Op>(TENET_FORWARD(args))...);
   } else if constexpr (Op::is_composed) {
-    return ComposedCall<Op>::run(op, args...);
+    return ComposedCall<Op>::run(op, used_up(TENET_FORWARD(args))...);
   } else if constexpr (Present::recorded) {
-    return RecordedCall<Op>::run(op, args...);
+    return RecordedCall<Op>::run(op, TENET_FORWARD(args)...);
   } else if constexpr (Present::erased) {
-    return ErasedCall<Op>::run(op, args...);
+    return ErasedCall<Op>::run(op, before_effect<Op>(TENET_FORWARD(args))...);
   } else {
-    using Call = TypedCall<Op, Bare<Args>...>;
-    if constexpr (Call::fault == Fault::none) {
-      return Call::run(std::make_index_sequence<sizeof...(Args) - 1>{}, op, TENET_FORWARD(args)...);
-    } else {
-      if constexpr (!Call::lenient) refuse<Call::fault, Op, Bare<Args>...>();
-      return Dependent<Op, Poison>{};
-    }
+    return typed_call<Op::is_fusable ? Computed::later : Computed::at_once>(op, TENET_FORWARD(args)...);
   }
 }
 

@@ -5,12 +5,15 @@
 
 #include "../expr/lazy.hpp"
 #include "../shape/rules.hpp"
+#include "../support/faults.hpp"
 
 namespace tenet {
 
 template <ScalarType S, Backend B = CPU, class Sh = AnyShape> class Tensor;
 class AnyTensor;
 template <class Base> class Variable;
+template <class Values, class Indices> struct ValuesAndIndices;
+template <class Values, class Indices> struct UniqueValues;
 
 /// The base of a user's type that takes over tenet's functions through a static `tensor_function`.
 struct Overridable {};
@@ -40,6 +43,12 @@ template <class T> using Bare = std::remove_cvref_t<T>;
 /// T, named so that it need not be complete until a template on `On` is instantiated.
 template <class On, class T> using Dependent = std::conditional_t<std::is_void_v<On>, On, T>;
 
+/// The result of a call that is there only to be refused.
+template <Fault Why, class On> Dependent<On, Poison> refused() {
+  refuse<Why, On>();
+  return {};
+}
+
 template <class T>
 concept TensorKind = std::is_base_of_v<base::AnyKind, Bare<T>>;
 template <class T>
@@ -61,9 +70,14 @@ concept SmallKind = requires { typename Bare<T>::tenet_small_type; };
 template <class T>
 concept Stored = TensorKind<T> && Bare<T>::is_stored;
 
-/// What a public function takes where PyTorch takes a tensor.
+template <class T> inline constexpr bool is_values_and_indices = false;
+template <class... Field> inline constexpr bool is_values_and_indices<ValuesAndIndices<Field...>> = true;
+template <class... Field> inline constexpr bool is_values_and_indices<UniqueValues<Field...>> = true;
+
+/// What a public function takes where PyTorch takes a tensor, or takes to refuse it in one sentence.
 template <class T>
-concept TensorArg = TensorKind<T> || SmallKind<T> || std::is_base_of_v<Overridable, Bare<T>>;
+concept TensorArg =
+    TensorKind<T> || SmallKind<T> || std::is_base_of_v<Overridable, Bare<T>> || is_values_and_indices<Bare<T>>;
 /// What it takes where PyTorch takes a tensor or a number.
 template <class T>
 concept OperandArg = TensorArg<T> || ScalarLike<T>;
@@ -102,6 +116,37 @@ inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) &
 
 template <class T>
 concept TensorList = is_tensor_list<Bare<T>>;
+
+/// Whether a type holds readers: an expression, a selection, or a list of them.
+template <class T> inline constexpr bool holds_readers = false;
+template <class T>
+  requires(TypedKind<T> || ErasedKind<T>) && std::is_same_v<T, Bare<T>>
+inline constexpr bool holds_readers<T> = !T::is_stored;
+template <class T> inline constexpr bool holds_readers<std::vector<T>> = holds_readers<T>;
+template <class... T> inline constexpr bool holds_readers<std::tuple<T...>> = (holds_readers<T> || ...);
+
+/// Of a forwarded argument: whether it is a temporary that does.
+template <class X>
+concept Spent = std::is_same_v<X, Bare<X>> && holds_readers<X>;
+
+/// Moves such a temporary to one that ends with the caller's own statement.
+template <class X> TENET_INLINE constexpr decltype(auto) used_up(X&& argument) {
+  if constexpr (Spent<X>) return X(TENET_FORWARD(argument));
+  else return TENET_FORWARD(argument);
+}
+
+/// The same, as a constant.
+template <class X>
+TENET_INLINE constexpr std::conditional_t<Spent<X>, X const, X&&> held(
+    X&& argument) {  // NOLINT(readability-const-return-type)
+  return TENET_FORWARD(argument);
+}
+
+/// Computes such a temporary.
+template <class X> TENET_INLINE constexpr decltype(auto) computed(X&& argument) {
+  if constexpr (Spent<X>) return TENET_FORWARD(argument).eval();
+  else return TENET_FORWARD(argument);
+}
 
 template <class List, class F> void for_each_item(List const& list, F f) {
   if constexpr (requires { list.begin(); }) {
@@ -177,16 +222,25 @@ template <RecordedKind T> struct ShapeOf<T> : ShapeOf<typename T::tensor_type> {
 /// An argument's static shape; a number counts as 0-d.
 template <class T> using shape_of = typename ShapeOf<Bare<T>>::type;
 
+/// A plain tensor or expression that converts to its element.
+template <class T>
+concept NumberTensor = TypedKind<T> && Bare<T>::backend() == CPU && std::is_same_v<shape_of<T>, Shape<>>;
+
 /// The one friend of every tensor class.
 struct Access {
   template <class T> TENET_INLINE static T adopt(auto&& inside) { return T{Access{}, TENET_FORWARD(inside)}; }
-  /// A stored tensor's handle, or that of an expression's values, computed now.
-  template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) handle(T const& x) { return x.as_handle(); }
+  /// A stored tensor's handle, or that of an expression's values, computed now. That uses up a temporary one.
+  template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) handle(T&& x) {
+    return TENET_FORWARD(x).as_handle();
+  }
   template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
   template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }
   template <class T> static Handle const& stored(T const& x) { return x.as_handle(); }
   template <class T> TENET_TAGGED static auto entries(T const& x) { return x.entries(); }
   template <class T> static auto const& inside(T const& x) { return x.inside(); }
+  template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) at(T&& x, auto... indices) {
+    return TENET_FORWARD(x).at(indices...);
+  }
   template <class T> static ScalarType dtype(T const& x) { return x.own_dtype(); }
   template <class T> static Device device(T const& x) { return x.own_device(); }
   /// An element of a Fixed, by its place in row-major order.

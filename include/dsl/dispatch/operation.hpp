@@ -67,7 +67,7 @@ template <class Op> struct Operation {
   static constexpr bool is_view = false;
   /// If so, pointwise/pointwise.hpp has the rest of its contract.
   static constexpr bool is_pointwise = false;
-  /// If so, it only adds a node to an expression, and can be part of a fused gradient.
+  /// If so, it only adds a node to an expression, and can be part of a fused gradient if it has a derivative.
   static constexpr bool is_fusable = false;
   /// If so, it is pointwise and gives zero for zero, so that it takes a sparse tensor.
   static constexpr bool keeps_zero = false;
@@ -101,6 +101,9 @@ template <class Op> struct Composed : Operation<Op> {
 
 template <class Op, class... Others>
 concept OneOf = (std::is_same_v<Op, Others> || ...);
+
+template <class Op>
+concept Writes = Op::effect == Effect::replaces || Op::effect == Effect::updates;
 
 /// What can be checked of an op before its arguments are known. The layers check its result and its derivative.
 template <class Op>

@@ -43,10 +43,13 @@ template <class Op, class... Args> constexpr Verdict judge_types() {
 template <class T> inline constexpr bool is_static = false;
 template <auto... Values> inline constexpr bool is_static<Static<Values...>> = true;
 
+/// When the expressions that an op gets or builds are computed.
+enum class Computed : std::uint8_t { at_once, later };
+
 /// A tensor's values in dtype S, computed only if they have to be.
-template <ScalarType S, class X> TENET_INLINE decltype(auto) handle_in(X const& x) {
-  if constexpr (X::dtype() == S) return Access::handle(x);
-  else return evaluate<X::backend()>(cast<S>(Access::lazy(x)));
+template <ScalarType S, class X> TENET_INLINE decltype(auto) handle_in(X&& x) {
+  if constexpr (Bare<X>::dtype() == S) return Access::handle(TENET_FORWARD(x));
+  else return evaluate<Bare<X>::backend()>(cast<S>(Access::lazy(TENET_FORWARD(x))));
 }
 
 /// An argument, with numbers in place of what was given as template arguments. `Source` is the call's first argument.
@@ -65,10 +68,10 @@ template <class Op, Role R, ScalarType S, class Source, class Arg> TENET_INLINE 
     return at_run_time<Op, Source>(arg);
   } else if constexpr (TypedKind<T>) {
     if constexpr (Op::signature.takes == Takes::expressions) return Access::lazy(TENET_FORWARD(arg));
-    else return handle_in<arriving_dtype(R, S)>(arg);
+    else return handle_in<arriving_dtype(R, S)>(TENET_FORWARD(arg));
   } else if constexpr (TensorList<T>) {
     std::vector<Handle> handles;
-    for_each_item(arg, [&](auto const& item) { handles.push_back(handle_in<S>(item)); });
+    for_each_item(used_up(TENET_FORWARD(arg)), [&](auto const& item) { handles.push_back(handle_in<S>(item)); });
     return handles;
   } else if constexpr (std::is_same_v<T, std::nullopt_t>) {
     return Handle{};
@@ -83,12 +86,30 @@ template <class T> inline constexpr bool is_widening = false;
 template <ScalarType S, Backend B, class Sh, ScalarType From>
 inline constexpr bool is_widening<Expr<S, B, Sh, Cast<S, Load<From>>>> = Kernels<B>::widens(From, S);
 
-template <class Op, std::size_t Place, ScalarType S, class Source, class Arg>
+/// The operand of a conversion, which is in use for as long as this lives. A writer can hold nothing in use.
+template <ScalarType S> class Unconverted {
+ public:
+  template <class Node>
+  explicit Unconverted(Lazy<Node>&& x) : leaf_{std::move(x.leaves[0])}, operand_{leaf_.handle.values(use_)} {}
+  [[nodiscard]] HandleOf<S> const& operand() const { return operand_; }
+
+ private:
+  Leaf leaf_;
+  InUse use_;
+  HandleOf<S> operand_;
+};
+
+template <class Lowered> TENET_INLINE decltype(auto) as_lowered(Lowered&& lowered) { return TENET_FORWARD(lowered); }
+template <ScalarType S> TENET_INLINE HandleOf<S> const& as_lowered(Unconverted<S>&& x) { return x.operand(); }
+
+template <Computed When, class Op, std::size_t Place, ScalarType S, class Source, class Arg>
 TENET_INLINE decltype(auto) lower_at(Arg&& arg) {
-  if constexpr ((Op::signature.narrow_places >> Place & 1) != 0 && is_widening<Bare<Arg>>) {
-    auto const lazy = Access::lazy(arg);
-    check_fresh(lazy.leaves);
-    return HandleOf<decltype(lazy.node.child)::dtype>{lazy.leaves[0].handle};
+  using T = Bare<Arg>;
+  if constexpr (TypedKind<T> && Stored<T> && Op::signature.takes == Takes::expressions) {
+    if constexpr (When == Computed::later) return load_for_later<T::dtype(), T::backend()>(Access::handle(arg));
+    else return load_at_once<T::dtype()>(Access::handle(arg));
+  } else if constexpr ((Op::signature.narrow_places >> Place & 1) != 0 && is_widening<T> && !Writes<Op>) {
+    return Unconverted<decltype(Access::lazy(arg).node.child)::dtype>{Access::lazy(TENET_FORWARD(arg))};
   } else {
     return lower<Op, Op::signature.role(Place), S, Source>(TENET_FORWARD(arg));
   }
@@ -147,10 +168,11 @@ template <ScalarType S, Backend B, class Sh, bool FromStored> struct WrapTyped {
 /// A view of an expression is the expression of its leaves' views: still fused, and still read-only.
 template <Backend B, class Op, class Node, class... Lowered>
 Lazy<Node> view_leaves(Op const& op, Lazy<Node> x, Lowered const&... lowered) {
-  check_fresh(x.leaves);
   Sizes const sizes = sizes_of(x.leaves);
   for (std::size_t k = 0; k < std::size_t{Node::leaves}; ++k)
-    x.leaves[k] = Leaf::of(op.template run<B>(restride::expand(x.leaves[k].handle, sizes), lowered...));
+    x.leaves[k].handle = x.leaves[k].handle.viewed(copier<B>, [&](Handle const& values) {
+      return op.template run<B>(restride::expand(values, sizes), lowered...);
+    });
   x.key = x.leaves[0].handle->key;
   return x;
 }
@@ -186,7 +208,7 @@ template <class Op, class First, class... Rest> struct TypedCall {
                                      : Shaped::fault;
   using Sh = std::conditional_t<lenient && !is_ranked<typename Shaped::type>, Lenient, typename Shaped::type>;
 
-  template <std::size_t... At>
+  template <Computed When, std::size_t... At>
   TENET_INLINE static auto run(std::index_sequence<At...> /*rest*/, Op const& op, auto&& first, auto&&... rest) {
     constexpr WrapTyped<S, B, Sh, Stored<First>> wrap;
     if constexpr (B != CPU) check_one_device(Op::name, first, rest...);
@@ -196,11 +218,21 @@ template <class Op, class First, class... Rest> struct TypedCall {
       check_shape(result.leaves[0].handle->sizes, Sh{});
       return wrap(std::move(result));
     } else {
-      return publish<Op>(wrap, run_op<S, B>(op, lower_at<Op, 0, S, First>(TENET_FORWARD(first)),
-                                            lower_at<Op, At + 1, S, First>(TENET_FORWARD(rest))...));
+      return publish<Op>(wrap, run_op<S, B>(op, as_lowered(lower_at<When, Op, 0, S, First>(TENET_FORWARD(first))),
+                                            as_lowered(lower_at<When, Op, At + 1, S, First>(TENET_FORWARD(rest)))...));
     }
   }
 };
+
+template <Computed When, class Op, class... Args> TENET_INLINE auto typed_call(Op const& op, Args&&... args) {
+  using Call = TypedCall<Op, Bare<Args>...>;
+  if constexpr (Call::fault == Fault::none) {
+    return Call::template run<When>(std::make_index_sequence<sizeof...(Args) - 1>{}, op, TENET_FORWARD(args)...);
+  } else {
+    if constexpr (!Call::lenient) refuse<Call::fault, Op, Bare<Args>...>();
+    return Dependent<Op, Poison>{};
+  }
+}
 
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail

@@ -189,4 +189,10 @@ template <TensorLike X>
   return detail::dispatch(detail::SendReceive{{}, world, to, from}, detail::detached(x));
 }
 
+TENET_USES_UP(all_reduce)
+TENET_USES_UP(reduce_scatter)
+TENET_USES_UP(all_gather)
+TENET_USES_UP(broadcast)
+TENET_USES_UP(send_receive)
+
 }  // namespace tenet::inline TENET_TARGET

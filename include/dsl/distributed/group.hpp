@@ -102,7 +102,7 @@ inline void agree(Group const& group, Claim const& claim, std::exception_ptr con
   int64_t most[]{print, ~print, failure ? group.size - group.rank : 0};
   MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT64_T, MPI_MAX, group.communicator);
   if (most[2] > 0)
-    share_failure<ShapeError, DtypeError, IndexError, ValueError, DeviceError, FileError, StaleError, GradError>(
+    share_failure<ShapeError, DtypeError, IndexError, ValueError, DeviceError, FileError, GradError>(
         group, group.size - static_cast<int>(most[2]), failure);
   if (most[0] != ~most[1]) fail_disagreeing(group, claim);
 }

@@ -25,7 +25,7 @@ void exchange_as_one(std::span<Handle const> tensors, Collective const& collecti
   Handle const vector = Kernels<B>::allocate(tensors[0]->dtype, {length}, tensors[0]->device);
   each_place(vector, [](Handle const& tensor, Handle const& place) { Kernels<B>::copy(place, tensor); });
   each_place(collective.template run<B>(vector), [](Handle const& tensor, Handle const& place) {
-    tensor.record_write();
+    before_write(tensor);
     Kernels<B>::copy(tensor, place);
   });
 }

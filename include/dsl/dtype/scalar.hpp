@@ -45,6 +45,10 @@ class Scalar {
       real_ = static_cast<double>(value);
     }
   }
+  /// The element of a tensor that converts to it.
+  template <class X>
+    requires requires { X::backend(); } && std::is_convertible_v<X const&, element_t<X::dtype()>>
+  TENET_TAGGED Scalar(X const& tensor) : Scalar{tensor.item()} {}
 
   /// The value as a T, converted as `Tensor::to` converts.
   template <detail::Number T> [[nodiscard]] constexpr T to() const {

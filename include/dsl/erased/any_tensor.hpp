@@ -39,6 +39,10 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   /// The values as a tensor with storage.
   [[nodiscard]] TENET_TAGGED auto eval() const { return erased(Access::handle(self())); }
 
+  TENET_MEMBER_USES_UP(eval)
+  TENET_MEMBER_USES_UP(as)
+  TENET_MEMBER_USES_UP(to)
+
   /// The only element, converted to T, or as a Scalar.
   template <ScalarLike T = Scalar> [[nodiscard]] TENET_TAGGED T item() const {
     check_one_element("item", Access::sizes(self()));
@@ -46,14 +50,32 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
     if constexpr (Number<T>) return value.to<T>();
     else return value;
   }
+  /// The same for the one at these indices.
+  template <ScalarLike T = Scalar, ElementIndex... Indices>
+    requires(sizeof...(Indices) > 0)
+  [[nodiscard]] TENET_TAGGED T item(Indices const&... indices) const {
+    return at(AnyInteger{indices}.value...).template item<T>();
+  }
   /// The elements in row-major order, converted to T.
   template <Element T> [[nodiscard]] TENET_TAGGED std::vector<T> to_vector() const {
     return elements_of<T>(*Access::handle(to<scalar_type_of<T>>().contiguous()));
   }
   /// Whether the only element is nonzero.
-  TENET_TAGGED explicit operator bool() const { return item<bool>(); }
+  TENET_TAGGED explicit operator bool() const {
+    if (this->numel() != 1)
+      fail<ShapeError>("bool", {"a tensor of shape ", this->sizes(),
+                                " is neither true nor false; use all() or any(), or join masks with & and |"});
+    return item<bool>();
+  }
 
  private:
+  friend Access;
+  /// An element of no known type is its 0-d view.
+  template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) const {
+    check_index_count(sizeof...(Indices), this->sizes());
+    return self().index(indices...);
+  }
+
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
   static auto erased(Handle handle) { return Access::adopt<Dependent<Self, AnyTensor>>(std::move(handle)); }
 };
@@ -80,8 +102,8 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
 
   /// Shares a typed tensor, or computes an expression.
   template <class X>
-    requires(detail::TypedKind<X> || detail::ErasedKind<X>)
-  TENET_TAGGED AnyTensor(X const& values) : handle_{detail::Access::handle(values)} {}
+    requires((detail::TypedKind<X> || detail::ErasedKind<X>) && !std::is_base_of_v<AnyTensor, detail::Bare<X>>)
+  TENET_TAGGED AnyTensor(X&& values) : handle_{detail::Access::handle(TENET_FORWARD(values))} {}
 
   /// Assigning to a named tensor rebinds it.
   AnyTensor& operator=(AnyTensor const&) & = default;
@@ -97,8 +119,13 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
     return *this;
   }
 
-  /// The first element's address, on the tensor's device.
-  [[nodiscard]] void* data() const { return as_handle().exposed_data(); }
+  /// The first element's address, on the tensor's device; taking it counts as a write.
+  [[nodiscard]] void* data() const {
+    before_hand_out(as_handle());
+    return as_handle().exposed_data();
+  }
+  /// The same, only to read.
+  [[nodiscard]] void const* const_data() const { return as_handle().exposed_data(); }
 
  private:
   friend detail::Access;

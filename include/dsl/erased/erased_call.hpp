@@ -110,13 +110,13 @@ template <Backend B, bool ReadOnly> struct WrapErased {
   template <std::size_t> [[nodiscard]] WrapErased field() const { return *this; }
 
   auto operator()(Handle result) const {
-    if constexpr (ReadOnly) return Access::adopt<Indexed<AnyTensor, false>>(Selection{Leaf::of(result), {}, {}});
+    if constexpr (ReadOnly) return Access::adopt<Indexed<AnyTensor, false>>(Selection{{result, copier<B>}, {}, {}});
     else return Access::adopt<AnyTensor>(std::move(result));
   }
   template <ScalarType R> auto operator()(HandleOf<R> result) const { return (*this)(std::move(result.handle)); }
   template <class Node> AnyTensor operator()(Lazy<Node>&& result) const {
     if (target == nullptr) return (*this)(evaluate<B>(result));
-    assign<B>(operation, *target, result);
+    assign<B>(operation, *target, std::move(result));
     return (*this)(*target);
   }
   auto operator()(Selection result) const { return Access::adopt<Indexed<AnyTensor, !ReadOnly>>(std::move(result)); }

@@ -86,4 +86,6 @@ template <ScalarType... Listed, class F, detail::TensorKind... X>
   }
 }
 
+TENET_USES_UP(fused)
+
 }  // namespace tenet::inline TENET_TARGET

@@ -25,8 +25,21 @@ template <class NodeType> struct Lazy {
   TENET_INLINE ~Lazy() = default;
 };
 
+template <Backend B> inline constexpr Copier copier{&Kernels<B>::allocate, &Kernels<B>::copy};
+
+/// For an expression that is computed before anything else can write to the tensor.
 template <ScalarType S> TENET_INLINE Lazy<Load<S>> load(Handle const& handle) {
   return {{}, {Leaf::of(handle)}, handle->key};
+}
+
+/// For one that ends before the tensor's handle does, too.
+template <ScalarType S> TENET_INLINE Lazy<Load<S>> load_at_once(Handle const& handle) {
+  return {{}, {Leaf{Reading::lent(handle)}}, handle->key};
+}
+
+/// For one that is to keep the values that the tensor has now.
+template <ScalarType S, Backend B> TENET_INLINE Lazy<Load<S>> load_for_later(Handle const& handle) {
+  return {{}, {Leaf{{handle, copier<B>}}}, handle->key};
 }
 
 template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {
@@ -79,7 +92,6 @@ TENET_INLINE Lazy<Apply<Op, S, Children...>> combine(Op const& op, Lazy<Children
 /// `key` is the expression's.
 template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Leaves leaves, std::uint64_t key) {
   constexpr int64_t few = 4096;
-  for (Leaf const& leaf : leaves) leaf.check_fresh();
   Layout const& first = *leaves.front().handle;
   if (key == 0) return Kernels<B>::allocate(dtype, sizes_of(leaves), first.device);
   if (B == CPU && first.numel <= few) return Handle::with_inline_elements(dtype, first.sizes, first.numel, key);
@@ -87,8 +99,9 @@ template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Lea
 }
 
 template <Backend B, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
-  if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, x.leaves[0].handle);
-  else Kernels<B>::map(x.node, x.leaves, to);
+  LeafValues const leaves{x.leaves};
+  if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, leaves[0].handle);
+  else Kernels<B>::map(x.node, leaves, to);
 }
 
 /// Stores the Several results of an expression's root, in tensors of its dtype and shape.
@@ -97,13 +110,20 @@ void store_several(Lazy<Node> const& x, Handle const& first, More const&... more
   auto const operands = [&]<std::size_t... At>(std::index_sequence<At...>) {
     return std::array{x.leaves[At]..., Leaf::of(more)...};
   }(std::make_index_sequence<std::size_t{Node::leaves}>{});
-  Kernels<B>::template map_several<sizeof...(More)>(x.node, operands, first);
+  Kernels<B>::template map_several<sizeof...(More)>(x.node, LeafValues{operands}, first);
 }
 
 /// Computes an expression into a new row-major tensor.
 template <Backend B, class Node> Handle evaluate(Lazy<Node> const& x) {
   Handle result = allocate_result<B>(Node::dtype, x.leaves, x.key);
   store<B>(x, result);
+  return result;
+}
+
+/// The same, and then lets go of its leaves.
+template <Backend B, class Node> TENET_INLINE Handle consumed(Lazy<Node>& x) {
+  Handle result = evaluate<B>(x);
+  x.leaves.clear();
   return result;
 }
 
@@ -135,13 +155,12 @@ template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
   return result;
 }
 
-/// Stores an expression in `target`, as if it had been read in full first.
-template <Backend B, class Node> void assign(std::string_view operation, Handle const& target, Lazy<Node> const& x) {
-  bool const clobbered = check_assignment(operation, *target, x.leaves);
-  target.record_write();
-  if (!clobbered) return store<B>(x, target);
-  Handle const result = Kernels<B>::allocate(Node::dtype, sizes_of(x.leaves), target->device);
-  store<B>(x, result);
+/// Stores an expression in `target`, as if it had been read in full first. That uses the expression up, so that its own
+/// leaves need no snapshot.
+template <Backend B, class Node> void assign(std::string_view operation, Handle const& target, Lazy<Node>&& x) {
+  if (prepare_assignment(operation, target, x.leaves.all())) return store<B>(x, target);
+  Handle const result = consumed<B>(x);
+  before_write(target);
   Kernels<B>::copy(target, result);
 }
 

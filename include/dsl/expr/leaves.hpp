@@ -3,37 +3,22 @@
 #include <span>
 #include <utility>
 
-#include "../storage/reading.hpp"
+#include "../storage/writing.hpp"
 
 namespace tenet::detail {
 
-/// An operand, with the number of times that the building thread had written to it.
+/// An operand. Those of a user's expression are readers; those of a kernel that runs at once need not be.
 struct Leaf {
   Reading handle;
-  Thread thread{};
-  std::uint64_t writes = 0;
 
-  TENET_INLINE static Leaf of(Handle const& handle) noexcept {
-    Reading reading{handle};
-    Thread const thread = pthread_self();
-    std::uint64_t const writes = reading.settled_writes().writes_by(thread);
-    return {std::move(reading), thread, writes};
-  }
-
-  TENET_INLINE void check_fresh() const {
-    if (handle.writes().writes_by(thread) != writes) fail_stale();
-  }
-
-  [[noreturn]] TENET_NOINLINE void fail_stale() const {
-    fail<StaleError>("eval", {"an operand of shape ", handle->sizes,
-                              " was written to after this expression was built; call eval() on the expression, or "
-                              "store it in a Tensor, before the write"});
-  }
+  TENET_INLINE static Leaf of(Handle const& handle) noexcept { return {Reading::plain(handle)}; }
 };
 
 using Leaves = std::span<Leaf const>;
 
-TENET_ROUTINE void destroy_leaves(Leaf* first, std::size_t count) noexcept { std::destroy_n(first, count); }
+TENET_ROUTINE void clear_leaves(Leaf* first, std::size_t count) noexcept {
+  for (Leaf& leaf : std::span{first, count}) leaf.handle.clear();
+}
 
 /// An expression's leaves. Unlike those of a std::array they are moved with no loop and destroyed after one test, so
 /// those of the temporaries stay in registers, and then vanish.
@@ -52,15 +37,18 @@ template <std::size_t... At> class LeafArray<std::index_sequence<At...>> {
     (std::swap(at_[At], other.at_[At]), ...);
     return *this;
   }
-  TENET_INLINE ~LeafArray() {
+  TENET_INLINE ~LeafArray() { clear(); }
+
+  TENET_INLINE void clear() noexcept {
     // They are moved out all together.
     if constexpr (sizeof...(At) > 0)
-      if (at_[0].handle) destroy_leaves(at_, sizeof...(At));
+      if (at_[0].handle) clear_leaves(at_, sizeof...(At));
   }
 
   TENET_INLINE Leaf& operator[](std::size_t at) { return at_[at]; }
   TENET_INLINE Leaf const& operator[](std::size_t at) const { return at_[at]; }
   TENET_INLINE operator Leaves() const { return {at_, sizeof...(At)}; }
+  TENET_INLINE std::span<Leaf> all() { return {at_, sizeof...(At)}; }
 
  private:
   union {
@@ -68,9 +56,38 @@ template <std::size_t... At> class LeafArray<std::index_sequence<At...>> {
   };
 };
 
-TENET_ROUTINE void check_fresh(Leaves leaves) {
-  for (Leaf const& leaf : leaves) leaf.check_fresh();
-}
+/// What a kernel reads for some leaves: the snapshots of those that have one, and the others, which it keeps in use.
+class LeafValues {
+ public:
+  TENET_INLINE explicit LeafValues(Leaves leaves) : leaves_{leaves} { open(); }
+  LeafValues(LeafValues const&) = delete;
+  LeafValues& operator=(LeafValues const&) = delete;
+  TENET_INLINE ~LeafValues() {
+    if (replaced_ != nullptr) free_replaced();
+  }
+
+  TENET_INLINE operator Leaves() const { return leaves_; }
+  TENET_INLINE Leaf const& operator[](std::size_t at) const { return leaves_[at]; }
+
+ private:
+  TENET_ROUTINE void open() {
+    for (Leaf const& leaf : leaves_) leaf.handle.add_to(use_);
+    use_.announce();
+    for (Leaf const& leaf : leaves_)
+      if (leaf.handle.is_copied()) return replace();
+  }
+
+  [[gnu::cold]] TENET_ROUTINE void replace() {
+    auto others = std::make_unique<Leaf[]>(leaves_.size());
+    for (std::size_t k = 0; k < leaves_.size(); ++k) others[k] = Leaf::of(leaves_[k].handle.values());
+    leaves_ = {replaced_ = others.release(), leaves_.size()};
+  }
+  [[gnu::cold]] TENET_ROUTINE void free_replaced() noexcept { delete[] replaced_; }
+
+  Leaves leaves_;
+  InUse use_;
+  Leaf* replaced_ = nullptr;
+};
 
 /// The shape of an expression whose leaves are known to broadcast.
 TENET_ROUTINE Sizes sizes_of(Leaves leaves) {
@@ -107,19 +124,24 @@ TENET_ROUTINE void check_unlike_operands(std::string_view operation, Layout cons
   }
 }
 
-/// Checks that an expression may be stored in `target`. Returns whether it must first be computed elsewhere.
-TENET_ROUTINE bool check_assignment(std::string_view operation, Layout const& target, Leaves leaves) {
-  for (Leaf const& leaf : leaves) leaf.check_fresh();
-  if (target.read_only || !target.contiguous) check_writable(operation, target);
-  bool clobbered = false;
+/// Checks that an expression may be stored in `target`, and gets that ready. Returns false, short of the latter, if a
+/// store would change elements that are still to be read.
+TENET_ROUTINE bool prepare_assignment(std::string_view operation, Handle const& target, std::span<Leaf> leaves) {
+  if (target->read_only || !target->contiguous) check_writable(operation, *target);
+  bool clobbers = false, reads_target = false;
   for (Leaf const& leaf : leaves) {
-    if (!have_one_key(target, *leaf.handle)) {
-      check_same_device(operation, target, *leaf.handle);
-      check_broadcasts_to(operation, sizes_of(leaves), target.sizes);
+    if (!have_one_key(*target, *leaf.handle)) {
+      check_same_device(operation, *target, *leaf.handle);
+      check_broadcasts_to(operation, sizes_of(leaves), target->sizes);
     }
-    clobbered = clobbered || clobbers(target, *leaf.handle);
+    if (may_overlap(*target, *leaf.handle) && !leaf.handle.is_copied())
+      (is_same_view(*target, *leaf.handle) ? reads_target : clobbers) = true;
   }
-  return clobbered;
+  if (clobbers) return false;
+  for (Leaf& leaf : leaves.first(reads_target ? leaves.size() : 0))
+    if (is_same_view(*target, *leaf.handle)) leaf.handle.stop_reading();
+  before_write(target);
+  return true;
 }
 
 }  // namespace tenet::detail

@@ -49,6 +49,11 @@ Handle transferred_to(AnyHandle auto const& x, Device device, bool blocking = tr
   });
 }
 
+/// A reader of a tensor on a device that is known at run time.
+Reading reading_of(AnyHandle auto const& x) {
+  return on_backend("save", x->device, [&]<Backend B>() { return Reading{x, copier<B>}; });
+}
+
 /// `converted`, for a device that is known at run time.
 Handle converted_to(AnyHandle auto const& x, ScalarType dtype) {
   if (x->dtype == dtype) return x;

@@ -123,4 +123,7 @@ template <detail::TensorArg X>
   return istft(spectra, n_fft, hop_length, std::nullopt, options);
 }
 
+TENET_USES_UP(stft)
+TENET_USES_UP(istft)
+
 }  // namespace tenet::inline TENET_TARGET

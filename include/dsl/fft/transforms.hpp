@@ -178,7 +178,8 @@ template <bool Inverse> struct Shift : Composed<Shift<Inverse>> {
   }                                                                                      \
   [[nodiscard]] auto function(detail::TensorArg auto const& x, Options const& options) { \
     return detail::dispatch(detail::Transform<detail::Names, count>{}, x, options);      \
-  }
+  }                                                                                      \
+  TENET_USES_UP(function)
 
 // A transform along one dim, and those along the last two and along all, whose names end in 2 and n.
 #define TENET_TRANSFORMS(function, Names)             \
@@ -231,6 +232,9 @@ TENET_TRANSFORMS(ihfft, Ihfft)
 [[nodiscard]] auto ifftshift(detail::TensorArg auto const& x, detail::Integer auto dim) {
   return ifftshift(x, Sizes{dim});
 }
+
+TENET_USES_UP(fftshift)
+TENET_USES_UP(ifftshift)
 
 }  // namespace tenet::fft::inline TENET_TARGET
 

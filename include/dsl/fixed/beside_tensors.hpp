@@ -42,7 +42,7 @@ template <auto... Extents, detail::TypedKind X> [[nodiscard]] auto to_fixed(X co
   using Sh = std::conditional_t<is_given, Shape<int{Extents}...>, detail::shape_of<X>>;
   Tensor<X::dtype(), CPU, Sh> const host = x.template to<CPU>().contiguous();
   detail::fixed::SmallOf<X::dtype(), detail::Lanes<f32, 1>, Sh> result;
-  std::memcpy(static_cast<void*>(result.data()), host.data(), sizeof result);
+  std::memcpy(static_cast<void*>(result.data()), host.const_data(), sizeof result);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 
 #include "../erased/any_tensor.hpp"
+#include "../storage/borrowed.hpp"
 
 #if !defined(DLPACK_MAJOR_VERSION) || DLPACK_MAJOR_VERSION != 1
 #error "tenet: <tenet/dlpack.hpp> needs version 1 of dlpack.h"
@@ -104,6 +105,7 @@ template <Managed M> struct Lent {
 template <Managed M> M* lend(Handle const& x) {
   if (x->read_only && !Versioned<M>)
     fail<ValueError>("to_dlpack", {"DLManagedTensor cannot say that memory is read-only; clone() it first"});
+  before_hand_out(x);
   // The struct names no stream, so the borrower could not wait for unfinished work.
   if (x.owner() != nullptr) x.owner()->wait_until_idle();
 
@@ -154,8 +156,8 @@ template <detail::dlpack::Managed M> [[nodiscard]] AnyTensor from_dlpack(M* mana
     if (managed->version.major != DLPACK_MAJOR_VERSION)
       detail::fail<ValueError>("from_dlpack", {"the struct has DLPack version ", managed->version.major, ", not 1"});
   detail::Layout const layout = detail::dlpack::layout_of(managed->dl_tensor);
-  return detail::Access::adopt<AnyTensor>(detail::Handle::on_memory(
-      layout.data, layout.dtype, layout.device, layout.sizes, layout.strides, detail::dlpack::owner_of(managed)));
+  return detail::Access::adopt<AnyTensor>(detail::borrowed(layout.data, layout.dtype, layout.device, layout.sizes,
+                                                           layout.strides, detail::dlpack::owner_of(managed)));
 }
 
 }  // namespace tenet::inline TENET_TARGET

@@ -150,21 +150,30 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
   if constexpr (RecordedKind<C> || RecordedKind<decltype(f(sides))>) {
     // The solution moves as the inverse does with its residual, so no step is recorded.
     linalg::CgOptions const relative{.rtol = options.rtol, .maxiter = found.converged ? std::nullopt : options.maxiter};
-    auto const backward = [f, dims, relative, is_exact = found.converged](T const& grad, auto const& /*residual*/,
-                                                                          auto const& /*values*/) {
-      auto const back = iterated(f, grad, std::optional<T>{}, dims, relative);
+    // A dense matrix is an input, so that backward gets the values that it has now. A sparse one is copied.
+    constexpr bool is_dense = is_matrix && !SparseKind<A>;
+    auto const kept = [&] {
+      if constexpr (SparseKind<A>) return as_operator(a.clone());
+      else if constexpr (is_dense) return 0;
+      else return f;
+    }();
+    auto const backward = [kept, dims, relative, is_exact = found.converged](T const& grad, auto const& /*residual*/,
+                                                                             auto const& matrix) {
+      auto const solve_with = [&](auto const& g) { return iterated(g, grad, std::optional<T>{}, dims, relative); };
+      auto const back = [&] {
+        if constexpr (is_dense) return solve_with(as_operator(matrix));
+        else return solve_with(kept);
+      }();
       if (is_exact && !back.converged && all(isfinite(grad)).item())
         fail<GradError>("cg", {"the gradient did not converge in ", back.iterations, " steps"});
       return std::tuple{back.solution, std::nullopt};
     };
-    // The matrix's values are an input only so that a write to them is noticed.
-    auto const watched = [&] {
-      if constexpr (SparseKind<A>) return detached(a.values());
-      else if constexpr (is_matrix) return detached(a);
-      else return found.solution;
+    auto const matrix = [&] {
+      if constexpr (is_dense) return detached(a);
+      else return T{};
     }();
     auto const x = custom_function([&](auto const&... /*inputs*/) { return found.solution.clone(); }, backward,
-                                   b - f(found.solution), watched);
+                                   b - f(found.solution), matrix);
     return Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};
   } else {
     return found;
@@ -190,5 +199,7 @@ template <class A, detail::TensorKind B, class Start>
 template <class A, detail::TensorKind B> [[nodiscard]] auto cg(A const& a, B const& b, CgOptions const& options = {}) {
   return cg(a, b, std::nullopt, options);
 }
+
+TENET_USES_UP(cg)
 
 }  // namespace tenet::linalg::inline TENET_TARGET

@@ -188,4 +188,8 @@ namespace tenet::linalg::inline TENET_TARGET {
   return detail::dispatch(detail::LuSolve{}, lu, pivots, b, options.left);
 }
 
+TENET_USES_UP(slogdet)
+TENET_USES_UP(lu_factor)
+TENET_USES_UP(lu_solve)
+
 }  // namespace tenet::linalg::inline TENET_TARGET

@@ -219,4 +219,11 @@ namespace tenet::linalg::inline TENET_TARGET {
 // PyTorch or NumPy has these here too.
 using ::tenet::matmul, ::tenet::outer, ::tenet::tensordot;
 
+TENET_USES_UP(vecdot)
+TENET_USES_UP(matrix_power)
+TENET_USES_UP(matrix_exp)
+TENET_USES_UP(matrix_norm)
+TENET_USES_UP(diagonal)
+TENET_USES_UP(vector_norm)
+
 }  // namespace tenet::linalg::inline TENET_TARGET

@@ -272,4 +272,12 @@ namespace tenet::linalg::inline TENET_TARGET {
   return detail::dispatch(detail::Lstsq{{}, options}, a, b);
 }
 
+TENET_USES_UP(eigvalsh)
+TENET_USES_UP(eig)
+TENET_USES_UP(eigvals)
+TENET_USES_UP(svdvals)
+TENET_USES_UP(matrix_rank)
+TENET_USES_UP(pinv)
+TENET_USES_UP(lstsq)
+
 }  // namespace tenet::linalg::inline TENET_TARGET

@@ -106,4 +106,6 @@ namespace tenet::inline TENET_TARGET {
   return detail::dispatch(detail::CholeskySolve{}, b, factor, options.upper);
 }
 
+TENET_USES_UP(cholesky_solve)
+
 }  // namespace tenet::inline TENET_TARGET

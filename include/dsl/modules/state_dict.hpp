@@ -34,7 +34,7 @@ IncompatibleKeys load_tensors(Dict const& targets, Dict const& state, LoadStateD
           on_backend("load_state_dict", copy.second->device, [&]<Backend B>() { return clone<B>(copy.second); });
   for (auto const& copy : copies) {
     Handle const values = transferred_to(converted_to(copy.second, copy.first->dtype), copy.first->device);
-    copy.first.record_write();
+    before_write(copy.first);
     on_backend("load_state_dict", values->device, [&]<Backend B>() { Kernels<B>::copy(copy.first, values); });
   }
   return keys;

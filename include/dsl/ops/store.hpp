@@ -46,7 +46,7 @@ struct Store : Operation<Store> {
   template <ScalarType S, Backend B, class Node> NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
     Handle const& handle = target.leaves[0].handle;
     Handle const lifted = update.empty() ? with_rank_of(handle, value.leaves) : Handle{};
-    if constexpr (Node::dtype == S) assign<B>(shown_name(), lifted ? lifted : handle, value);
+    if constexpr (Node::dtype == S) assign<B>(shown_name(), lifted ? lifted : handle, std::move(value));
     else assign<B>(shown_name(), lifted ? lifted : handle, cast<S>(std::move(value)));
     return {};
   }
@@ -55,7 +55,7 @@ struct Store : Operation<Store> {
     Handle const& handle = target.leaves[0].handle;
     check_fits("fill_", value, S);
     check_writable("fill_", *handle);
-    handle.record_write();
+    before_write(handle);
     Kernels<B>::fill(handle, ElementBytes::of(S, value));
     return {};
   }
@@ -65,11 +65,18 @@ struct Store : Operation<Store> {
 template <class Op, class Target, class... Operands>
 TENET_INLINE void update(Op const& op, Target const& target, Operands&&... operands) {
   using Present = KindsOf<Target, Operands...>;
-  constexpr bool is_dense = !Present::overridden && !Present::poisoned && !Present::sparse;
-  if constexpr (is_dense && Present::fixed) FixedCall<Op>::update(op, target, operands...);
-  else if constexpr (is_dense && Present::recorded) RecordedCall<Op>::update(op, target, operands...);
-  else if constexpr (is_dense && Present::erased) ErasedCall<Op>::update(op, target, operands...);
-  else dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
+  constexpr bool is_dense = !Present::overridden && !Present::poisoned && !Present::sparse && !Present::fields;
+  if constexpr (!is_dense) {
+    dispatch(Store{{}, Op::name}, target, dispatch(op, target, TENET_FORWARD(operands)...));
+  } else if constexpr (Present::fixed) {
+    FixedCall<Op>::update(op, target, computed(TENET_FORWARD(operands))...);
+  } else if constexpr (Present::recorded) {
+    RecordedCall<Op>::update(op, target, TENET_FORWARD(operands)...);
+  } else if constexpr (Present::erased) {
+    ErasedCall<Op>::update(op, target, computed(TENET_FORWARD(operands))...);
+  } else {
+    dispatch(Store{{}, Op::name}, target, typed_call<Computed::at_once>(op, target, TENET_FORWARD(operands)...));
+  }
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -122,6 +122,10 @@ namespace tenet::inline TENET_TARGET {
 template <detail::TensorArg X> [[nodiscard]] constexpr auto reshape(X&& x, Sizes const& sizes) {
   return detail::dispatch(detail::Reshape{}, TENET_FORWARD(x), sizes);
 }
+template <detail::TensorArg X, detail::Integer First, detail::Integer... Rest>
+[[nodiscard]] constexpr auto reshape(X&& x, First first, Rest... rest) {
+  return detail::dispatch(detail::Reshape{}, TENET_FORWARD(x), Sizes{first, rest...});
+}
 template <auto... Extents, detail::TensorArg X> [[nodiscard]] constexpr auto reshape(X&& x) {
   return detail::dispatch(detail::Reshape{}, TENET_FORWARD(x), detail::Static<Extents...>{});
 }
@@ -147,7 +151,13 @@ template <auto... Dims, detail::TensorArg X> [[nodiscard]] constexpr auto permut
   return detail::dispatch(detail::Permute{}, TENET_FORWARD(x), detail::Static<Dims...>{});
 }
 
-/// A view with two dims swapped.
+/// A view with two dims swapped, or with all in reverse order.
+template <detail::TensorArg X> [[nodiscard]] auto transpose(X&& x) {
+  Sizes dims;
+  if constexpr (requires { x.dim(); })
+    while (dims.ssize() < x.dim()) dims.insert(0, dims.ssize());
+  return detail::dispatch(detail::Permute{}, TENET_FORWARD(x), dims);
+}
 template <detail::TensorArg X> [[nodiscard]] constexpr auto transpose(X&& x, std::int64_t first, std::int64_t second) {
   return detail::dispatch(detail::Transpose{}, TENET_FORWARD(x), Sizes{first, second});
 }
@@ -256,6 +266,8 @@ template <class Self> struct ViewMembers {
   [[nodiscard]] TENET_TAGGED constexpr auto movedim(Sizes const& from, Sizes const& to) const {
     return ::tenet::movedim(static_cast<Self const&>(*this), from, to);
   }
+  TENET_MEMBER_USES_UP(t)
+  TENET_MEMBER_USES_UP(mT)
 };
 
 }  // namespace tenet::detail::base

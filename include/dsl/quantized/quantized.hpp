@@ -59,7 +59,7 @@ template <Quantization Q, TensorLike X> [[nodiscard]] Quantized<Q> quantize(X co
     fail<ShapeError>("quantize", {"the last dim of the shape ", sizes, " must be a multiple of ", block_values});
   auto const values = Dependent<X, Tensor<f32>>{detached(x).template to<f32, CPU>()}.contiguous();
   Tensor<u8> const blocks = empty<u8>(replaced(sizes, x.dim() - 1, sizes.back() / block_values * block_bytes<Q>));
-  if (!BlockCodec<Q>::encode(blocks.data(), values.data(), values.numel() / block_values))
+  if (!BlockCodec<Q>::encode(blocks.data(), values.const_data(), values.numel() / block_values))
     fail<ValueError>("quantize", {"a value is NaN, infinite, or too large for a scale in float16"});
   return Quantized<Q>{blocks};
 }

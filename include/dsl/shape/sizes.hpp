@@ -27,6 +27,11 @@ struct AnyInteger {
     // A huge unsigned value must not come out as a valid negative index.
     if (std::is_unsigned_v<T> && value < 0) value = std::numeric_limits<int64_t>::max();
   }
+  /// The element of a tensor that converts to an integer.
+  template <class X>
+    requires requires { X::backend(); } && std::is_convertible_v<X const&, int64_t> &&
+             Integer<decltype(std::declval<X const&>().item())>
+  TENET_TAGGED AnyInteger(X const& tensor) : AnyInteger{tensor.item()} {}
   constexpr operator int64_t() const { return value; }
   int64_t value;
 };

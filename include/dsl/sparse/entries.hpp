@@ -69,6 +69,16 @@ template <class Indices> auto run_starts(Indices const& sorted) {
   return starts;
 }
 
+/// Whether each column comes after the one before it in row-major order.
+template <class Indices> bool is_ascending(Indices const& indices) {
+  auto is_later = indices.template new_zeros<boolean>({larger(indices.size(1) - 1, 0)});
+  for (int64_t d = indices.size(0); d-- > 0;) {
+    Indices const own = indices(d, Slice{1}), before = indices(d, Slice{0, -1});
+    is_later.copy_((own > before) | ((own == before) & is_later));
+  }
+  return all(is_later).item();
+}
+
 /// `count` slices, each the sum of the values that `slots` send there. 16-bit floats round once.
 template <class Indices, class Values> Values added_into(int64_t count, Indices const& slots, Values const& values) {
   constexpr ScalarType C = compute_dtype(Values::dtype());

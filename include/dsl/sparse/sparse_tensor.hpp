@@ -41,7 +41,8 @@ namespace base {
 #define TENET_UPDATE_SPARSE(symbol, Op)                                           \
   template <OperandArg X> TENET_TAGGED Self& operator symbol(X const& operand)& { \
     return rebind(dispatch(Op{}, self(), operand));                               \
-  }
+  }                                                                               \
+  template <OperandArg X> void operator symbol(X const& /*operand*/) const& { refuse<Fault::const_sparse, Self>(); }
 
 template <class Self, class Values> class SparseMembers : public Sparse, public OpMembers<Self> {
  public:
@@ -85,7 +86,9 @@ template <class Self, class Values> class SparseMembers : public Sparse, public 
   /// The entries' values, in the same order.
   [[nodiscard]] Values values() const { return entries_.values; }
   /// Whether the entries are known to be distinct and in row-major order.
-  [[nodiscard]] bool is_coalesced() const { return entries_.is_coalesced && !checked_indices_.is_written(); }
+  [[nodiscard]] TENET_TAGGED bool is_coalesced() const {
+    return entries_.is_coalesced && (!checked_indices_.is_touched() || is_ascending(entries_.indices));
+  }
 
   /// The same tensor with its entries sorted and its duplicates added up.
   [[nodiscard]] TENET_TAGGED auto coalesce() const { return dispatch(Coalesce{}, self()); }
@@ -114,11 +117,11 @@ template <class Self, class Values> class SparseMembers : public Sparse, public 
   }
   ~SparseMembers() = default;
 
-  /// The indices may be shared with the user, so they are checked again once they have been written to.
+  /// The indices may be shared with the user, so they are checked at each use once they may have been written to.
   [[nodiscard]] TENET_TAGGED Entries<Values> entries() const {
-    if (checked_indices_.is_written()) check_positions("sparse_coo_tensor", entries_);
-    return {entries_.indices, entries_.values, entries_.sizes, is_coalesced(),
-            is_coalesced() ? entries_.compressed : nullptr};
+    if (!checked_indices_.is_touched()) return entries_;
+    check_positions("sparse_coo_tensor", entries_);
+    return {entries_.indices, entries_.values, entries_.sizes, is_coalesced()};
   }
 
  private:

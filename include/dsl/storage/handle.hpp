@@ -68,28 +68,41 @@ class Handle {
                                              int64_t offset = 0) const {
     Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
     if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
-    handle.record_->read_only = record_->read_only;
-    handle.record_->root = record_->root;
-    record_->root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    handle.attach_to(record_->root);
     return handle;
   }
 
   explicit operator bool() const noexcept { return record_ != nullptr; }
   Layout const* operator->() const noexcept { return record_; }
   Layout const& operator*() const noexcept { return *record_; }
-  /// Tells the readers of these elements that they are about to be written to.
-  TENET_ROUTINE void record_write() const {
-    record_write([this](Layout const& view) { return intersect(*record_, view); });
-  }
-  /// The same for some of them: those of which `meets(view)` says whether a view has one.
-  template <class Meets> void record_write(Meets const& meets) const { record_->record_write(meets); }
-  /// The same for an element that may or may not be written to, through a reference.
-  template <class T> [[nodiscard]] TENET_INLINE T& lend(T& element) const {
-    record_->lend(&element);
-    return element;
+
+  [[nodiscard]] Owner* owner() const noexcept {
+    Record const& root = *record_->root;
+    return (root.lender != nullptr ? *root.lender : root).owner.get();
   }
 
-  [[nodiscard]] Owner* owner() const noexcept { return record_->root->owner.get(); }
+  /// For a new root; see borrowed.hpp.
+  void borrow_from(Handle const& lender) {
+    record_->lender = lender.record_;
+    record_->read_only = lender->read_only;
+    record_->read_views = lender.record_->read_views = &process::borrowed_views;
+  }
+
+  /// Makes a new root, if there is one, count in `snapshot_memory()`.
+  [[nodiscard]] Handle counted_as_snapshot() && {
+    if (record_ != nullptr) {
+      record_->is_snapshot = true;
+      process::snapshot_bytes += byte_count(*record_);
+      ++process::snapshots_taken;
+    }
+    return std::move(*this);
+  }
+
+  /// Whether an operation has written to its storage.
+  [[nodiscard]] bool is_written() const { return record_->root->is_written.load(std::memory_order_relaxed); }
+  TENET_INLINE void note_write() const {
+    if (!is_written()) record_->root->is_written.store(true, std::memory_order_relaxed);
+  }
 
   /// The first element, for code that tenet does not see.
   [[nodiscard]] void* exposed_data() const {
@@ -112,6 +125,21 @@ class Handle {
 
  private:
   friend Reading;
+  friend class Overwritten;
+
+  static Handle another(Record* record) noexcept {
+    Handle handle;
+    handle.record_ = record;
+    record->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    return handle;
+  }
+
+  /// Makes a new record a view of this root.
+  TENET_INLINE void attach_to(Record* root) noexcept {
+    record_->read_only = root->read_only;
+    record_->root = root;
+    root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+  }
 
   /// Room for a record with no elements, or only a few. A sanitizer gets each block at its own size, to watch.
   struct SmallBlocks : Spares<SmallBlocks, 16> {
@@ -145,6 +173,7 @@ class Handle {
   TENET_ROUTINE static void destroy(Record* record) noexcept {
     Record* const root = record->root == record ? nullptr : record->root;
     bool const is_small = record->is_small;
+    if (Record* const stand_in = record->stand_in.load(std::memory_order_relaxed)) release(stand_in);
     record->~Record();
     if (is_small) SmallBlocks::give_back(record);
     else ::operator delete(record);

@@ -1,5 +1,6 @@
 // Which writes could disturb which reads.
 #pragma once
+#include <compare>
 #include <vector>
 
 #include "layout.hpp"
@@ -15,25 +16,36 @@ inline std::pair<int64_t, int64_t> reach(Layout const& layout) {
   return {low, high};
 }
 
-/// Whether two tensors' address ranges meet. Going by address also catches memory that was borrowed twice.
-inline bool may_overlap(Layout const& a, Layout const& b) {
-  if (a.numel == 0 || b.numel == 0 || a.device != b.device) return false;
-  auto const [a_low, a_high] = reach(a);
-  auto const [b_low, b_high] = reach(b);
-  auto const distance =
-      static_cast<int64_t>(reinterpret_cast<std::uintptr_t>(b.data) - reinterpret_cast<std::uintptr_t>(a.data));
-  return a_low * itemsize(a.dtype) < distance + b_high * itemsize(b.dtype) &&
-         distance + b_low * itemsize(b.dtype) < a_high * itemsize(a.dtype);
+/// A range of addresses, which is empty unless given.
+struct Addresses {
+  std::uintptr_t begin = ~std::uintptr_t{0}, end = 0;
+
+  [[nodiscard]] int64_t bytes() const { return static_cast<int64_t>(end - begin); }
+  [[nodiscard]] bool meet(Addresses other) const { return begin < other.end && other.begin < end; }
+  [[nodiscard]] Addresses with(Addresses other) const {
+    return {begin < other.begin ? begin : other.begin, end < other.end ? other.end : end};
+  }
+  friend auto operator<=>(Addresses const&, Addresses const&) = default;
+};
+
+inline std::uintptr_t address_of(Layout const& layout) { return reinterpret_cast<std::uintptr_t>(layout.data); }
+
+/// Those from the lowest byte of a tensor that is not empty to its highest.
+inline Addresses addresses_of(Layout const& layout) {
+  auto const [low, high] = reach(layout);
+  int64_t const size = itemsize(layout.dtype);
+  return {address_of(layout) + to_size(low * size), address_of(layout) + to_size(high * size)};
 }
 
-/// Whether writing each element of `target` can change another element of `source`.
-inline bool clobbers(Layout const& target, Layout const& source) {
-  if (!may_overlap(target, source)) [[likely]]
-    return false;
-  bool const in_step = target.data == source.data && itemsize(target.dtype) == itemsize(source.dtype) &&
-                       target.sizes == source.sizes &&
-                       ((target.contiguous && source.contiguous) || target.strides == source.strides);
-  return !in_step;
+/// Whether two tensors' address ranges meet. Going by address also catches memory that was borrowed twice.
+inline bool may_overlap(Layout const& a, Layout const& b) {
+  return a.numel > 0 && b.numel > 0 && a.device == b.device && addresses_of(a).meet(addresses_of(b));
+}
+
+/// Whether the elements of two tensors lie in the same places, one for one.
+inline bool is_same_view(Layout const& a, Layout const& b) {
+  return a.data == b.data && itemsize(a.dtype) == itemsize(b.dtype) && a.sizes == b.sizes &&
+         ((a.contiguous && b.contiguous) || a.strides == b.strides);
 }
 
 /// The greatest stride that does not step over all that the smaller ones reach; -1 in any slice or permutation.

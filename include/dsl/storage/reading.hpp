@@ -1,59 +1,175 @@
 // The handles of readers, which record.hpp describes.
 #pragma once
 #include "handle.hpp"
+#include "in_use.hpp"
 
 namespace tenet::detail {
 
-/// A handle that makes writes to its elements count while it lives.
+/// A handle that may be a reader. As a Handle it is the tensor as it is now, which serves for its sizes and device.
 class Reading : public Handle {
  public:
   Reading() = default;
-  TENET_INLINE explicit Reading(Handle const& read) noexcept {
-    count_in(read.record_);
-    record_->admit_reader();
+  /// No reader: for elements that are read at once, or that nobody else can reach.
+  TENET_INLINE static Reading plain(Handle const& tensor) noexcept {
+    if (tensor) tensor.record_->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    return {tensor.record_, Record::per_handle};
   }
-  TENET_INLINE Reading(Reading const& other) noexcept : Handle{} {  // NOLINT(bugprone-copy-constructor-init)
-    if (other) count_in(other.record_);
+  /// Not even a handle: for the length of a call, whose caller holds the tensor.
+  TENET_INLINE static Reading lent(Handle const& tensor) noexcept { return {tensor.record_, 0}; }
+  /// A reader of the values that the tensor has now.
+  TENET_INLINE Reading(Handle const& tensor, Copier const& copier) : weight_{Record::per_reader} {
+    record_ = join(tensor.record_, &copier);
   }
-  TENET_INLINE Reading(Reading&& other) noexcept { record_ = std::exchange(other.record_, nullptr); }
+  /// A reader with a record to itself, for which `excerpt_of(view)` gives the Excerpt.
+  template <class ExcerptOf> static Reading in_part(Handle const& tensor, ExcerptOf const& excerpt_of) {
+    Handle const own = twin(tensor.record_);
+    own.record_->excerpt = excerpt_of(own);
+    return {join(own.record_, nullptr), Record::per_reader};
+  }
+
+  TENET_INLINE Reading(Reading const& other) noexcept : Reading{other.record_, other.weight_} {
+    if (record_ != nullptr && weight_ != 0) record_->references.fetch_add(weight_, std::memory_order_relaxed);
+  }
+  TENET_INLINE Reading(Reading&& other) noexcept : Reading{std::exchange(other.record_, nullptr), other.weight_} {}
   Reading& operator=(Reading other) noexcept {
     std::swap(record_, other.record_);
+    std::swap(weight_, other.weight_);
     return *this;
   }
   TENET_INLINE ~Reading() {
-    Record* const record = std::exchange(record_, nullptr);
-    if (record != nullptr &&
-        record->references.fetch_sub(Record::per_reader, std::memory_order_acq_rel) == Record::per_reader)
-      destroy(record);
+    if (record_ != nullptr) drop(std::exchange(record_, nullptr), weight_);
   }
 
-  /// The writes so far that met its elements.
-  [[nodiscard]] TENET_INLINE WriteLog const& writes() const {
-    record_->settle_loans();
-    return settled_writes();
+  /// As its destructor, with no call.
+  TENET_INLINE void clear() noexcept { let_go(std::exchange(record_, nullptr), weight_); }
+
+  [[nodiscard]] TENET_INLINE bool is_reader() const { return weight_ == Record::per_reader; }
+  /// Whether a write has come since, or a hand-out of the elements that may be one.
+  [[nodiscard]] TENET_INLINE bool is_copied() const {
+    return is_reader() && (record_->references.load() & Record::copied) != 0;
   }
-  /// The same without a look at what has been lent, which a new Reading has just had.
-  [[nodiscard]] TENET_INLINE WriteLog const& settled_writes() const { return record_->writes; }
+
+  /// Whether this reader is the only way to its elements.
+  [[nodiscard]] bool is_alone() const {
+    return record_->references.load() == Record::per_reader && record_->root == record_;
+  }
+
+  TENET_INLINE void add_to(InUse& use) const {
+    if (is_reader() && !is_copied()) use.add(record_);
+  }
+  /// Where its values are. Unless it is in use, another thread may overwrite them.
+  [[nodiscard]] TENET_ROUTINE Handle values() const {
+    if (!is_copied()) return *this;
+    if (record_->snapshot == nullptr) throw std::bad_alloc{};  // see borrowed.hpp
+    return another(record_->snapshot);
+  }
+  [[nodiscard]] Handle values(InUse& use) const {
+    add_to(use);
+    use.announce();
+    return values();
+  }
+
+  /// Another reader, of `view_of(values)`.
+  template <class ViewOf> [[nodiscard]] Reading viewed(Copier const& copier, ViewOf const& view_of) const {
+    for (;;) {
+      InUse use;  // the view may be a copy
+      bool const was_copied = is_copied();
+      Reading result{view_of(values(use)), copier};
+      if (is_copied() == was_copied) return result;  // or else a writer may have missed it
+    }
+  }
+
+  /// For the statement that is about to overwrite these elements, reading each first. A snapshot stays.
+  void stop_reading() noexcept {
+    if (!is_reader()) return;
+    for (int64_t word = record_->references.load(); (word & Record::copied) == 0 && is_reader();)
+      if (record_->references.compare_exchange_weak(word, word - Record::as_reader)) weight_ = Record::per_handle;
+  }
 
  private:
-  TENET_INLINE void count_in(Record* record) noexcept {
-    record_ = record;
-    record->references.fetch_add(Record::per_reader, std::memory_order_relaxed);
+  friend class Overwritten;
+
+  TENET_INLINE Reading(Record* counted, int64_t weight) noexcept : weight_{weight} { record_ = counted; }
+
+  /// The same elements under a new record, which does not count as a tensor that borrows them.
+  TENET_ROUTINE static Handle twin(Record* record) {
+    Handle result = make(record->dtype, record->device, record->numel, record->key, 0);
+    static_cast<Layout&>(*result.record_) = *record;
+    result.attach_to(record->root->lender != nullptr ? record->root->lender : record->root);
+    return result;
   }
+
+  TENET_ROUTINE static Record* add_stand_in(Record* borrower) {
+    Handle made = twin(borrower);
+    Record* earlier = nullptr;
+    return borrower->stand_in.compare_exchange_strong(earlier, made.record_) ? std::exchange(made.record_, nullptr)
+                                                                             : earlier;
+  }
+
+  /// Counts a reader in this record or, if that serves readers of earlier values, in a twin.
+  TENET_ROUTINE static Record* join(Record* record, Copier const* copier) {
+    if (record->root->lender != nullptr) {
+      Record* const stand_in = record->stand_in.load(std::memory_order_acquire);
+      record = stand_in != nullptr ? stand_in : add_stand_in(record);
+    }
+    if (record->copier.load(std::memory_order_relaxed) != copier)
+      record->copier.store(copier, std::memory_order_relaxed);
+    int64_t const word = record->references.fetch_add(Record::per_reader);
+    if ((word & Record::copied) != 0) [[unlikely]]
+      return join_twin(record, copier);
+    if (record->root == record) return record;
+    if (word < Record::per_reader) record->spent.store(0, std::memory_order_relaxed);
+    if (!record->is_listed.load()) record->enlist();
+    return record;
+  }
+
+  [[gnu::cold]] TENET_ROUTINE static Record* join_twin(Record* joined, Copier const* copier) {
+    Reading const mistaken{joined, Record::per_reader};
+    return join(twin(joined).record_, copier);
+  }
+
+  TENET_ROUTINE static void drop(Record* record, int64_t weight) noexcept { let_go(record, weight); }
+
+  TENET_INLINE static void let_go(Record* record, int64_t weight) noexcept {
+    if (record == nullptr || weight == 0) return;
+    if (weight == Record::per_handle) return release(record);
+    int64_t word = record->references.load(std::memory_order_relaxed);
+    do {
+      if ((word & Record::copied) != 0) return leave_snapshot(record);
+    } while (!record->references.compare_exchange_weak(word, word - Record::per_reader));
+    if (word == Record::per_reader) destroy(record);
+  }
+
+  /// The last reader frees the snapshot, and so lets the record take new ones.
+  [[gnu::cold]] TENET_ROUTINE static void leave_snapshot(Record* record) noexcept {
+    Handle tensor, snapshot;  // are released after the lock
+    tensor.record_ = record;
+    std::lock_guard const lock{record->root->read_views->lock()};
+    int64_t word = record->references.load();
+    auto const is_last = [&] { return Record::readers_in(word) == 1; };
+    while (!record->references.compare_exchange_weak(
+        word, is_last() ? word & (Record::as_reader - 1) : word - Record::as_reader))
+      continue;
+    if (is_last()) snapshot.record_ = std::exchange(record->snapshot, nullptr);
+  }
+
+  int64_t weight_ = Record::per_handle;
 };
 
-/// A tensor that knows whether any thread has written to it since.
+/// Knows whether some elements may have been written to, and keeps none of them.
 class Watched {
  public:
-  Watched() = default;
-  explicit Watched(Handle const& tensor) : tensor_{tensor}, writes_{tensor_.writes().total()} {}
+  explicit Watched(Handle const& tensor)
+      : reading_{Reading::in_part(tensor, [](Handle const& /*view*/) { return std::make_unique<Nothing>(); })} {}
 
-  [[nodiscard]] Handle const& tensor() const { return tensor_; }
-  [[nodiscard]] bool is_written() const { return tensor_.writes().total() != writes_; }
+  [[nodiscard]] bool is_touched() const { return reading_.is_copied(); }
 
  private:
-  Reading tensor_;
-  std::uint64_t writes_ = 0;
+  struct Nothing final : Excerpt {
+    [[nodiscard]] Handle take() const override { return {}; }
+  };
+
+  Reading reading_;
 };
 
 }  // namespace tenet::detail

@@ -1,16 +1,19 @@
-// What the handles to one tensor share, and how a write finds the readers that it spoils.
+// What the handles to one tensor share.
 //
-// A reader is whatever will read a tensor later and counts on its values staying: an expression, a saved tensor, a
-// sparse tensor's indices. It notes the count of writes in that tensor's record. A write counts for the root record,
-// and for each view with a reader whose elements it meets. The root keeps a list of those views.
+// A reader is whatever will read a tensor later and counts on its values as they are now: an expression, a selection,
+// a tensor that backward saved. Before a write, each record that it meets and that has readers gets a snapshot, which
+// they read from then on. reading.hpp has the readers' side of this, and writing.hpp the writer's.
 #pragma once
+#include <limits>
 #include <memory>
 
 #include "../support/locks.hpp"
-#include "intersection.hpp"
-#include "loans.hpp"
+#include "overlap.hpp"
 
 namespace tenet::detail {
+
+class Handle;
+class Record;
 
 /// Gives memory back when the last tensor on it is gone.
 struct Owner {
@@ -26,135 +29,132 @@ struct Owner {
   virtual void hand_to_caller(Device /*device*/) {}
 };
 
+/// The kernels that take a snapshot. The reader brings them, since the writer's file may lack that backend.
+struct Copier {
+  Handle (*allocate)(ScalarType dtype, Sizes const& sizes, Device device);
+  void (*copy)(Handle const& to, Handle const& from);
+};
+
+/// What a reader keeps in place of a snapshot, if it needs less than all the elements.
+struct Excerpt {
+  Excerpt() = default;
+  Excerpt(Excerpt const&) = delete;
+  Excerpt& operator=(Excerpt const&) = delete;
+  virtual ~Excerpt() = default;
+  /// A new tensor, or none.
+  [[nodiscard]] virtual Handle take() const = 0;
+};
+
+/// The views of one storage that may have readers. All but `may_meet` needs its lock.
+class ReadViews {
+ public:
+  Record* first = nullptr;
+
+  [[nodiscard]] BriefLock& lock() const { return process::locks.of_storage(this); }
+
+  [[nodiscard]] TENET_INLINE bool is_empty() const { return end_.load(std::memory_order_acquire) == 0; }
+  /// False for most writes, as for each new row of an array whose earlier rows backward has saved.
+  [[nodiscard]] TENET_INLINE bool may_meet(Addresses written) const {
+    return written.begin < end_.load(std::memory_order_acquire) && begin_.load(std::memory_order_acquire) < written.end;
+  }
+
+  [[nodiscard]] Addresses hull() const {
+    return {begin_.load(std::memory_order_relaxed), end_.load(std::memory_order_relaxed)};
+  }
+  void set_hull(Addresses hull) {
+    begin_.store(hull.begin, std::memory_order_release);
+    end_.store(hull.end, std::memory_order_release);
+  }
+
+ private:
+  std::atomic<std::uintptr_t> begin_{Addresses{}.begin}, end_{Addresses{}.end};
+};
+
+namespace process {
+/// Two tensors may borrow the same memory, so all that is borrowed counts as one storage.
+TENET_PROCESS_WIDE inline ReadViews borrowed_views;
+TENET_PROCESS_WIDE inline std::atomic<int64_t> snapshot_bytes{0}, snapshots_taken{0};
+}  // namespace process
+
 class Record : public Layout {
  public:
-  /// Readers are counted in the upper half of `references` as well, which spares them a second locked instruction.
-  static constexpr int64_t per_handle = 1, per_reader = (int64_t{1} << 32) + 1;
+  // One word counts the handles, above them those that are readers, and says whether these have their snapshot and
+  // whether the last of them has stopped reading the tensor itself. So each change takes one locked instruction.
+  static constexpr int64_t per_handle = 1, as_reader = int64_t{1} << 32, per_reader = per_handle + as_reader;
+  static constexpr int64_t copied = int64_t{1} << 62, detached = std::numeric_limits<int64_t>::min();
+  static constexpr int64_t readers_in(int64_t word) { return (word & (copied - 1)) / as_reader; }
 
   std::atomic<int64_t> references{per_handle};
   Record* root = this;  // the record that holds the storage; a view counts as a handle to it
-  WriteLog writes;
   std::unique_ptr<Owner> owner;
   bool is_small = false;  // if so, it lies in a block that can serve another
+
+  // Of a root.
+  bool is_snapshot = false;
+  std::atomic<bool> is_written{false};  // by an operation, since it was made
+  ReadViews* read_views = &own_views_;
+  Record* lender = nullptr;  // see borrowed.hpp
+
+  /// On borrowed memory, the view of the lender that takes its readers; it counts as a handle to that.
+  std::atomic<Record*> stand_in{nullptr};
+
+  // Of one with readers.
+  std::atomic<bool> is_listed{false};
+  std::atomic<Copier const*> copier{nullptr};
+  std::unique_ptr<Excerpt> excerpt;
+  Record* snapshot = nullptr;  // counts as a handle to it
+  Record* next = nullptr;
+  std::atomic<int64_t> spent{0};  // by writes that missed its present readers, in the bytes that they could have copied
 
   Record() = default;
   Record(Record const&) = delete;
   Record& operator=(Record const&) = delete;
   ~Record() {
-    if (previous_.load(std::memory_order_acquire) != nullptr || loans_.load(std::memory_order_relaxed) != nullptr)
-      stop_tracking();
+    if (is_snapshot) process::snapshot_bytes.fetch_sub(byte_count(*this), std::memory_order_relaxed);
+    if (link_.load(std::memory_order_acquire) == nullptr) return;
+    std::lock_guard const lock{root->read_views->lock()};
+    unlist();
   }
 
-  /// Gets ready for a reader that `references` already counts.
-  TENET_INLINE void admit_reader() {
-    if (root != this) [[unlikely]]
-      join_list();
-    settle_loans();
-  }
+  /// Whether some reader reads the elements themselves.
+  [[nodiscard]] TENET_INLINE bool is_read() const { return references.load() >= per_reader; }
 
-  /// Counts a write to some of this tensor's elements; `meets(view)` says whether a view has any of those.
-  template <class Meets> void record_write(Meets const& meets) {
+  /// Lets writers find a view.
+  TENET_ROUTINE void enlist() {
     if (numel == 0) return;
-    if (root->owner && device == CPU) root->owner->wait_until_idle();  // an upload may still be reading it
-    root->writes.add(pthread_self());
-    if (root->next_.load(std::memory_order_relaxed) == nullptr) return;
-    std::lock_guard const lock{*root->mutex_};
-    root->count_for_views(pthread_self(), meets);
+    ReadViews& views = *root->read_views;
+    Addresses const own = addresses_of(*this);
+    std::lock_guard const lock{views.lock()};
+    is_listed.store(true, std::memory_order_release);
+    if (link_.load(std::memory_order_relaxed) != nullptr) return;
+    next = std::exchange(views.first, this);
+    if (next != nullptr) next->link_.store(&next, std::memory_order_relaxed);
+    link_.store(&views.first, std::memory_order_relaxed);
+    views.set_hull(views.hull().with(own));
   }
 
-  /// Notes that the caller gets a reference to an element, if a reader could mind.
-  TENET_INLINE void lend(void const* element) {
-    if (root->has_reader() || root->next_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
-      root->add_loan(element, itemsize(dtype));
+  /// Needs the lock. Its last store lets another thread free the view.
+  void unlist() {
+    Record** const link = link_.load(std::memory_order_relaxed);
+    if (link == nullptr) return;
+    is_listed.store(false, std::memory_order_relaxed);
+    *link = next;
+    if (next != nullptr) next->link_.store(link, std::memory_order_relaxed);
+    if (ReadViews& views = *root->read_views; views.first == nullptr) views.set_hull({});
+    link_.store(nullptr, std::memory_order_release);
   }
 
-  /// Counts the writes that have gone through such references.
-  TENET_INLINE void settle_loans() const {
-    if (root->loans_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
-      root->settle_all();
+  /// Needs the lock. A new reader counts itself and then looks at `is_listed`, so one of the two sees the other.
+  bool unlist_if_unread() {
+    if (is_read()) return false;
+    is_listed.store(false);
+    if (is_read()) return is_listed.store(true), false;
+    return unlist(), true;
   }
 
  private:
-  [[nodiscard]] bool has_reader() const { return references.load(std::memory_order_relaxed) >= per_reader; }
-
-  TENET_ROUTINE void join_list() {
-    std::lock_guard const lock{*root->mutex_};
-    if (previous_.load(std::memory_order_relaxed) != nullptr) return;
-    Record* const first = root->next_.load(std::memory_order_relaxed);
-    next_.store(first, std::memory_order_relaxed);
-    if (first != nullptr) first->previous_.store(this, std::memory_order_relaxed);
-    previous_.store(root, std::memory_order_relaxed);
-    root->next_.store(this, std::memory_order_relaxed);
-  }
-
-  /// Its last store lets another thread free the view.
-  void leave_list() {
-    Record *const before = previous_.load(std::memory_order_relaxed), *const after =
-                                                                          next_.load(std::memory_order_relaxed);
-    before->next_.store(after, std::memory_order_relaxed);
-    if (after != nullptr) after->previous_.store(before, std::memory_order_relaxed);
-    previous_.store(nullptr, std::memory_order_release);
-  }
-
-  TENET_ROUTINE void stop_tracking() {
-    for (Loans* loans = loans_.load(std::memory_order_relaxed); loans != nullptr;)
-      delete std::exchange(loans, loans->next);
-    if (root == this) return;
-    std::lock_guard const lock{*root->mutex_};
-    if (previous_.load(std::memory_order_relaxed) != nullptr) leave_list();
-  }
-
-  /// Also drops the views whose readers are gone.
-  template <class Meets> void count_for_views(Thread thread, Meets const& meets) {
-    for (Record* next = next_.load(std::memory_order_relaxed); next != nullptr;) {
-      Record& view = *std::exchange(next, next->next_.load(std::memory_order_relaxed));
-      if (!view.has_reader()) view.leave_list();
-      else if (view.numel > 0 && meets(view)) view.writes.add(thread);
-    }
-  }
-
-  TENET_ROUTINE void add_loan(void const* element, int64_t bytes) {
-    Loans* own = loans_.load(std::memory_order_acquire);
-    while (own != nullptr && own->thread != pthread_self()) own = own->next;
-    if (own == nullptr) {
-      own = new Loans;
-      own->next = loans_.load();
-      while (!loans_.compare_exchange_weak(own->next, own)) continue;
-    }
-    if (!own->add(element, bytes)) return;
-    std::lock_guard const lock{*mutex_};
-    settle(*own, Loans::in_use);
-    for (Record* view = nullptr; (view = next_.load(std::memory_order_relaxed)) != nullptr && !view->has_reader();)
-      view->leave_list();
-  }
-
-  TENET_ROUTINE void settle_all() {
-    for (Loans* loans = loans_.load(std::memory_order_acquire); loans != nullptr; loans = loans->next) {
-      if (loans->empty()) continue;
-      std::lock_guard const lock{*mutex_};
-      settle(*loans, loans->thread == pthread_self() ? 0 : Loans::in_use);
-    }
-  }
-
-  TENET_ROUTINE void settle(Loans& loans, int kept) {
-    Loans::Addresses changed;
-    int const count = loans.settle(changed, kept);
-    if (count == 0) return;
-    writes.add(loans.thread);
-    Layout first_byte;
-    first_byte.data = data;
-    first_byte.dtype = u8;
-    count_for_views(loans.thread, [&](Layout const& view) {
-      Intersection const with_view{first_byte, view};
-      for (int i = 0; i < count; ++i)
-        if (with_view.exists(changed[i] - data)) return true;
-      return false;
-    });
-  }
-
-  std::atomic<Record*> next_{nullptr}, previous_{nullptr};  // in the list of views, which starts at the root
-  std::atomic<Loans*> loans_{nullptr};
-  std::mutex* mutex_ = &process::locks.of_storage(this);
+  ReadViews own_views_;
+  std::atomic<Record**> link_{nullptr};  // what points to it in the list
 };
 
 }  // namespace tenet::detail

@@ -38,12 +38,7 @@ struct TENET_PROCESS_WIDE DeviceError : Error {
 struct TENET_PROCESS_WIDE FileError : Error {
   using Error::Error;
 };
-/// An expression evaluated after one of its operands was written to.
-struct TENET_PROCESS_WIDE StaleError : Error {
-  using Error::Error;
-};
-
-/// A gradient that cannot be computed, or a write that would corrupt one.
+/// A gradient that cannot be computed, or a write that cannot be recorded.
 struct TENET_PROCESS_WIDE GradError : Error {
   using Error::Error;
 };

@@ -27,9 +27,21 @@ enum class Fault : std::uint8_t {
   truth_value,
   host_only,
   read_only,
-  comma,
+  fields,
+  const_sparse,
+  extreme_of_number,
+  where_alone,
   mixed_list,
   all_declined,
+  // subscripts
+  comma,
+  subscript_kind,
+  braced_subscript,
+  subscript_syntax,
+  subscript_name,
+  subscript_range,
+  zero_step,
+  two_ellipses,
   // gradients and layouts
   unrecorded_write,
   parameter_rebound,
@@ -110,7 +122,18 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::truth_value, "tenet: a tensor of many elements is neither true nor false; use all(), any(), equal() or .item()");
   static_assert(F != Fault::host_only, "tenet: only a CPU tensor's elements can be reached from the host; use .to<CPU>() or .item()");
   static_assert(F != Fault::read_only, "tenet: an expression is read-only; declare the variable as Tensor instead of auto, or write t[index] = value in one statement");
-  static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t.index(a, b)");
+  static_assert(F != Fault::fields, "tenet: max, min and median along a dim, sort, topk and unique give values and indices; take .values, or use amax() or amin()");
+  static_assert(F != Fault::const_sparse, "tenet: a compound assignment rebinds a sparse tensor, so that must be named and not const; drop the const, or write to its values()");
+  static_assert(F != Fault::extreme_of_number, "tenet: max and min take a number as their dim; to compare with one, use maximum(), minimum() or clamp()");
+  static_assert(F != Fault::where_alone, "tenet: where chooses between two values; for the places at which a mask is true, use nonzero()");
+  static_assert(F != Fault::braced_subscript, "tenet: braces could mean several subscripts or one list; write t(a, b), or t[tensor({a, b})]");
+  static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t(a, b)");
+  static_assert(F != Fault::subscript_kind, "tenet: a subscript is an integer, a Slice, a tensor or a list; convert a floating one, or end text in _s, which needs using namespace tenet::indexing");
+  static_assert(F != Fault::subscript_syntax, "tenet: a literal's subscripts are malformed; write integers, start:stop:step, ... or None, with commas between");
+  static_assert(F != Fault::subscript_name, "tenet: a literal's subscripts cannot hold variables; write them in parentheses, as in t(i, Slice{1, n})");
+  static_assert(F != Fault::subscript_range, "tenet: a number in a literal's subscripts does not fit in 64 bits; leave a bound out to reach a dim's end");
+  static_assert(F != Fault::zero_step, "tenet: a slice's step cannot be zero; leave it out, or make it negative to run backwards");
+  static_assert(F != Fault::two_ellipses, "tenet: subscripts can hold only one ellipsis; write : for each dim of the others");
   static_assert(F != Fault::mixed_list, "tenet: a braced list holds tensors of one type; join others as std::tuple{a, b}, or as in cat<0>(a, b)");
   static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
   static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
@@ -177,7 +200,8 @@ template <std::size_t N> struct Sentence {
   constexpr Sentence(char const (&words)[N]) { for (std::size_t i = 0; i < N; ++i) text[i] = words[i]; }
 };
 inline constexpr Sentence number_assigned{"tenet: assigning to a named tensor rebinds it, and a number is no tensor; write fill_(number)"};
-inline constexpr Sentence number_wanted{"tenet: a tensor is no number, even if it has one element; read that with .item()"};
+inline constexpr Sentence number_wanted{"tenet: only a plain CPU tensor that is 0-d by its type converts to a number; read the element with .item()"};
+inline constexpr Sentence values_wanted{"tenet: max, min and median along a dim, sort, topk and unique give values and indices; take .values, or use amax() or amin()"};
 inline constexpr Sentence part_assigned{"tenet: a part of a Fixed is a copy, so this write would be lost; assign to x[i], or join the new parts with cat<0>()"};
 inline constexpr Sentence plain_wanted{"tenet: a plain tensor made of a Variable would lose its gradient; declare a Variable or auto, or write value.detach()"};
 // clang-format on

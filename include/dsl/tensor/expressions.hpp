@@ -18,23 +18,27 @@ template <class Self> struct ComputedMembers {
     return Elements<element_t<Self::dtype()> const>{Access::handle(static_cast<Self const&>(*this))};
   }
 
-  /// One element's value.
-  template <Integer... Indices> [[nodiscard]] TENET_TAGGED auto operator()(Indices... indices) const {
-    auto const& self = static_cast<Self const&>(*this);
-    constexpr Fault fault = element_fault<Self::backend(), typename Self::shape_type, sizeof...(Indices)>;
-    if constexpr (fault != Fault::none) {
-      refuse<fault, Self, Indices...>();
-      return element_t<Self::dtype()>{};
-    } else {
-      element_offset(self.sizes(), self.sizes(), indices...);
-      return self.index(indices...).item();
-    }
+  TENET_MEMBER_USES_UP(elements)
+
+ private:
+  friend Access;
+  template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) const& {
+    return value_of(static_cast<Self const&>(*this), indices...);
+  }
+  template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) && {
+    return value_of(held(static_cast<Self&&>(*this)), indices...);
+  }
+  template <class... Indices> TENET_TAGGED static auto value_of(Self const& self, Indices... indices) {
+    if constexpr (Self::backend() != CPU) refuse<Fault::host_only, Self, Indices...>();
+    if constexpr (sizeof...(Indices) == 0) check_index_count(0, self.sizes());
+    return self.item(indices...);
   }
 };
 
 }  // namespace base
 
-/// A fused pointwise expression. It owns its operands, is computed at each use, and is read-only.
+/// A fused pointwise expression. It is computed at each use, from the values that its operands had when it was
+/// built, and is read-only.
 template <ScalarType S, Backend B, class Sh, class Node>
 class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
              public base::ComputedMembers<Expr<S, B, Sh, Node>> {
@@ -60,7 +64,8 @@ class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
   friend Access;
   TENET_INLINE Expr(Access /*key*/, Lazy<Node>&& lazy) : lazy_{std::move(lazy)} {}
 
-  [[nodiscard]] Handle as_handle() const { return evaluate<B>(lazy_); }
+  [[nodiscard]] Handle as_handle() const& { return evaluate<B>(lazy_); }
+  [[nodiscard]] Handle as_handle() && { return consumed<B>(lazy_); }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() const& { return lazy_; }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() && { return std::move(lazy_); }
   [[nodiscard]] Sizes own_sizes() const { return sizes_of(lazy_.leaves); }
@@ -102,14 +107,19 @@ template <class Base, bool Writable> class Indexed : public IndexedFace<Indexed<
   friend Access;
   Indexed(Access /*key*/, Selection selection) : selection_{std::move(selection)} {}
 
-  template <class X> TENET_TAGGED void write(X&& values) const {
-    if constexpr (Writable)
-      dispatch(IndexPut<false>{}, Access::adopt<Base>(selection_.source.handle), selection_, TENET_FORWARD(values));
-    else refuse<Fault::read_only, X>();
+  template <class X> TENET_TAGGED void write(X&& values) {
+    if constexpr (Writable) {
+      Selection const target = std::move(selection_).as_target();
+      dispatch(IndexPut<false>{}, Access::adopt<Base>(Handle{target.source}), target, TENET_FORWARD(values));
+    } else {
+      refuse<Fault::read_only, X>();
+    }
   }
 
-  [[nodiscard]] TENET_TAGGED Handle as_handle() const { return this->read(selection_); }
-  [[nodiscard]] TENET_TAGGED auto as_lazy() const { return load<Base::dtype()>(as_handle()); }
+  [[nodiscard]] TENET_TAGGED Handle as_handle() const& { return this->read(selection_); }
+  [[nodiscard]] TENET_TAGGED Handle as_handle() && { return this->read(Selection{std::move(selection_)}); }
+  [[nodiscard]] TENET_TAGGED auto as_lazy() const& { return load<Base::dtype()>(as_handle()); }
+  [[nodiscard]] TENET_TAGGED auto as_lazy() && { return load<Base::dtype()>(std::move(*this).as_handle()); }
   [[nodiscard]] Sizes const& own_sizes() const { return selection_.layout().sizes; }
   [[nodiscard]] Device own_device() const { return selection_.layout().device; }
   [[nodiscard]] ScalarType own_dtype() const { return selection_.layout().dtype; }

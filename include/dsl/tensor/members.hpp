@@ -33,6 +33,23 @@ inline void check_one_element(std::string_view operation, Sizes const& sizes) {
   if (product(sizes) != 1) fail<ShapeError>(operation, {"needs one element, but the shape is ", sizes});
 }
 
+[[noreturn, gnu::cold]] TENET_NOINLINE inline void fail_index_count(std::size_t count, Sizes const& sizes) {
+  fail<IndexError>("index", {count, " indices do not name an element of shape ", sizes});
+}
+
+TENET_INLINE void check_index_count(std::size_t count, Sizes const& sizes) {
+  if (count != sizes.size()) fail_index_count(count, sizes);
+}
+
+template <class... Indices>
+TENET_INLINE int64_t element_offset(Sizes const& sizes, [[maybe_unused]] Sizes const& strides, Indices... indices) {
+  check_index_count(sizeof...(Indices), sizes);
+  int64_t offset = 0;
+  [[maybe_unused]] int64_t dim = 0;
+  ((offset += wrap_index("index", indices, dim, sizes[dim]) * strides[dim], ++dim), ...);
+  return offset;
+}
+
 /// The elements of a contiguous host tensor.
 template <class T> std::vector<T> elements_of(Layout const& x) {
   return std::vector<T>(x.as<T>(), x.as<T>() + x.numel);
@@ -107,12 +124,18 @@ template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, Lit
   }
   /// The tensor itself if it is row-major, else a copy that is.
   [[nodiscard]] TENET_TAGGED auto contiguous() const { return dispatch(Copy<false>{}, self()); }
+  TENET_MEMBER_USES_UP(clone)
+  TENET_MEMBER_USES_UP(contiguous)
 
  private:
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
 };
 
 template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : Typed, Members<Self> {
+ private:
+  static constexpr bool is_number = B == CPU && std::is_same_v<Sh, Shape<>>;
+
+ public:
   using shape_type = Sh;
 
   [[nodiscard]] static constexpr ScalarType dtype() { return S; }
@@ -155,12 +178,21 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
     return to<Dtype>().template to<Target>(how...);
   }
 
-  /// The only element, converted if a type is given.
-  template <Number T = element_t<S>> [[nodiscard]] TENET_TAGGED T item() const {
-    check_one_element("item", Access::sizes(self()));
-    element_t<S> const value = *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
+  TENET_MEMBER_USES_UP(eval)
+  TENET_MEMBER_USES_UP(to)
+  TENET_MEMBER_USES_UP(to_vector)
+
+  /// The value of the only element, or of the one at these indices, converted if a type is given.
+  template <Number T = element_t<S>, ElementIndex... Indices>
+  [[nodiscard]] TENET_TAGGED TENET_INLINE T item(Indices const&... indices) const& {
+    element_t<S> const value = value_at(AnyInteger{indices}.value...);
     if constexpr (std::is_same_v<T, element_t<S>>) return value;
     else return Scalar{value}.to<T>();
+  }
+  template <Number T = element_t<S>, ElementIndex... Indices>
+    requires holds_readers<Self>
+  [[nodiscard]] TENET_TAGGED T item(Indices const&... indices) && {
+    return held(static_cast<Self&&>(*this)).template item<T>(indices...);
   }
   /// The elements in row-major order.
   [[nodiscard]] TENET_TAGGED auto to_vector() const {
@@ -168,15 +200,42 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
   }
 
   /// Whether the element of a 0-d shape is nonzero.
-  TENET_TAGGED explicit operator bool() const {
+  TENET_TAGGED explicit operator bool() const
+    requires(!is_number || S != boolean)
+  {
     if constexpr (!std::is_same_v<Sh, Shape<>>) refuse<Fault::truth_value, Self>();
     return item<bool>();
   }
 
+  /// On the CPU, the element of a 0-d shape.
+  TENET_TAGGED operator element_t<S>() const
+    requires is_number
+  {
+    return item();
+  }
+
   template <std::floating_point T, auto Why = number_wanted>
-  explicit operator T() const = delete;  // tenet: a tensor is no number; read its element with .item()
+    requires(!is_number || !std::is_arithmetic_v<element_t<S>>)
+  explicit operator T() const = delete;  // tenet: this tensor is no number; read its element with .item()
 
  private:
+  [[nodiscard]] TENET_TAGGED element_t<S> value_at() const {
+    check_one_element("item", Access::sizes(self()));
+    return *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
+  }
+  template <class... Indices> [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at(Indices... indices) const {
+    if constexpr (is_ranked<Sh> && static_rank<Sh> != sizeof...(Indices)) {
+      refuse<Fault::index_count, Self, Indices...>();
+      return {};
+    } else if constexpr (Self::is_stored && B == CPU) {
+      Layout const& own = *Access::stored(self());
+      return own.as<element_t<S>>()[element_offset(own.sizes, own.strides, indices...)];
+    } else {
+      check_index_count(sizeof...(Indices), this->sizes());
+      return self().index(indices...).item();
+    }
+  }
+
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
   template <Backend Target> [[nodiscard]] TENET_TAGGED Device default_device() const {
     if constexpr (Target == B) return this->device();
@@ -199,7 +258,7 @@ struct Poison : base::Poisoned, base::OpMembers<Poison> {
   template <class T> Poison& operator/=(T const& /*value*/);
   template <class... T> Poison operator()(T const&... /*indices*/) const;
   template <auto... Target, class... T> [[nodiscard]] Poison to(T const&... /*how*/) const { return {}; }
-  template <class T = double> [[nodiscard]] T item() const;
+  template <class T = double, class... Indices> [[nodiscard]] T item(Indices const&... /*indices*/) const;
   [[nodiscard]] Poison eval() const;
   [[nodiscard]] Poison clone() const;
   [[nodiscard]] Poison contiguous() const;
@@ -233,6 +292,12 @@ std::ostream& operator<<(std::ostream& out, X const& x) {
   if constexpr (detail::ErasedKind<X>)
     out << detail::printed(out, *detail::transferred_to(detail::Access::handle(x), CPU), x.device());
   return out;
+}
+
+/// Prints both fields.
+template <class Values, class Indices>
+std::ostream& operator<<(std::ostream& out, ValuesAndIndices<Values, Indices> const& x) {
+  return out << "values=" << x.values << ",\nindices=" << x.indices;
 }
 
 }  // namespace TENET_TARGET

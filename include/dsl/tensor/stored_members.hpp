@@ -12,10 +12,10 @@ namespace tenet::detail::base {
   ONE(/=, Div)                          \
   ONE(%=, Remainder) ONE(&=, BitwiseAnd) ONE(|=, BitwiseOr) ONE(^=, BitwiseXor) ONE(<<=, LeftShift) ONE(>>=, RightShift)
 
-#define TENET_UPDATE_IN_PLACE(symbol, Op)                                    \
-  template <OperandArg X> TENET_TAGGED Self& operator symbol(X && operand) { \
-    update(Op{}, self(), TENET_FORWARD(operand));                            \
-    return self();                                                           \
+#define TENET_UPDATE_IN_PLACE(symbol, Op)                                          \
+  template <OperandArg X> TENET_TAGGED Self& operator symbol(X && operand) const { \
+    update(Op{}, self(), TENET_FORWARD(operand));                                  \
+    return self();                                                                 \
   }
 
 template <class Self> struct StoredMembers {
@@ -40,61 +40,63 @@ template <class Self> struct StoredMembers {
   [[nodiscard]] TENET_TAGGED Self pin_memory() const { return Access::adopt<Self>(pinned(handle())); }
 
   /// Writes the values of a tensor of any dtype and device, which broadcasts to this one.
-  template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) {
+  template <TensorArg X> TENET_TAGGED Self& copy_(X&& source) const {
     if constexpr (SmallKind<X>) {
       copy_(shared_or_copied(source));
     } else if constexpr (ErasedKind<X> || (ErasedKind<Self> && TypedKind<X>)) {
-      dispatch(Store{}, self(), Dependent<X, AnyTensor>{source}.to(self().device()).to(self().dtype()));
+      dispatch(Store{}, self(), Dependent<X, AnyTensor>{TENET_FORWARD(source)}.to(self().device()).to(self().dtype()));
     } else if constexpr (!TypedKind<X>) {
-      dispatch(Store{}, self(), source);
+      dispatch(Store{}, self(), TENET_FORWARD(source));
     } else if constexpr (Bare<X>::backend() != Self::backend()) {
-      copy_(source.template to<Self::backend()>(self().device()));
+      copy_(TENET_FORWARD(source).template to<Self::backend()>(self().device()));
     } else if constexpr (Bare<X>::dtype() != Self::dtype()) {
-      copy_(source.template to<Self::dtype()>());
+      copy_(TENET_FORWARD(source).template to<Self::dtype()>());
     } else {
       if constexpr (Self::backend() != CPU)
-        if (source.device() != self().device()) return copy_(source.template to<Self::backend()>(self().device()));
+        if (source.device() != self().device())
+          return copy_(TENET_FORWARD(source).template to<Self::backend()>(self().device()));
       dispatch(Store{}, self(), TENET_FORWARD(source));
     }
     return self();
   }
   /// Sets every element to a value.
-  TENET_TAGGED Self& fill_(Scalar const& value) { return run(Store{}, value); }
+  TENET_TAGGED Self& fill_(Scalar const& value) const { return run(Store{}, value); }
   /// Sets every element to zero.
-  TENET_TAGGED Self& zero_() { return fill_(0); }
+  TENET_TAGGED Self& zero_() const { return fill_(0); }
 
   TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_IN_PLACE)
 
   // The in-place forms of the functions of the same names.
-  template <class Low, class High = std::nullopt_t>
-  TENET_TAGGED Self& clamp_(Low const& low, High const& high = std::nullopt) {
-    if constexpr (!OperandArg<High>) update(ClampOneSide<true>{}, self(), low);
-    else if constexpr (!OperandArg<Low>) update(ClampOneSide<false>{}, self(), high);
-    else update(Clamp{}, self(), low, high);
+  template <class Low, class High = std::nullopt_t const&>
+  TENET_TAGGED Self& clamp_(Low&& low, High&& high = std::nullopt) const {
+    if constexpr (!OperandArg<High>) update(ClampOneSide<true>{}, self(), TENET_FORWARD(low));
+    else if constexpr (!OperandArg<Low>) update(ClampOneSide<false>{}, self(), TENET_FORWARD(high));
+    else update(Clamp{}, self(), TENET_FORWARD(low), TENET_FORWARD(high));
     return self();
   }
-  TENET_TAGGED Self& masked_fill_(TensorArg auto const& mask, OperandArg auto const& value) {
-    update(MaskedFill{}, self(), mask, value);
+  TENET_TAGGED Self& masked_fill_(TensorArg auto&& mask, OperandArg auto&& value) const {
+    update(MaskedFill{}, self(), TENET_FORWARD(mask), TENET_FORWARD(value));
     return self();
   }
-  TENET_TAGGED Self& scatter_(int64_t dim, TensorArg auto const& index, OperandArg auto const& source) {
-    return run(Scatter<false, true>{}, dim, index, source);
+  TENET_TAGGED Self& scatter_(int64_t dim, TensorArg auto&& index, OperandArg auto&& source) const {
+    return run(Scatter<false, true>{}, dim, TENET_FORWARD(index), TENET_FORWARD(source));
   }
-  TENET_TAGGED Self& scatter_add_(int64_t dim, TensorArg auto const& index, TensorArg auto const& source) {
-    return run(Scatter<true, true>{}, dim, index, source);
+  TENET_TAGGED Self& scatter_add_(int64_t dim, TensorArg auto&& index, TensorArg auto&& source) const {
+    return run(Scatter<true, true>{}, dim, TENET_FORWARD(index), TENET_FORWARD(source));
   }
-  TENET_TAGGED Self& index_add_(int64_t dim, TensorArg auto const& index, TensorArg auto const& source) {
-    return run(IndexAdd<true>{}, dim, index, source);
+  TENET_TAGGED Self& index_add_(int64_t dim, TensorArg auto&& index, TensorArg auto&& source) const {
+    return run(IndexAdd<true>{}, dim, TENET_FORWARD(index), TENET_FORWARD(source));
   }
-  TENET_TAGGED Self& index_put_(std::vector<Index> const& subscripts, OperandArg auto const& values,
-                                IndexPutOptions options = {}) {
-    return run(IndexPutList<true>{}, subscripts, values, options);
+  TENET_TAGGED Self& index_put_(std::vector<Index> const& subscripts, OperandArg auto&& values,
+                                IndexPutOptions options = {}) const {
+    return run(IndexPutList<true>{}, subscripts, TENET_FORWARD(values), options);
   }
 
  private:
-  [[nodiscard]] Self& self() { return static_cast<Self&>(*this); }
+  // As in PyTorch, `const` applies to the handle and not to the elements.
+  [[nodiscard]] Self& self() const { return const_cast<Self&>(static_cast<Self const&>(*this)); }
   [[nodiscard]] Handle const& handle() const { return Access::stored(static_cast<Self const&>(*this)); }
-  template <class Op, class... Args> Self& run(Op const& op, Args&&... args) {
+  template <class Op, class... Args> Self& run(Op const& op, Args&&... args) const {
     dispatch(op, self(), TENET_FORWARD(args)...);
     return self();
   }

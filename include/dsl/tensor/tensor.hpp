@@ -31,19 +31,6 @@ template <class T, int Rank> class Accessor {
 
 namespace detail {
 
-[[noreturn, gnu::cold]] TENET_NOINLINE inline void fail_index_count(std::size_t count, Sizes const& sizes) {
-  fail<IndexError>("index", {count, " indices do not name an element of shape ", sizes});
-}
-
-template <class... Indices>
-TENET_INLINE int64_t element_offset(Sizes const& sizes, [[maybe_unused]] Sizes const& strides, Indices... indices) {
-  if (sizeof...(Indices) != sizes.size()) fail_index_count(sizeof...(Indices), sizes);
-  int64_t offset = 0;
-  [[maybe_unused]] int64_t dim = 0;
-  ((offset += wrap_index("index", AnyInteger{indices}, dim, sizes[dim]) * strides[dim], ++dim), ...);
-  return offset;
-}
-
 /// Why `Count` indices cannot name an element that the host can reach, if they cannot.
 template <Backend B, class Sh, int Count>
 inline constexpr Fault element_fault = B != CPU                                    ? Fault::host_only
@@ -97,7 +84,9 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   ~Tensor() = default;
 
   /// Computes an expression, or shares a tensor, of the same dtype and backend and of a shape that fits.
-  template <detail::ValuesOf<S, B> X> TENET_TAGGED Tensor(X const& values) : handle_{detail::Access::handle(values)} {
+  template <detail::ValuesOf<S, B> X>
+    requires(!std::is_base_of_v<Tensor, detail::Bare<X>>)
+  TENET_TAGGED Tensor(X&& values) : handle_{detail::Access::handle(TENET_FORWARD(values))} {
     constexpr detail::Fault fault = detail::InferConverted<Sh, detail::shape_of<X>>::fault;
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Sh, detail::shape_of<X>>();
     detail::check_shape(handle_->sizes, Sh{});
@@ -114,6 +103,8 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   // Refusals. Implicit ones would make calls of users' overloads ambiguous.
   template <detail::RecordedKind X, auto Why = detail::plain_wanted>
   explicit Tensor(X const& variable) = delete;  // tenet: this would lose the gradient; write variable.detach()
+  template <class... Field, auto Why = detail::values_wanted>
+  Tensor(ValuesAndIndices<Field...> const& fields) = delete;  // tenet: take .values, or use amax() or amin()
   template <detail::ScalarLike X, auto Why = detail::number_assigned>
   Tensor& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
   template <detail::RecordedKind X, auto Why = detail::plain_wanted>
@@ -126,44 +117,59 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
     return *this;
   }
 
-  /// The first element's address, on the tensor's device, where the current stream may then use it.
-  [[nodiscard]] element_t<S>* data() const {
-    return static_cast<element_t<S>*>(B == CPU ? as_handle()->data : as_handle().exposed_data());
-  }
+  // Each of these counts as a write to the elements that it hands out, but for the `const_` forms, which only read.
 
-  /// One element, checked; a negative index counts from the end.
-  template <detail::Integer... Indices> TENET_INLINE element_t<S>& operator()(Indices... indices) const {
-    constexpr detail::Fault fault = detail::element_fault<B, Sh, sizeof...(Indices)>;
-    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
-    detail::Handle const& own = as_handle();
-    return own.lend(own->as<element_t<S>>()[detail::element_offset(own->sizes, own->strides, indices...)]);
-  }
+  /// The first element's address, on the tensor's device, where the current stream may then use it.
+  [[nodiscard]] element_t<S>* data() const { return first<element_t<S>>(); }
+  [[nodiscard]] element_t<S> const* const_data() const { return first<element_t<S> const>(); }
 
   /// A random-access range over the elements in row-major order, which keeps them alive.
-  [[nodiscard]] auto elements() const {
-    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
-    return detail::Elements<element_t<S>>{as_handle()};
-  }
+  [[nodiscard]] auto elements() const { return range<element_t<S>>(); }
+  [[nodiscard]] auto const_elements() const { return range<element_t<S> const>(); }
 
   /// The elements of a contiguous tensor, for as long as some tensor holds them.
-  [[nodiscard]] auto span() const {
-    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
-    if (!this->is_contiguous())
-      detail::fail<ValueError>("span", {"sizes ", this->sizes(), " with strides ", this->strides(),
-                                        " are not contiguous; use elements(), or a named contiguous()"});
-    return std::span{data(), detail::to_size(this->numel())};
-  }
+  [[nodiscard]] auto span() const { return contiguous_range<element_t<S>>(); }
+  [[nodiscard]] auto const_span() const { return contiguous_range<element_t<S> const>(); }
 
   /// Fast, unchecked access to the elements.
-  template <int Rank> [[nodiscard]] Accessor<element_t<S>, Rank> accessor() const {
-    constexpr detail::Fault fault = detail::element_fault<B, Sh, Rank>;
-    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor>();
-    return detail::Access::adopt<Accessor<element_t<S>, Rank>>(as_handle());
-  }
+  template <int Rank> [[nodiscard]] auto accessor() const { return unchecked<element_t<S>, Rank>(); }
+  template <int Rank> [[nodiscard]] auto const_accessor() const { return unchecked<element_t<S> const, Rank>(); }
 
  private:
   friend detail::Access;
   Tensor(detail::Access /*key*/, detail::Handle handle) : handle_{std::move(handle)} {}
+
+  template <class... Indices> TENET_INLINE element_t<S>& at(Indices... indices) const {
+    constexpr detail::Fault fault = detail::element_fault<B, Sh, sizeof...(Indices)>;
+    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
+    detail::Handle const& own = as_handle();
+    return handed_out(own, own->as<element_t<S>>()[detail::element_offset(own->sizes, own->strides, indices...)]);
+  }
+
+  /// The handle, once the caller may have its elements as T.
+  template <class T> [[nodiscard]] detail::Handle const& handle_for() const {
+    if constexpr (!std::is_const_v<T>) before_hand_out(as_handle());
+    return as_handle();
+  }
+  template <class T> [[nodiscard]] T* first() const {
+    return static_cast<T*>(B == CPU ? handle_for<T>()->data : handle_for<T>().exposed_data());
+  }
+  template <class T> [[nodiscard]] detail::Elements<T> range() const {
+    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    return detail::Elements<T>{handle_for<T>()};
+  }
+  template <class T> [[nodiscard]] std::span<T> contiguous_range() const {
+    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    if (!this->is_contiguous())
+      detail::fail<ValueError>("span", {"sizes ", this->sizes(), " with strides ", this->strides(),
+                                        " are not contiguous; use elements(), or a named contiguous()"});
+    return {first<T>(), detail::to_size(this->numel())};
+  }
+  template <class T, int Rank> [[nodiscard]] Accessor<T, Rank> unchecked() const {
+    constexpr detail::Fault fault = detail::element_fault<B, Sh, Rank>;
+    if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor>();
+    return detail::Access::adopt<Accessor<T, Rank>>(handle_for<T>());
+  }
 
   [[nodiscard]] TENET_INLINE detail::Handle const& as_handle() const {
     if (handle_) [[likely]]
@@ -179,6 +185,8 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
 
 template <detail::TypedKind X> Tensor(X) -> Tensor<X::dtype(), X::backend(), typename X::shape_type>;
 template <detail::SmallKind X> Tensor(X) -> Tensor<X::dtype(), CPU, typename X::shape_type>;
+template <class Values, class Indices>
+Tensor(ValuesAndIndices<Values, Indices>) -> Tensor<Values::dtype(), Values::backend()>;
 template <detail::PoisonKind X> Tensor(X) -> Tensor<f32>;
 
 /// A tensor of indices.

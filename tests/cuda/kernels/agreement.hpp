@@ -7,21 +7,25 @@
 
 namespace test {
 
-/// The stretch of memory from a tensor's first element to its last.
+/// The stretch of memory from a tensor's lowest element to its highest.
 inline tenet::detail::Handle memory_under(tenet::detail::Handle const& x) {
-  int64_t length = 1;
-  for (int64_t d = 0; d < x->rank(); ++d) length += (x->sizes[d] - 1) * x->strides[d];
-  return x.view({x->numel == 0 ? 0 : length}, {1});
+  auto const [low, high] = reach(*x);
+  return x.view({x->numel == 0 ? 0 : high - low}, {1}, low);
+}
+
+/// The same layout on a copy of that.
+inline tenet::detail::Handle laid_on(tenet::detail::Handle const& memory, tenet::detail::Handle const& x) {
+  return memory.view(x->sizes, x->strides, -reach(*x).first);
 }
 
 /// A copy on the device with the same strides, and as far from a 16-byte boundary. No kernel takes part in making it.
 inline tenet::detail::Handle uploaded(tenet::detail::Handle const& x) {
   using Backend = tenet::detail::Kernels<tenet::CUDA>;
   auto const from = memory_under(x);
-  int64_t const offset = tenet::detail::gpu::address_of(x->data) % 16 / tenet::itemsize(x->dtype);
+  int64_t const offset = tenet::detail::gpu::address_of(from->data) % 16 / tenet::itemsize(x->dtype);
   auto const to = Backend::allocate(x->dtype, {offset + from->numel}, tenet::CUDA).view(from->sizes, {1}, offset);
   Backend::transfer(to, from, true);
-  return to.view(x->sizes, x->strides);
+  return laid_on(to, x);
 }
 
 template <tenet::ScalarType S> tenet::Tensor<S, tenet::CUDA> on_gpu(tenet::Tensor<S> const& x) {
@@ -32,7 +36,7 @@ template <tenet::ScalarType S> tenet::Tensor<S, tenet::CUDA> on_gpu(tenet::Tenso
 /// The values of a tensor on either backend. Complex ones have a further dim for their two parts.
 inline Array values_of(tenet::detail::Handle x) {
   using namespace tenet;
-  if (x->device != CPU) x = detail::on_host<CUDA>(memory_under(x)).view(x->sizes, x->strides);
+  if (x->device != CPU) x = laid_on(detail::on_host<CUDA>(memory_under(x)), x);
   Sizes sizes = x->sizes, strides = x->strides;
   if (is_complex(x->dtype)) {
     for (int64_t& stride : strides) stride *= 2;

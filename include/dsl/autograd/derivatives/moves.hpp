@@ -183,23 +183,25 @@ template <class... Given> std::vector<Index> subscript_list(Given const&... give
   else return {Index(given)...};
 }
 
-/// Subscripts whose tensors are checked like saved ones.
-struct SavedSubscripts {
-  std::vector<Index> subscripts;
-  std::vector<SavedHandle> tensors;
-
-  explicit SavedSubscripts(std::vector<Index> given) : subscripts{std::move(given)} {
-    for (Subscript const& each : subscripts)
-      if (each.tensor) tensors.emplace_back(each.tensor);
+/// Subscripts whose tensors are saved.
+class SavedSubscripts {
+ public:
+  explicit SavedSubscripts(std::vector<Index> given) : subscripts_{std::move(given)} {
+    for (std::size_t place = 0; place < subscripts_.size(); ++place)
+      if (Handle const tensor = std::move(subscripts_[place].tensor)) tensors_.emplace_back(place, reading_of(tensor));
   }
   void release() {
-    for (SavedHandle& tensor : tensors) tensor.release();
-    if (!tensors.empty()) subscripts.clear();
+    for (auto& [place, tensor] : tensors_) tensor.release();
   }
-  [[nodiscard]] std::vector<Index> const& get(std::string_view operation) const {
-    for (SavedHandle const& tensor : tensors) (void)tensor.checked(operation);
+  [[nodiscard]] std::vector<Index> get(std::string_view operation, InUse& use) const {
+    std::vector<Index> subscripts = subscripts_;
+    for (auto const& [place, tensor] : tensors_) subscripts[place].tensor = tensor.reading(operation).values(use);
     return subscripts;
   }
+
+ private:
+  std::vector<Index> subscripts_;
+  std::vector<std::pair<std::size_t, SavedHandle>> tensors_;
 };
 
 void derive(IndexByTensor, auto& tape, auto const& x, auto const&... given) {

@@ -29,11 +29,6 @@ template <class Op, bool Complex, int Operand, int... Place> struct DerivativeFa
   template <int At> static constexpr bool reads = exists && !passes_on && !works_without<At>;
 };
 
-/// Whether an op saves its first operand for some gradient.
-template <class Op, int... Place> constexpr bool saves_first(std::integer_sequence<int, Place...> /*places*/) {
-  return (DerivativeFacts<Op, false, Place, Place...>::template reads<0> || ...);
-}
-
 /// Records the gradient of that operand.
 template <class Op, class Record, int Operand, int... Place> class PointwiseFlow {
  public:

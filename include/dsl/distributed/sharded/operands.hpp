@@ -28,16 +28,16 @@ template <class Op, class... Args> auto map_shards(Op const& op, Args const&... 
   return as_sharded(op(part_of(Op::name, aligned(args, rank), cut)...), cut);
 }
 
-template <class Op, class Target, class Value>
-auto store_shards(Op const& op, Target const& target, Value const& value) {
+template <class Op, class Target, class Value> auto store_shards(Op const& op, Target const& target, Value&& value) {
   int64_t const rank = broadcast_rank(Op::name, target, value);
   Cut const cut = common_cut(Op::name, aligned(target, rank), aligned(value, rank));
-  if constexpr (is_sharded<Value>) {
+  if constexpr (is_sharded<Bare<Value>>) {
     bool is_whole = true;
     if constexpr (is_sharded<Target>) is_whole = cut_of(target).is_whole();
     if (is_whole && !cut.is_whole()) refuse_gather(Op::name, value);
   }
-  return op(local_of(target), part_of(Op::name, aligned(value, rank), cut));
+  auto part = part_of(Op::name, aligned(used_up(TENET_FORWARD(value)), rank), cut);
+  return op(local_of(target), std::move(part));
 }
 
 template <class Op, class A, class B> bool compare_shards(Op const& op, A const& a, B const& b) {

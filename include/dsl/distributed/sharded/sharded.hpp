@@ -12,7 +12,6 @@ template <class Op, class X, class... Rest> auto on_shards(Op const& op, X const
   constexpr std::string_view name = Op::name;
   constexpr std::size_t count = sizeof...(Rest);
   if constexpr (Op::is_pointwise || name == "map") return map_shards(op, x, rest...);
-  else if constexpr (name == "copy_") return store_shards(op, x, rest...);
   else if constexpr (is_among(name, {"equal", "allclose"})) return compare_shards(op, x, rest...);
   else if constexpr (is_among(name, {"matmul", "dot"})) return multiply_shards(op, x, rest...);
   else if constexpr (name == "linear") return linear_shards(op, x, rest...);
@@ -33,16 +32,21 @@ template <class Op, class X, class... Rest> auto on_shards(Op const& op, X const
 
 }  // namespace detail::inline TENET_TARGET
 
-#define TENET_UPDATE_SHARDS(symbol, Op)                                                     \
-  template <detail::OperandArg X> TENET_TAGGED Sharded& operator symbol(X const& operand) { \
-    detail::update(detail::Op{}, *this, operand);                                           \
-    return *this;                                                                           \
+template <class Base> inline constexpr bool detail::holds_readers<Sharded<Base>> = detail::holds_readers<Base>;
+
+#define TENET_UPDATE_SHARDS(symbol, Op)                                                       \
+  template <detail::OperandArg X> TENET_TAGGED Sharded& operator symbol(X && operand) const { \
+    detail::update(detail::Op{}, *this, TENET_FORWARD(operand));                              \
+    return const_cast<Sharded&>(*this);                                                       \
   }
 
 /// A tensor or expression of which each process holds some rows along one dim, or all hold the whole.
 template <class Base> class Sharded : public Overridable, public detail::base::OpMembers<Sharded<Base>> {
+  using Self = Sharded;
+
  public:
   Sharded(Sharded const&) = default;
+  Sharded(Sharded&& other) noexcept : local_{std::move(other.local_)}, cut_{other.cut_} {}
   ~Sharded() = default;
 
   /// Computes or shares each process's part, where that converts to a Base.
@@ -52,16 +56,16 @@ template <class Base> class Sharded : public Overridable, public detail::base::O
   /// Assigning to a named one rebinds it.
   Sharded& operator=(Sharded const&) & = default;
   /// Assigning to a temporary view writes its elements.
-  template <detail::OperandArg X> TENET_TAGGED Sharded& operator=(X const& values) && {
-    copy_(values);
+  template <detail::OperandArg X> TENET_TAGGED Sharded& operator=(X&& values) && {
+    copy_(TENET_FORWARD(values));
     return *this;
   }
   TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_SHARDS)
   /// Writes a number, or values of the same dtype that broadcast to this shape.
-  template <detail::OperandArg X> TENET_TAGGED Sharded& copy_([[maybe_unused]] X const& values) {
+  template <detail::OperandArg X> TENET_TAGGED Sharded& copy_([[maybe_unused]] X&& values) const {
     if constexpr (!detail::Stored<Base>) detail::refuse<detail::Fault::read_only, X>();
-    else detail::dispatch(detail::Store{}, *this, values);
-    return *this;
+    else detail::dispatch(detail::Store{}, *this, TENET_FORWARD(values));
+    return const_cast<Sharded&>(*this);
   }
 
   /// The processes that share it.
@@ -104,6 +108,9 @@ template <class Base> class Sharded : public Overridable, public detail::base::O
     if constexpr (sizeof...(Target) == 0) return detail::as_sharded(local_.to(how...), cut_);
     else return detail::as_sharded(local_.template to<Target...>(how...), cut_);
   }
+  TENET_MEMBER_USES_UP(eval)
+  TENET_MEMBER_USES_UP(to)
+  TENET_MEMBER_USES_UP(full_tensor)
   [[nodiscard]] TENET_TAGGED auto t() const {
     if (dim() > 2) detail::fail<ShapeError>("t", {"the shape ", sizes(), " has more than two dims; use mT()"});
     return this->transpose(0, -1);
@@ -113,14 +120,20 @@ template <class Base> class Sharded : public Overridable, public detail::base::O
     return local_.template item<T...>();
   }
 
-  template <class Op, class... Args> TENET_TAGGED static auto tensor_function(Op const& op, Args const&... args) {
-    return detail::on_shards(op, args...);
+  template <class Op, class... Args> TENET_TAGGED static auto tensor_function(Op const& op, Args&&... args) {
+    if constexpr (Op::name == "copy_") return detail::store_shards(op, TENET_FORWARD(args)...);
+    else return detail::on_shards(op, args...);
   }
 
  private:
   friend detail::Access;
   Sharded(detail::Access /*key*/, std::pair<Base, detail::Cut> parts)
       : local_{std::move(parts.first)}, cut_{std::move(parts.second)} {}
+  /// An element is its 0-d view.
+  template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) const {
+    detail::check_index_count(sizeof...(Indices), sizes());
+    return this->index(indices...);
+  }
   [[nodiscard]] detail::Cut const& inside() const { return cut_; }
 
   Base local_;

@@ -95,8 +95,8 @@ auto subscript_shards(Op const& op, Sharded<Base> const& x, Given const&... give
   std::array<Index, sizeof...(Given)> subscripts{Index{given}...};
   auto const [place, dim] = subscript_at(cut.dim, x.dim(), subscripts);
   if (place < subscripts.size()) {
-    if (subscripts[place].kind != Subscript::Kind::slice) refuse_gather(Op::name, x);
     Slice& slice = subscripts[place].slice;
+    if (subscripts[place].kind != Subscript::Kind::slice || slice.step < 0) refuse_gather(Op::name, x);
     std::tie(cut, slice) = sliced_cut(cut, slice.start.value_or(0), sizes[dim], slice.step);
   }
   auto const own = []<class T>([[maybe_unused]] T const& subscript, [[maybe_unused]] Index const& adapted) {

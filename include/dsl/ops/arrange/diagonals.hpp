@@ -75,6 +75,9 @@ template <detail::TensorArg X>
   return detail::dispatch(detail::DiagEmbed{}, x, offset, first, second);
 }
 
+TENET_USES_UP(diag)
+TENET_USES_UP(diag_embed)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

@@ -78,4 +78,7 @@ template <detail::TensorKind... X> [[nodiscard]] auto meshgrid(X const&... axes)
   return std::tuple<decltype(grid.next(axes))...>{grid.next(axes)...};
 }
 
+TENET_USES_UP(broadcast_tensors)
+TENET_USES_UP(meshgrid)
+
 }  // namespace tenet::inline TENET_TARGET

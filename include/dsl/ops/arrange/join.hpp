@@ -152,7 +152,14 @@ struct Unbind : Rearrangement<Unbind> {
   [[nodiscard]] constexpr auto function(List const& tensors, std::int64_t dim = 0) {                                  \
     return detail::dispatch(detail::Op{}, tensors, Sizes{dim});                                                       \
   }                                                                                                                   \
+  template <detail::Spent T, std::size_t Count>                                                                       \
+  [[nodiscard]] auto function(T(&&tensors)[Count], std::int64_t dim = 0) {                                            \
+    std::vector<T> list;                                                                                              \
+    for (T & each : tensors) list.push_back(std::move(each));                                                         \
+    return detail::dispatch(detail::Op{}, std::move(list), Sizes{dim});                                               \
+  }                                                                                                                   \
   template <detail::TensorArg T>                                                                                      \
+    requires(!detail::Spent<T>)                                                                                       \
   [[nodiscard]] constexpr auto function(std::initializer_list<T> tensors, std::int64_t dim = 0) {                     \
     return detail::dispatch(detail::Op{}, std::vector<T>(tensors), Sizes{dim});                                       \
   }                                                                                                                   \
@@ -162,7 +169,8 @@ struct Unbind : Rearrangement<Unbind> {
   template <auto Dim, detail::TensorArg First, detail::TensorArg... Rest>                                             \
   [[nodiscard]] constexpr auto function(First const& first, Rest const&... rest) {                                    \
     return detail::dispatch(detail::Op{}, std::tie(first, rest...), detail::Static<Dim>{});                           \
-  }
+  }                                                                                                                   \
+  TENET_USES_UP(function)
 
 namespace tenet::inline TENET_TARGET {
 

@@ -98,7 +98,13 @@ template <bool Lower> struct Triangle : Operation<Triangle<Lower>> {
 
 namespace tenet::inline TENET_TARGET {
 
-/// A copy that runs backwards along the given dims.
+/// A copy that runs backwards along the given dims, or along all.
+template <detail::TensorArg X> [[nodiscard]] auto flip(X&& x) {
+  Sizes dims;
+  if constexpr (requires { x.dim(); })
+    while (dims.ssize() < x.dim()) dims.push_back(dims.ssize());
+  return detail::dispatch(detail::Flip{}, TENET_FORWARD(x), dims);
+}
 template <detail::TensorArg X> [[nodiscard]] auto flip(X&& x, Sizes const& dims) {
   return detail::dispatch(detail::Flip{}, TENET_FORWARD(x), dims);
 }

@@ -99,4 +99,8 @@ template <detail::TensorArg X> [[nodiscard]] auto view_as_complex(X const& x) {
   return detail::dispatch(detail::ViewAsComplex{}, x);
 }
 
+TENET_USES_UP(view)
+TENET_USES_UP(view_as_real)
+TENET_USES_UP(view_as_complex)
+
 }  // namespace tenet::inline TENET_TARGET

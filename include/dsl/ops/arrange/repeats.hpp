@@ -165,6 +165,10 @@ template <detail::TensorArg X>
   return detail::dispatch(detail::PadWithOwn{}, x, widths, mode.value);
 }
 
+TENET_USES_UP(tile)
+TENET_USES_UP(repeat_interleave)
+TENET_USES_UP(rot90)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {
@@ -174,5 +178,6 @@ template <class Self> struct RepeatMembers {
   [[nodiscard]] TENET_TAGGED auto rot90(int64_t k = 1, Sizes const& dims = {0, 1}) const {
     return ::tenet::rot90(static_cast<Self const&>(*this), k, dims);
   }
+  TENET_MEMBER_USES_UP(rot90)
 };
 }  // namespace tenet::detail::base

@@ -86,3 +86,10 @@ template <ScalarType S, Backend B, class F> Handle tabulated(Sizes const& sizes,
 }  // namespace TENET_TARGET
 }  // namespace detail
 }  // namespace tenet
+
+// The overload of a constructor that takes its sizes without braces.
+#define TENET_FROM_BARE_SIZES(function)                                                          \
+  template <ScalarType S = f32, Backend B = CPU, detail::Integer First, detail::Integer... Rest> \
+  [[nodiscard]] Tensor<S, B> function(First first, Rest... rest) {                               \
+    return function<S, B>(Sizes{first, rest...});                                                \
+  }

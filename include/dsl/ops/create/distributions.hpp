@@ -151,4 +151,8 @@ template <detail::TensorArg X> [[nodiscard]] auto poisson(X const& rates, Genera
   return detail::dispatch(detail::Poisson{{{}, &generator}}, rates);
 }
 
+TENET_USES_UP(bernoulli)
+TENET_USES_UP(exponential)
+TENET_USES_UP(poisson)
+
 }  // namespace tenet::inline TENET_TARGET

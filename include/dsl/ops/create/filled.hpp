@@ -29,6 +29,7 @@ template <class X> using ShapeLike = std::conditional_t<is_ranked<shape_of<X>>, 
   template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] Tensor<S, B> function(Sizes const& sizes) {           \
     return detail::create<S, B>(detail::Filling{#function, sizes, value});                                           \
   }                                                                                                                  \
+  TENET_FROM_BARE_SIZES(function)                                                                                    \
   template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                              \
   [[nodiscard]] Tensor<S, B, Sh> function(Sh shape) {                                                                \
     return detail::create<S, B, Sh>(detail::Filling{#function, detail::known_sizes(shape), value});                  \
@@ -45,7 +46,8 @@ template <class X> using ShapeLike = std::conditional_t<is_ranked<shape_of<X>>, 
   }                                                                                                                  \
   template <detail::TensorKind X> [[nodiscard]] auto function##_like(X const& x, Options const& options) {           \
     return detail::create(detail::Filling{#function, x.sizes(), value}, options, x.dtype(), x.device());             \
-  }
+  }                                                                                                                  \
+  TENET_USES_UP(function##_like)
 
 namespace tenet::inline TENET_TARGET {
 
@@ -67,6 +69,9 @@ template <ScalarType S, Backend B = CPU, detail::FixedShape Sh>
 template <detail::Number T> [[nodiscard]] auto full(Sizes const& sizes, T value) {
   return full<detail::literal_dtype<T>>(sizes, value);
 }
+template <detail::NumberTensor X> [[nodiscard]] auto full(Sizes const& sizes, X const& value) {
+  return full<X::dtype()>(sizes, value);
+}
 template <detail::FixedShape Sh, detail::Number T> [[nodiscard]] auto full(Sh shape, T value) {
   return full<detail::literal_dtype<T>>(shape, value);
 }
@@ -86,6 +91,8 @@ template <ScalarType S, detail::TensorKind X> [[nodiscard]] auto full_like(X con
 template <detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar const& value, Options const& options) {
   return detail::create(detail::Filling{"full", x.sizes(), value}, options, x.dtype(), x.device());
 }
+
+TENET_USES_UP(full_like)
 
 }  // namespace tenet::inline TENET_TARGET
 

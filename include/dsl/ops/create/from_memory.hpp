@@ -2,6 +2,7 @@
 #pragma once
 #include <ranges>
 
+#include "../../storage/borrowed.hpp"
 #include "create.hpp"
 
 namespace tenet::detail {
@@ -74,7 +75,7 @@ template <class Source> auto shared_or_copied(Source&& source) {
     Sizes const sizes = joined({std::ranges::size(source)}, Item::sizes());
     if constexpr (Borrowable<Source>) {
       return Access::adopt<Result>(
-          Handle::on_memory(std::ranges::data(source), Item::dtype(), CPU, sizes, contiguous_strides(sizes), nullptr));
+          borrowed(std::ranges::data(source), Item::dtype(), CPU, sizes, contiguous_strides(sizes)));
     } else {
       Handle result = Kernels<Result::backend()>::allocate(Item::dtype(), sizes, CPU);
       std::byte* out = result->data;
@@ -85,8 +86,7 @@ template <class Source> auto shared_or_copied(Source&& source) {
     using Result = Tensor<scalar_type_of<item_of<Source>>>;
     Sizes const sizes{std::ranges::size(source)};
     if constexpr (Borrowable<Source>) {
-      return Access::adopt<Result>(
-          Handle::on_memory(std::ranges::data(source), Result::dtype(), CPU, sizes, {1}, nullptr));
+      return Access::adopt<Result>(borrowed(std::ranges::data(source), Result::dtype(), CPU, sizes, {1}));
     } else {
       Handle result = Kernels<Result::backend()>::allocate(Result::dtype(), sizes, CPU);
       auto* out = result->as<element_t<Result::dtype()>>();
@@ -152,7 +152,7 @@ template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>
   detail::check_blob(data, sizes, strides);
   auto owner = detail::blob_owner<B>(data, std::move(deleter));
   Device const device = owner->device;
-  return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(detail::Handle::on_memory(
+  return detail::Access::adopt<Tensor<scalar_type_of<T>, B>>(detail::borrowed(
       const_cast<std::remove_const_t<T>*>(data), scalar_type_of<T>, device, sizes, strides, std::move(owner)));
 }
 template <Backend B = CPU, detail::Element T, std::invocable<T*> Deleter>

@@ -164,6 +164,7 @@ struct RandomPermutation {
   [[nodiscard]] Tensor<S, B> function(Sizes const& sizes, Generator& generator = default_generator()) {   \
     return detail::create<S, B>(detail::RandomReals<detail::Distribution>{#function, sizes, &generator}); \
   }                                                                                                       \
+  TENET_FROM_BARE_SIZES(function)                                                                         \
   template <ScalarType S = f32, Backend B = CPU, detail::FixedShape Sh>                                   \
   [[nodiscard]] Tensor<S, B, Sh> function(Sh shape, Generator& generator = default_generator()) {         \
     return function<S, B>(detail::known_sizes(shape), generator);                                         \
@@ -177,7 +178,8 @@ struct RandomPermutation {
   [[nodiscard]] auto function##_like(X const& x, Generator& generator = default_generator()) {            \
     return detail::create_beside<detail::ShapeLike<X>>(                                                   \
         x, detail::RandomReals<detail::Distribution>{#function, x.sizes(), &generator});                  \
-  }
+  }                                                                                                       \
+  TENET_USES_UP(function##_like)
 
 namespace tenet::inline TENET_TARGET {
 

@@ -260,6 +260,8 @@ template <detail::TensorArg Indices> [[nodiscard]] auto one_hot(Indices&& index,
   return detail::dispatch(detail::OneHot{}, TENET_FORWARD(index), classes);
 }
 
+TENET_USES_UP(index_select)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

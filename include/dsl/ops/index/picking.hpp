@@ -51,7 +51,7 @@ template <Backend B> Handle gathered(Picks const& picks) {
 
 /// Whether some picked element is one of a view's. Only the host's indices can be looked at.
 TENET_DRIVER bool picks_meet(Picks const& picks, Layout const& view) {
-  if (picks.base->numel == 0 || view.device != CPU) return picks.base->numel > 0;
+  if (view.device != CPU) return true;
   Handle const index = restride::expand(picks.index, picks.base->sizes);
   Layout slice = *picks.base;  // what one index picks
   Sizes counts(slice.rank(), 1);
@@ -78,7 +78,12 @@ void prepare_write(std::string_view operation, Handle const& target, Picks& pick
   check_writable(operation, *target);
   if (may_overlap(*target, *values)) values = clone<B>(values);
   if (may_overlap(*target, *picks.index)) picks.index = clone<B>(picks.index);
-  target.record_write([&](Layout const& view) { return intersect(*target, view) && picks_meet(picks, view); });
+  auto const meets = [](void const* picked, Record const& view) {
+    auto const& [within, which] = *static_cast<std::pair<Layout const*, Picks const*> const*>(picked);
+    return intersect(*within, view) && picks_meet(*which, view);
+  };
+  std::pair<Layout const*, Picks const*> const picked{&*target, &picks};
+  if (picks.base->numel > 0) before_write(target, meets, &picked);
 }
 
 template <Backend B> void put(std::string_view operation, Handle const& target, Picks picks, Handle values) {

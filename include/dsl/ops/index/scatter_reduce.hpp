@@ -118,6 +118,8 @@ template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Sour
   return detail::dispatch(detail::ScatterReduce{}, x, dim, index, source, reduce.value, options.include_self);
 }
 
+TENET_USES_UP(scatter_reduce)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {
@@ -126,5 +128,6 @@ template <class Self> struct ScatterReduceMembers {
                                                  Choice<Merging> reduce, ScatterReduceOptions options = {}) const {
     return ::tenet::scatter_reduce(static_cast<Self const&>(*this), dim, index, source, reduce, options);
   }
+  TENET_MEMBER_USES_UP(scatter_reduce)
 };
 }  // namespace tenet::detail::base

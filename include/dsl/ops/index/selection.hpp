@@ -5,15 +5,20 @@
 
 namespace tenet::detail {
 
-/// Elements of a tensor, found and checked but not yet read.
+/// Elements of a tensor, found and checked but not yet read. Once it is `kept`, it holds readers.
 struct Selection {
-  Leaf source;  // the view that the subscripts other than tensors give
-  Leaf index;   // has no handle if there were no others
+  Reading source;  // the view that the subscripts other than tensors give
+  Reading index;   // that of the picks; has no handle if there were no other subscripts
   Picks picks;
 
-  [[nodiscard]] Layout const& layout() const { return index.handle ? *picks.base : *source.handle; }
-  void check_index_fresh() const {
-    if (index.handle) index.check_fresh();
+  [[nodiscard]] Layout const& layout() const { return index ? *picks.base : *source; }
+
+  /// The same places, to be written to.
+  [[nodiscard]] TENET_ROUTINE Selection as_target() && {
+    Selection const own = std::move(*this);
+    Selection target{Reading::plain(own.source), {}, own.picks};
+    if (own.index) target.index = Reading::plain(target.picks.index = own.index.values());
+    return target;
   }
 };
 
@@ -55,12 +60,15 @@ class Slicer {
 
  private:
   void cut(Slice const& range) {
-    if (range.step <= 0)
-      fail<ValueError>("index", {"a slice's step must be positive, not ", range.step, "; use flip()"});
-    int64_t const size = view.sizes[dim];
-    auto const bound = [size](int64_t given) { return clamped(given < 0 ? given + size : given, 0, size); };
-    int64_t const start = bound(range.start.value_or(0)), stop = bound(range.stop.value_or(size));
-    view.slice(dim, start, stop > start ? (stop - start - 1) / range.step + 1 : 0, range.step);
+    if (range.step == 0) fail<ValueError>("index", {"a slice's step cannot be zero"});
+    // Running backwards, the bounds lie from before the first element to the last.
+    int64_t const size = view.sizes[dim], back = range.step < 0 ? 1 : 0;
+    auto const bound = [=](std::optional<int64_t> given, bool is_last) {
+      return given ? clamped(*given < 0 ? *given + size : *given, -back, size - back) : (is_last ? size : 0) - back;
+    };
+    int64_t const start = bound(range.start, back == 1), distance = bound(range.stop, back == 0) - start;
+    bool const is_empty = back == 1 ? distance >= 0 : distance <= 0;
+    view.slice(dim, start, is_empty ? 0 : (distance + 2 * back - 1) / range.step + 1, range.step);
     skip(1);
   }
 
@@ -146,7 +154,7 @@ template <Backend B> class Selector {
 
   Selection finish() {
     Handle const source = slicer_.view.on(x_);
-    if (indexers_.empty()) return {Leaf::of(source), {}, {}};
+    if (indexers_.empty()) return {Reading::plain(source), {}, {}};
     Sizes picked;
     for (Indexer const& each : indexers_) picked = broadcast("index", picked, each.index->sizes);
     for (Indexer& each : indexers_)
@@ -166,7 +174,7 @@ template <Backend B> class Selector {
     while (index.sizes.ssize() < base.sizes.ssize() - place) index.push(1, 0);
     picks.base = base.on(source);
     picks.index = index.on(picks.index);
-    return {Leaf::of(source), Leaf::of(picks.index), picks};
+    return {Reading::plain(source), Reading::plain(picks.index), picks};
   }
 
   [[nodiscard]] Handle offsets(Layout const& source) const {
@@ -186,11 +194,39 @@ template <Backend B> Selection selected(Handle const& x, std::span<Index const> 
   return Selector<B>::select(x, subscripts);
 }
 
-/// The selected elements, as a new tensor.
+/// A write to the source of a selection leaves its readers only the elements that they pick.
+template <Backend B> struct Picked final : Excerpt {
+  Picks picks;
+  Reading index;
+
+  explicit Picked(Selection const& selection) : picks{selection.picks}, index{selection.index} {}
+  [[nodiscard]] Handle take() const override {
+    InUse use;
+    return gathered<B>({picks.base, index.values(use), picks.scale, picks.wrap});
+  }
+};
+
+/// The same selection, keeping the values that its elements and its index have now.
+template <Backend B> Selection kept(Selection x) {
+  if (!x.index) return {{x.source, copier<B>}, {}, {}};
+  x.picks.index = {};
+  if (!x.index.is_unshared()) x.index = {x.index, copier<B>};
+  x.picks.index = x.index;
+  x.source = Reading::in_part(x.source, [&x](Handle const& source) {
+    x.picks.base = source.view(x.picks.base->sizes, x.picks.base->strides);
+    return std::make_unique<Picked<B>>(x);
+  });
+  return x;
+}
+
+/// The elements of a kept selection, as a new tensor.
 template <Backend B> Handle read(Selection const& selection) {
-  selection.source.check_fresh();
-  selection.check_index_fresh();
-  return selection.index.handle ? gathered<B>(selection.picks) : clone<B>(selection.source.handle);
+  InUse use;
+  selection.source.add_to(use);
+  use.announce();
+  if (!selection.index || selection.source.is_copied()) return clone<B>(selection.source.values());
+  Picks const& picks = selection.picks;
+  return gathered<B>({picks.base, selection.index.values(use), picks.scale, picks.wrap});
 }
 
 }  // namespace TENET_TARGET

@@ -30,10 +30,10 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
   static constexpr Signature signature = subscripting;
 
   template <Backend B> Selection run(Handle const& x, std::vector<Index> const& given) const {
-    return selected<B>(x, given);
+    return kept<B>(selected<B>(x, given));
   }
   template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
-    return selected<B>(x, std::array<Index, sizeof...(Given)>{Index(given)...});
+    return kept<B>(selected<B>(x, std::array<Index, sizeof...(Given)>{Index(given)...}));
   }
 };
 
@@ -46,14 +46,13 @@ template <bool Accumulates> struct IndexPut : Operation<IndexPut<Accumulates>> {
 
   template <ScalarType S, Backend B>
   NoResult run(Handle const& target, Selection const& selection, auto const& given) const {
-    selection.check_index_fresh();
     Handle values = as_values<B>(name, *target, given);
     while (values->rank() > selection.layout().rank() && values->sizes[0] == 1) values = restride::select(values, 0, 0);
-    Handle const& view = selection.source.handle;
+    Handle const& view = selection.source;
     if constexpr (Accumulates) {
       Picks const whole{view, filled<B>(i64, {}, view->device, 0)};
-      put_added<S, B>(name, view, selection.index.handle ? selection.picks : whole, values);
-    } else if (selection.index.handle) {
+      put_added<S, B>(name, view, selection.picks.index ? selection.picks : whole, values);
+    } else if (selection.picks.index) {
       put<B>(name, view, selection.picks, values);
     } else {
       assign<B>(name, view, load<S>(values));
@@ -102,22 +101,91 @@ template <detail::TensorArg X, detail::OperandArg V>
 
 }  // namespace TENET_TARGET
 
-namespace detail::base {
+namespace detail {
+inline namespace TENET_TARGET {
 
-template <class Self> struct SubscriptMembers {
-  /// Python's `t[a, b, ...]`: a view, unless a subscript is a tensor or a list.
-  template <SubscriptArg... Given> [[nodiscard]] TENET_TAGGED auto index(Given const&... given) const {
+/// A subscript as the ops take it.
+template <class T> TENET_INLINE decltype(auto) for_ops(T&& subscript) {
+  if constexpr (std::is_same_v<Bare<T>, Whole>) return Slice{};
+  else if constexpr (Spent<T>) return TENET_FORWARD(subscript).eval();
+  else return std::as_const(subscript);
+}
+
+template <class T> auto as_tuple(T&& subscript) {
+  if constexpr (is_several<Bare<T>>) return subscript.items;
+  else return std::forward_as_tuple(TENET_FORWARD(subscript));
+}
+
+template <class X, class... Given> TENET_INLINE auto subscripted(X&& x, Given&&... given) {
+  if constexpr ((MistakenSubscript<Given> || ...)) {
+    refuse<Fault::subscript_kind, Bare<Given>...>();
+    return Dependent<X, Poison>{};
+  } else if constexpr ((is_several<Bare<Given>> || ...)) {
+    return std::apply([&](auto&&... each) { return subscripted(TENET_FORWARD(x), TENET_FORWARD(each)...); },
+                      std::tuple_cat(as_tuple(TENET_FORWARD(given))...));
+  } else {
     using Op = std::conditional_t<(BasicSubscript<Given> && ...), IndexByView, IndexByTensor>;
-    return dispatch(Op{}, static_cast<Self const&>(*this), given...);
+    return dispatch(Op{}, TENET_FORWARD(x), for_ops(TENET_FORWARD(given))...);
   }
-  [[nodiscard]] TENET_TAGGED auto index(std::same_as<std::vector<Index>> auto const& given) const {
-    return dispatch(IndexByTensor{}, static_cast<Self const&>(*this), given);
+}
+
+/// With integers alone, what the kind of tensor gives for an element.
+template <class X, class... Given> TENET_INLINE decltype(auto) parenthesised(X&& x, Given&&... given) {
+  if constexpr ((ElementIndex<Given> && ...)) return Access::at(TENET_FORWARD(x), AnyInteger{given}.value...);
+  else return subscripted(TENET_FORWARD(x), TENET_FORWARD(given)...);
+}
+
+}  // namespace TENET_TARGET
+
+// Only C++23 lets brackets take several.
+#ifdef __cpp_multidimensional_subscript
+#define TENET_SEVERAL ...
+#else
+#define TENET_SEVERAL
+#endif
+
+#define TENET_SUBSCRIPT_MEMBERS(Reference, condition)                                           \
+  template <SubscriptArg... Given>                                                              \
+    requires(condition)                                                                         \
+  [[nodiscard]] TENET_TAGGED auto index(Given&&... given) Reference {                           \
+    return subscripted(static_cast<Self Reference>(*this), TENET_FORWARD(given)...);            \
+  }                                                                                             \
+  template <SubscriptArg TENET_SEVERAL Given>                                                   \
+    requires(condition)                                                                         \
+  [[nodiscard]] TENET_TAGGED auto operator[](Given&& TENET_SEVERAL given) Reference {           \
+    return subscripted(static_cast<Self Reference>(*this), TENET_FORWARD(given) TENET_SEVERAL); \
+  }                                                                                             \
+  template <SubscriptArg... Given>                                                              \
+    requires(condition)                                                                         \
+  TENET_TAGGED TENET_INLINE decltype(auto) operator()(Given&&... given) Reference {             \
+    return parenthesised(static_cast<Self Reference>(*this), TENET_FORWARD(given)...);          \
+  }                                                                                             \
+  template <std::same_as<std::vector<Index>> List>                                              \
+    requires(condition)                                                                         \
+  [[nodiscard]] TENET_TAGGED auto index(List const& given) Reference {                          \
+    return dispatch(IndexByTensor{}, static_cast<Self Reference>(*this), given);                \
+  }                                                                                             \
+  template <std::same_as<std::vector<Index>> List>                                              \
+    requires(condition)                                                                         \
+  [[nodiscard]] TENET_TAGGED auto operator()(List const& given) Reference {                     \
+    return dispatch(IndexByTensor{}, static_cast<Self Reference>(*this), given);                \
   }
-  template <SubscriptArg Given> [[nodiscard]] TENET_TAGGED auto operator[](Given const& given) const {
-    using Op = std::conditional_t<BasicSubscript<Given>, IndexByView, IndexByTensor>;
-    return dispatch(Op{}, static_cast<Self const&>(*this), given);
+
+namespace base {
+
+/// Python's `t[a, b, ...]`, as `t(a, b, ...)` and `t.index(a, b, ...)`: a view, unless a subscript is a tensor or a
+/// list. With integers alone, the parentheses give the element.
+template <class Self> struct SubscriptMembers {
+  TENET_SUBSCRIPT_MEMBERS(const&, true)
+  TENET_SUBSCRIPT_MEMBERS(&&, holds_readers<Self>)
+  template <Integer T> auto operator[](std::initializer_list<T> /*list*/) const& {
+    return refused<Fault::braced_subscript, T>();
   }
 };
 
-}  // namespace detail::base
+#undef TENET_SUBSCRIPT_MEMBERS
+#undef TENET_SEVERAL
+
+}  // namespace base
+}  // namespace detail
 }  // namespace tenet

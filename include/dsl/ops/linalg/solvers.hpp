@@ -160,4 +160,14 @@ namespace tenet::linalg::inline TENET_TARGET {
 /// The singular value decomposition, with square U and Vh, and S in falling order.
 [[nodiscard]] constexpr auto svd(detail::TensorArg auto const& a) { return detail::Svd{}.on(a); }
 
+TENET_USES_UP(cross)
+TENET_USES_UP(det)
+TENET_USES_UP(inv)
+TENET_USES_UP(solve)
+TENET_USES_UP(solve_triangular)
+TENET_USES_UP(cholesky)
+TENET_USES_UP(qr)
+TENET_USES_UP(eigh)
+TENET_USES_UP(svd)
+
 }  // namespace tenet::linalg::inline TENET_TARGET

@@ -165,4 +165,6 @@ template <detail::TensorArg Q, detail::TensorArg K, detail::TensorArg V>
                           TENET_FORWARD(value), std::nullopt, options);
 }
 
+TENET_USES_UP(scaled_dot_product_attention)
+
 }  // namespace tenet::inline TENET_TARGET

@@ -119,4 +119,6 @@ template <detail::TensorArg X, detail::OptionalTensorArg Mean, detail::OptionalT
   return batch_norm(x, running_mean, running_var, std::nullopt, std::nullopt, options);
 }
 
+TENET_USES_UP(batch_norm)
+
 }  // namespace tenet::inline TENET_TARGET

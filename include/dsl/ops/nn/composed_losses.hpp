@@ -210,4 +210,10 @@ template <detail::TensorArg X, detail::TensorArg Target, detail::OptionalTensorA
   return binary_cross_entropy_with_logits(logits, target, weight, std::nullopt, options);
 }
 
+TENET_USES_UP(l1_loss)
+TENET_USES_UP(huber_loss)
+TENET_USES_UP(kl_div)
+TENET_USES_UP(nll_loss)
+TENET_USES_UP(binary_cross_entropy_with_logits)
+
 }  // namespace tenet::inline TENET_TARGET

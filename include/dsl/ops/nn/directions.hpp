@@ -70,4 +70,7 @@ template <detail::TensorArg A, detail::TensorArg B>
   return detail::dispatch(detail::CosineSimilarity{}, a, b, options);
 }
 
+TENET_USES_UP(normalize)
+TENET_USES_UP(cosine_similarity)
+
 }  // namespace tenet::inline TENET_TARGET

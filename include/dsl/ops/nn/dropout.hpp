@@ -66,4 +66,6 @@ template <detail::TensorArg X>
   return detail::dispatch(detail::Dropout{}, x, training ? p : 0, &generator);
 }
 
+TENET_USES_UP(dropout)
+
 }  // namespace tenet::inline TENET_TARGET

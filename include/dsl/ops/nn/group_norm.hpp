@@ -66,4 +66,6 @@ template <detail::TensorArg X>
   return group_norm(x, num_groups, std::nullopt, std::nullopt, options);
 }
 
+TENET_USES_UP(group_norm)
+
 }  // namespace tenet::inline TENET_TARGET

@@ -212,4 +212,6 @@ template <detail::TensorArg X, detail::TensorArg Target>
   return detail::dispatch(detail::CrossEntropy{}, TENET_FORWARD(logits), TENET_FORWARD(target), std::nullopt, options);
 }
 
+TENET_USES_UP(cross_entropy)
+
 }  // namespace tenet::inline TENET_TARGET

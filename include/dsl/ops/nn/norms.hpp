@@ -127,4 +127,7 @@ template <detail::TensorArg X> [[nodiscard]] auto rms_norm(X&& x, Sizes const& s
   return rms_norm(TENET_FORWARD(x), shape, std::nullopt, options);
 }
 
+TENET_USES_UP(layer_norm)
+TENET_USES_UP(rms_norm)
+
 }  // namespace tenet::inline TENET_TARGET

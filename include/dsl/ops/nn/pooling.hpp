@@ -198,5 +198,9 @@ template <detail::TensorArg X> [[nodiscard]] auto adaptive_avg_pool2d(X const& x
   return detail::dispatch(detail::AdaptiveAvgPool2d{}, x, output_size);
 }
 
+TENET_USES_UP(max_pool1d)
+TENET_USES_UP(avg_pool1d)
+TENET_USES_UP(adaptive_avg_pool2d)
+
 }  // namespace TENET_TARGET
 }  // namespace tenet

@@ -189,4 +189,6 @@ template <detail::TensorArg X> [[nodiscard]] auto interpolate(X const& x, detail
   return detail::dispatch(detail::Interpolate{}, x, Sizes{}, options);
 }
 
+TENET_USES_UP(interpolate)
+
 }  // namespace tenet::inline TENET_TARGET

@@ -134,6 +134,9 @@ template <class Self> struct SortMembers {
   [[nodiscard]] TENET_TAGGED auto topk(int64_t k, Dim dim = -1, TopkOptions options = {}) const {
     return ::tenet::topk(static_cast<Self const&>(*this), k, dim, options);
   }
+  TENET_MEMBER_USES_UP(sort)
+  TENET_MEMBER_USES_UP(argsort)
+  TENET_MEMBER_USES_UP(topk)
 };
 
 }  // namespace tenet::detail::base

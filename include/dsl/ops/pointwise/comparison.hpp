@@ -168,9 +168,10 @@ template <class Self> struct ComparisonMembers {
   TENET_UNARY_MEMBER(isinf)
   TENET_UNARY_MEMBER(isfinite)
   TENET_UNARY_MEMBER(signbit)
-  [[nodiscard]] TENET_TAGGED constexpr auto isclose(auto const& other, Tolerance tolerance = {}) const {
-    return ::tenet::isclose(static_cast<Self const&>(*this), other, tolerance);
+  [[nodiscard]] TENET_TAGGED constexpr auto isclose(auto&& other, Tolerance tolerance = {}) const {
+    return ::tenet::isclose(static_cast<Self const&>(*this), TENET_FORWARD(other), tolerance);
   }
+  TENET_MEMBER_USES_UP(isclose)
 };
 
 }  // namespace tenet::detail::base

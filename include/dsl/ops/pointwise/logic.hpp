@@ -74,7 +74,19 @@ struct LogicalNot : OnBits<LogicalNot> {
   template <class V> TENET_LANE static V apply(V x) { return ~x; }
 };
 
+/// A tensor that is not true or false as a whole. Between those that are, && and || stay C++'s own, and cut short.
+template <class T>
+concept ManyValued = ((TypedKind<Detached<T>> || SmallKind<T>) && !std::is_same_v<shape_of<T>, Shape<>>) ||
+                     (TensorArg<T> && !std::is_constructible_v<bool, T>);
+
 }  // namespace tenet::detail::inline TENET_TARGET
+
+#define TENET_ON_MASKS(function, Op)                                                       \
+  template <class A, class B>                                                              \
+    requires detail::OperandArgs<A, B> && (detail::ManyValued<A> || detail::ManyValued<B>) \
+  [[nodiscard]] TENET_INLINE constexpr auto function(A&& a, B&& b) {                       \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b));             \
+  }
 
 namespace tenet::inline TENET_TARGET {
 
@@ -98,8 +110,10 @@ TENET_BINARY(bitwise_right_shift, RightShift)
 TENET_BINARY(operator>>, RightShift)
 /// Whether both are nonzero.
 TENET_BINARY(logical_and, LogicalAnd)
+TENET_ON_MASKS(operator&&, LogicalAnd)
 /// Whether either is nonzero.
 TENET_BINARY(logical_or, LogicalOr)
+TENET_ON_MASKS(operator||, LogicalOr)
 /// Whether exactly one is nonzero.
 TENET_BINARY(logical_xor, LogicalXor)
 /// Whether each element is zero.
@@ -107,6 +121,8 @@ TENET_UNARY(logical_not, LogicalNot)
 TENET_UNARY(operator!, LogicalNot)
 
 }  // namespace tenet::inline TENET_TARGET
+
+#undef TENET_ON_MASKS
 
 namespace tenet::detail::base {
 

@@ -43,7 +43,7 @@ template <class F> struct Map : Operation<Map<F>> {
   static constexpr std::string_view name = "map";
   // Lifting to boolean lets any dtypes through; `run` ignores it and keeps each operand's own.
   static constexpr Signature signature = pointwise(domain::any, Lift::to_boolean);
-  static constexpr bool is_typed_only = true;
+  static constexpr bool is_typed_only = true, is_fusable = true;
   static constexpr int differentiable_results = 0;
   template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
   F f;

@@ -164,6 +164,7 @@ template <detail::TensorArg M, detail::OperandArg A, detail::OperandArg B>
 [[nodiscard]] constexpr auto where(M&& mask, A&& yes, B&& no) {
   return detail::dispatch(detail::Where{}, TENET_FORWARD(mask), TENET_FORWARD(yes), TENET_FORWARD(no));
 }
+template <detail::TensorArg M> auto where(M&& /*mask*/) { return detail::refused<detail::Fault::where_alone, M>(); }
 /// x, with `value` where the mask is true.
 template <detail::TensorArg X, detail::TensorArg M, detail::OperandArg V>
 [[nodiscard]] constexpr auto masked_fill(X&& x, M&& mask, V&& value) {

@@ -118,6 +118,10 @@ template <detail::TensorArg A, detail::TensorArg B>
   return tensordot(a, b, last, first);
 }
 
+TENET_USES_UP(trace)
+TENET_USES_UP(kron)
+TENET_USES_UP(tensordot)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

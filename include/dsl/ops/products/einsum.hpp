@@ -1,6 +1,7 @@
 // einsum: diagonals are views, and contractions are matrix products, cheapest first.
 #pragma once
 #include "../../shape/einsum_equation.hpp"
+#include "../../support/static_text.hpp"
 #include "../reduce/sums.hpp"
 #include "matmul.hpp"
 
@@ -104,14 +105,6 @@ class Network {
 
  private:
   Sizes sizes_;  // by label
-};
-
-/// A string as a template argument.
-template <std::size_t Length> struct StaticText {
-  char letters[Length]{};
-  constexpr StaticText(char const (&text)[Length]) {
-    for (std::size_t i = 0; i < Length; ++i) letters[i] = text[i];
-  }
 };
 
 inline namespace TENET_TARGET {
@@ -226,5 +219,7 @@ template <detail::TensorList List>
 [[nodiscard]] constexpr auto einsum(std::string_view equation, List const& operands) {
   return detail::dispatch(detail::Einsum<>{}, operands, equation);
 }
+
+TENET_USES_UP(einsum)
 
 }  // namespace tenet::inline TENET_TARGET

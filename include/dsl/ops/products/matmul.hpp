@@ -191,6 +191,9 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto
   return detail::dispatch(detail::Outer{}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
+TENET_USES_UP(dot)
+TENET_USES_UP(linear)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

@@ -92,6 +92,9 @@ struct AllClose : Operation<AllClose> {
   [[nodiscard]] constexpr auto function(X&& x, Keep keep = {}) {                                             \
     return detail::dispatch(detail::Along{}, TENET_FORWARD(x), detail::Static<Dim>{}, keep);                 \
   }                                                                                                          \
+  template <detail::TensorArg X, std::floating_point Bound> auto function(X&& /*x*/, Bound /*bound*/) {      \
+    return detail::refused<detail::Fault::extreme_of_number, X>();                                           \
+  }                                                                                                          \
   template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto function(A&& a, B&& b) {  \
     return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                          \
   }
@@ -141,9 +144,10 @@ template <class Self> struct ExtremeMembers {
   TENET_MEMBER(max)
   TENET_MEMBER(min)
   TENET_MEMBER(equal)
-  [[nodiscard]] TENET_TAGGED constexpr auto allclose(auto const& other, Tolerance tolerance = {}) const {
-    return ::tenet::allclose(static_cast<Self const&>(*this), other, tolerance);
+  [[nodiscard]] TENET_TAGGED constexpr auto allclose(auto&& other, Tolerance tolerance = {}) const {
+    return ::tenet::allclose(static_cast<Self const&>(*this), TENET_FORWARD(other), tolerance);
   }
+  TENET_MEMBER_USES_UP(allclose)
 };
 
 }  // namespace tenet::detail::base

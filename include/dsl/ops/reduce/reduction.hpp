@@ -41,7 +41,6 @@ template <class Sh, class Dims> struct InferReduced<Sh, Dims, bool> : Known<AnyS
 };
 
 TENET_ROUTINE Reduction plan_reduction(std::string_view operation, Leaves leaves, Sizes const& dims, bool keep) {
-  check_fresh(leaves);
   Reduction shape;
   for (Leaf const& leaf : leaves) broadcast_into(shape.input, leaf.handle->sizes);
   shape.device = leaves.front().handle->device;
@@ -77,7 +76,7 @@ Handle fold(Lazy<Node> const& x, Reduction const& shape, Handle const& positions
     Fold::template identity<Lanes<S, 1>>().store(reinterpret_cast<element_t<S>*>(identity.bytes));
     Kernels<B>::fill_contiguous(result, identity);
   } else if (result->numel > 0) {
-    Kernels<B>::template reduce<Fold>(x.node, x.leaves, shape, result, positions);
+    Kernels<B>::template reduce<Fold>(x.node, LeafValues{x.leaves}, shape, result, positions);
   }
   return result;
 }

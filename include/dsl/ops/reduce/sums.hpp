@@ -101,10 +101,16 @@ TENET_REDUCTION(prod, Prod)
 TENET_REDUCTION(mean, Mean)
 /// How many elements are not zero.
 TENET_REDUCTION(count_nonzero, CountNonzero)
-/// The running sum along a dim.
+/// The running sum along a dim, or over all elements in row-major order.
 TENET_ALONG_DIM(cumsum, Cumsum)
-/// The running product along a dim.
+template <detail::TensorArg X> [[nodiscard]] constexpr auto cumsum(X&& x) {
+  return cumsum<0>(TENET_FORWARD(x).flatten());
+}
+/// The running product, likewise.
 TENET_ALONG_DIM(cumprod, Cumprod)
+template <detail::TensorArg X> [[nodiscard]] constexpr auto cumprod(X&& x) {
+  return cumprod<0>(TENET_FORWARD(x).flatten());
+}
 
 }  // namespace tenet::inline TENET_TARGET
 

@@ -123,4 +123,6 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto cdist(A c
   return detail::dispatch(detail::Cdist{}, a, b, p);
 }
 
+TENET_USES_UP(cdist)
+
 }  // namespace tenet::inline TENET_TARGET

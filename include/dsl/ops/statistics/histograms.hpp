@@ -203,4 +203,8 @@ template <detail::TensorArg X, detail::TensorOrCount Bins = int>
   return detail::dispatch(detail::Histogram{}, x, bins, std::nullopt, options);
 }
 
+TENET_USES_UP(bincount)
+TENET_USES_UP(histc)
+TENET_USES_UP(histogram)
+
 }  // namespace tenet::inline TENET_TARGET

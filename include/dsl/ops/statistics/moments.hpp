@@ -79,6 +79,9 @@ template <detail::TensorArg X> [[nodiscard]] auto corrcoef(X const& x) {
   return detail::dispatch(detail::Correlation{}, x);
 }
 
+TENET_USES_UP(cov)
+TENET_USES_UP(corrcoef)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

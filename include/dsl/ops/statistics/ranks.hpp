@@ -173,6 +173,10 @@ template <detail::TensorArg X, detail::TensorOrReal Q, detail::Integer Dim, deta
   return detail::dispatch(detail::Quantile{}, x, q, Sizes{dim}, bool{keep}, interpolation.value);
 }
 
+TENET_USES_UP(median)
+TENET_USES_UP(kthvalue)
+TENET_USES_UP(quantile)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {
@@ -187,5 +191,6 @@ template <class Self> struct RankMembers {
                                            Choice<Interpolation> interpolation = "linear") const {
     return ::tenet::quantile(static_cast<Self const&>(*this), q, dim, keep, interpolation);
   }
+  TENET_MEMBER_USES_UP(quantile)
 };
 }  // namespace tenet::detail::base

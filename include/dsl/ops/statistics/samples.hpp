@@ -132,6 +132,11 @@ template <detail::TensorOrReal X, detail::TensorArg P, detail::TensorArg V>
   return detail::dispatch(detail::Interp{}, x, points, values);
 }
 
+TENET_USES_UP(diff)
+TENET_USES_UP(gradient)
+TENET_USES_UP(trapezoid)
+TENET_USES_UP(interp)
+
 }  // namespace tenet::inline TENET_TARGET
 
 namespace tenet::detail::base {

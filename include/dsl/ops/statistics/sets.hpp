@@ -56,4 +56,7 @@ template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto unique(X 
   return detail::dispatch(detail::UniqueSlices{}, x, detail::AnyInteger{dim}.value);
 }
 
+TENET_USES_UP(isin)
+TENET_USES_UP(unique)
+
 }  // namespace tenet::inline TENET_TARGET
