@@ -122,7 +122,6 @@ TEST_CASE("memory stays flat over 10,000 training steps") {
     }
   };
   train(100);
-  std::thread{often}.join();  // that note passes from thread to thread
   int const held = allocations - releases;
   train(10'000);
   int const held_after = allocations - releases;

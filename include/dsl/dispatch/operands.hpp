@@ -141,6 +141,8 @@ TENET_INLINE constexpr std::conditional_t<Spent<X>, X const, X&&> held(
     X&& argument) {  // NOLINT(readability-const-return-type)
   return TENET_FORWARD(argument);
 }
+/// A literal that is passed on is no constant any more, so its word is checked at run time.
+template <std::size_t N> constexpr std::string_view held(char const (&word)[N]) { return word; }
 
 /// Computes such a temporary.
 template <class X> TENET_INLINE constexpr decltype(auto) computed(X&& argument) {

@@ -40,13 +40,13 @@
 #define TENET_BRACED_MEMBER(function, Braced) TENET_BRACED_MEMBER_AS(function, function, Braced)
 
 // That overload for a member that is written out.
-#define TENET_MEMBER_USES_UP(member)                                                \
-  template <auto... Given, class... Args>                                           \
-    requires ::tenet::detail::holds_readers<Self>                                   \
-  [[nodiscard]] TENET_TAGGED auto member(Args&&... args)&& {                        \
-    Self const own = static_cast<Self&&>(*this);                                    \
-    if constexpr (sizeof...(Given) == 0) return own.member(TENET_FORWARD(args)...); \
-    else return own.template member<Given...>(TENET_FORWARD(args)...);              \
+#define TENET_MEMBER_USES_UP(member)                                                      \
+  template <auto... Given, class... Args>                                                 \
+    requires ::tenet::detail::holds_readers<Self>                                         \
+  [[nodiscard]] TENET_TAGGED auto member(Args&&... args)&& {                              \
+    Self const own = static_cast<Self&&>(*this);                                          \
+    if constexpr (sizeof...(Given) == 0) return own.member(held(TENET_FORWARD(args))...); \
+    else return own.template member<Given...>(held(TENET_FORWARD(args))...);              \
   }
 
 // And for a function that takes its tensors by const reference.

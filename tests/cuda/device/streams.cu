@@ -1,5 +1,6 @@
 // The order of work across streams, threads, the host and a user's own kernels.
 #include <tenet/any.hpp>
+#include <tenet/autograd.hpp>
 #include <thread>
 
 #include "../kernels/agreement.hpp"
@@ -165,4 +166,18 @@ TEST_CASE("data() hands a tensor to a kernel on the current stream") {
   stream.synchronize();
   CHECK(value_at(out) == 5);
   cudaFree(out);
+}
+
+TEST_CASE("an expression and a saved input keep their values through a write on another stream") {
+  using namespace tenet::indexing;
+  CudaStream const writer;
+  Tensor<f32, CUDA> x = arange<f32, CUDA>(1000);
+  Parameter const w{ones<f32, CUDA>({1000})};
+  auto const pending = x["::-1"_s] * 2;
+  auto const loss = sum(w * x);
+  late_on(writer, [&] { x.fill_(-1); });
+  loss.backward();
+  CHECK(pending.eval()[0].item() == 1998);
+  CHECK(w.grad()[999].item() == 999);
+  CHECK(x[999].item() == -1);
 }
