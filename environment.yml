@@ -9,7 +9,6 @@ dependencies:
   - nlohmann_json=3.12  # io
   - libzip=1.12  # io
   - dlpack=1.3  # io
-  - pcre2=10  # io
+  - oniguruma=6.9  # io
   - openblas=0.3  # science
-  - fftw=3.3  # science
   - catch2=3.16  # tests

@@ -1,6 +1,6 @@
 # Defines tenet::cuda where the project has enabled the CUDA language. The installed package shares this file.
 if(CMAKE_CUDA_COMPILER_LOADED AND NOT TARGET tenet::cuda)
-  find_package(CUDAToolkit 12.4 REQUIRED GLOBAL)
+  find_package(CUDAToolkit 13.0 REQUIRED GLOBAL)
   add_library(tenet::cuda INTERFACE IMPORTED GLOBAL)
   target_link_libraries(tenet::cuda INTERFACE tenet::tenet CUDA::cublas
     $<TARGET_NAME_IF_EXISTS:CUDA::cusolver> $<TARGET_NAME_IF_EXISTS:CUDA::cufft>)

@@ -1,9 +1,9 @@
 # Fetches a dependency without letting it change the build that tenet is part of.
 include(FetchContent)
 
-# Downloads a release and sets NAME_SOURCE_DIR. Nothing of it is run.
+# Downloads a tag or a commit, and sets NAME_SOURCE_DIR. Nothing of it is run.
 function(tenet_fetch name repository tag)
-  FetchContent_Declare(${name} URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz
+  FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${tag}.tar.gz
     DOWNLOAD_EXTRACT_TIMESTAMP ON SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(${name})
   set(${name}_SOURCE_DIR ${${name}_SOURCE_DIR} PARENT_SCOPE)

@@ -3,9 +3,12 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/tenet)
 
 install(DIRECTORY include/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
-# Fetched dependencies install themselves, but for Hana and dlpack, of which only the headers are taken.
+# Fetched dependencies install themselves, but for Hana, dlpack and pocketfft, of which only the headers are taken.
 if(hana_SOURCE_DIR)
   install(DIRECTORY ${TENET_HANA_DIR}/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})
+endif()
+if(pocketfft_SOURCE_DIR)
+  install(FILES ${pocketfft_SOURCE_DIR}/pocketfft_hdronly.h DESTINATION ${TENET_INSTALL_INCLUDEDIR})
 endif()
 if(dlpack_SOURCE_DIR)
   install(DIRECTORY ${TENET_DLPACK_DIR}/ DESTINATION ${TENET_INSTALL_INCLUDEDIR})

@@ -17,7 +17,7 @@ TensorDict load(std::filesystem::path const& path) {
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".npy") return {{path.stem(), load_npy(path)}};
   if (extension == ".npz") return load_npz(path);
-  if (extension == ".safetensors" || extension == ".json") return load_safetensors(path);
+  if (extension == ".safetensors" || extension == ".json") return load_safetensors(path, {.mapped = true});
   throw ValueError{"the name '" + path.string() +
                    "' must end in .npy, .npz or .safetensors, or be the .json index of shards"};
 }

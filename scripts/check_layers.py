@@ -27,7 +27,7 @@ LEVELS = [
     ["tenet"],
 ]
 LEVEL = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
-BACKEND_LIBRARY = re.compile(r"xsimd|tbb|fftw|oneapi|cub|cuda|thrust")
+BACKEND_LIBRARY = re.compile(r"xsimd|tbb|pocketfft|oneapi|cub|cuda|thrust")
 
 
 def folder_of(path: Path) -> str:

@@ -36,7 +36,7 @@ struct Rotation {
   explicit Rotation(F32<token, pair> const& angles) : cosines{cos(angles)}, sines{sin(angles)} {}
   F32<head, token, channel> operator()(F32<head, token, channel> const& x) const {
     std::int64_t const pairs = sines.size(1);
-    F32<head, token, pair> const first = x(_, _, Slice{_, pairs}), second = x(_, _, Slice{pairs, _});
+    F32<head, token, pair> const first = x.narrow(2, 0, pairs), second = x.narrow(2, pairs, pairs);
     return cat(std::tuple{first * cosines - second * sines, second * cosines + first * sines}, 2);
   }
 };

@@ -9,7 +9,7 @@ template <auto... Extents> using F32 = tenet::Tensor<tenet::f32, tenet::CPU, ten
 /// The weights in a model's folder: one file, or shards and their index.
 inline tenet::TensorDict load_weights(std::filesystem::path const& folder) {
   std::filesystem::path const whole = folder / "model.safetensors", index = folder / "model.safetensors.index.json";
-  return tenet::load_safetensors(!exists(whole) && exists(index) ? index : whole);
+  return tenet::load_safetensors(!exists(whole) && exists(index) ? index : whole, {.mapped = true});
 }
 
 /// The tensors of a file whose names start with a prefix.

@@ -1,7 +1,6 @@
-// Regular expressions over UTF-8, by PCRE2.
+// Regular expressions over UTF-8, by Oniguruma.
 #pragma once
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include <oniguruma.h>
 
 #include <cctype>
 #include <memory>
@@ -10,6 +9,14 @@
 #include <vector>
 
 namespace text {
+
+inline bool continues_letter(char byte) { return (byte & 0xC0) == 0x80; }
+
+inline std::string_view first_letter(std::string_view text) {
+  std::size_t size = 1;
+  while (size < text.size() && continues_letter(text[size])) ++size;
+  return text.substr(0, size);
+}
 
 /// A part of a text, and whether a pattern matched it.
 struct Part {
@@ -20,42 +27,47 @@ struct Part {
 class Pattern {
  public:
   explicit Pattern(std::string const& regex) {
-    std::string spelt;
-    for (std::size_t i = 0; i < regex.size(); ++i) {
-      std::string const item = regex[i] == '\\' ? regex.substr(i++, 2) : regex.substr(i, 1);
-      // PCRE2's own class of spaces has one more than Unicode's.
-      spelt += item == "\\s" ? "\\p{WSpace}" : item == "\\S" ? "\\P{WSpace}" : item;
+    static OnigEncoding encoding = ONIG_ENCODING_UTF8;
+    [[maybe_unused]] static int const started = onig_initialize(&encoding, 1);
+    OnigRegex made = nullptr;
+    OnigErrorInfo place{};
+    int const status = onig_new(&made, bytes(regex), bytes(regex) + regex.size(), ONIG_OPTION_NONE, encoding,
+                                ONIG_SYNTAX_DEFAULT, &place);
+    if (status != ONIG_NORMAL) {
+      OnigUChar cause[ONIG_MAX_ERROR_MESSAGE_LEN];
+      onig_error_code_to_str(cause, status, &place);
+      throw std::runtime_error{"the pattern " + regex + " is wrong: " + reinterpret_cast<char const*>(cause)};
     }
-    int error = 0;
-    std::size_t offset = 0;
-    code_.reset(pcre2_compile(bytes(spelt), spelt.size(), PCRE2_UTF | PCRE2_UCP, &error, &offset, nullptr),
-                pcre2_code_free);
-    if (!code_) throw std::runtime_error{"PCRE2 cannot compile the pattern " + regex + "; it must be 10.40 or newer"};
+    code_.reset(made, onig_free);
   }
 
-  static Pattern literal(std::string_view text) {
+  static std::string escaped(std::string_view text) {
     std::string regex;
     for (char const byte : text)
       regex += std::ispunct(static_cast<unsigned char>(byte)) != 0 ? std::string{'\\', byte} : std::string{byte};
-    return Pattern{regex};
+    return regex;
   }
+  static Pattern literal(std::string_view text) { return Pattern{escaped(text)}; }
 
-  /// The matches and what lies between them, in order.
+  /// The matches, which may be empty, and what lies between them, in order.
   [[nodiscard]] std::vector<Part> cut(std::string_view text) const {
-    std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> const match{pcre2_match_data_create(1, nullptr),
-                                                                               pcre2_match_data_free};
-    std::size_t const* const found = pcre2_get_ovector_pointer(match.get());
+    OnigUChar const *const start = bytes(text), *const end = start + text.size();
+    if (onigenc_is_valid_mbc_string(ONIG_ENCODING_UTF8, start, end) == 0)
+      throw std::runtime_error{"the text is not valid UTF-8"};
+    std::unique_ptr<OnigRegion, void (*)(OnigRegion*)> const found{
+        onig_region_new(), [](OnigRegion* region) { onig_region_free(region, 1); }};
     std::vector<Part> parts;
     std::size_t at = 0;
-    for (; at < text.size(); at = found[1]) {
-      // The first match checks the whole text.
-      int const status = pcre2_match(code_.get(), bytes(text), text.size(), at,
-                                     PCRE2_NOTEMPTY | (at == 0 ? 0 : PCRE2_NO_UTF_CHECK), match.get(), nullptr);
-      if (status == PCRE2_ERROR_NOMATCH) break;
-      if (status < 0)
-        throw std::runtime_error{"the text is not valid UTF-8, or is too long for the tokenizer's pattern"};
-      if (found[0] > at) parts.push_back({text.substr(at, found[0] - at), false});
-      parts.push_back({text.substr(found[0], found[1] - found[0]), true});
+    for (std::size_t from = 0; !text.empty() && from <= text.size();) {
+      int const status = onig_search(code_.get(), start, end, start + from, end, found.get(), ONIG_OPTION_NONE);
+      if (status == ONIG_MISMATCH) break;
+      if (status < 0) throw std::runtime_error{"the text is too long for the tokenizer's pattern"};
+      auto const first = static_cast<std::size_t>(found->beg[0]), last = static_cast<std::size_t>(found->end[0]);
+      if (first > at) parts.push_back({text.substr(at, first - at), false});
+      // An empty match does not count right after another match.
+      if (last > at || parts.empty()) parts.push_back({text.substr(first, last - first), true});
+      at = last;
+      from = last > first ? last : last + std::max<std::size_t>(first_letter(text.substr(last)).size(), 1);
     }
     if (at < text.size()) parts.push_back({text.substr(at), false});
     return parts;
@@ -73,18 +85,10 @@ class Pattern {
   }
 
  private:
-  static PCRE2_SPTR bytes(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
+  static OnigUChar const* bytes(std::string_view text) { return reinterpret_cast<OnigUChar const*>(text.data()); }
 
-  std::shared_ptr<pcre2_code> code_;
+  std::shared_ptr<OnigRegexType> code_;
 };
-
-inline bool continues_letter(char byte) { return (byte & 0xC0) == 0x80; }
-
-inline std::string_view first_letter(std::string_view text) {
-  std::size_t size = 1;
-  while (size < text.size() && continues_letter(text[size])) ++size;
-  return text.substr(0, size);
-}
 
 inline std::string_view last_letter(std::string_view text) {
   std::size_t start = text.size();

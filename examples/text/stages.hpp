@@ -76,7 +76,7 @@ inline Splitter isolating(Pattern const& pattern) {
   return [=](Word const& word) {
     std::vector<Word> words;
     for (Part const& part : pattern.cut(word.text))
-      words.push_back({std::string{part.text}, word.starts_text && words.empty()});
+      if (!part.text.empty()) words.push_back({std::string{part.text}, word.starts_text && words.empty()});
     return words;
   };
 }
@@ -109,7 +109,8 @@ inline void add_metaspace(std::vector<Splitter>& steps, json const& step) {
   steps.push_back(rewriting(replacing(Pattern{" "}, space)));
   if (scheme != "never" && value_or(step, "add_prefix_space", true))
     steps.push_back(prefixing(space, scheme == "first"));
-  if (value_or(step, "split", true)) steps.push_back(isolating(Pattern{"\\Q" + space + "\\E[^\\Q" + space + "\\E]*"}));
+  if (value_or(step, "split", true))
+    steps.push_back(isolating(Pattern{Pattern::escaped(space) + "[^" + Pattern::escaped(space) + "]*"}));
 }
 
 inline std::vector<Splitter> pre_tokenizer_of(json const& stage) {

@@ -50,7 +50,7 @@ class AddedTokens {
   }
 
   std::vector<Token> tokens_;
-  Pattern in_word_{R"([\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{JoinC}])"}, space_{"\\s"};
+  Pattern in_word_{R"([\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}])"}, space_{"\\s"};
 };
 
 class Tokenizer {
@@ -72,7 +72,7 @@ class Tokenizer {
   }
 
   [[nodiscard]] std::vector<Id> encode(std::string_view text) const {
-    (void)Pattern{"(?s).+"}.cut(text);  // which refuses what is not UTF-8
+    (void)Pattern{"(?m).+"}.cut(text);  // which refuses what is not UTF-8
     std::vector<Id> ids = frame_.before;
     raw_.append(ids, text, [&](std::string_view raw, bool is_first) {
       normalized_.append(ids, rewritten(normalizer_, std::string{raw}), [&](std::string_view part, bool leads) {

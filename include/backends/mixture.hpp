@@ -19,9 +19,19 @@ template <ScalarType S> struct MixLines {
 
   /// Element `place` of N lines that lie side by side.
   template <int N> TENET_LANE Lanes<S, N> mixed(T const* lines, int64_t place) const {
+    constexpr int64_t in_a_row = 256;
+    int64_t const first = starts[place], last = starts[place + 1];
+    if (last - first <= in_a_row) [[likely]]
+      return summed<N>(lines, first, last);
+    Lanes<S, N> total = 0;
+    for (int64_t e = first; e < last; e += in_a_row) total = total + summed<N>(lines, e, smaller(e + in_a_row, last));
+    return total;
+  }
+
+  template <int N> TENET_LANE Lanes<S, N> summed(T const* lines, int64_t first, int64_t last) const {
     using V = Lanes<S, N>;
     V total = 0;
-    for (int64_t e = starts[place]; e < starts[place + 1]; ++e)
+    for (int64_t e = first; e < last; ++e)
       total = multiply_add(V{weights[e]}, V::load(lines + sources[e] * inner), total);
     return total;
   }

@@ -60,6 +60,7 @@ TENET_INSTANCE void cpu::multiply<f32, f32, bf16>(Handle const&, Handle const&, 
   TENET_INSTANCE Handle contract_all<S, CPU>(Network&);                                                             \
   TENET_INSTANCE Handle first_in_order<S, CPU>(Handle const&, int64_t, int64_t, bool);                              \
   TENET_INSTANCE Handle fold<SumFold, CPU>(Lazy<Load<S>> const&, Reduction const&, Handle const&);                  \
+  TENET_INSTANCE Handle floating_sum<CPU>(Lazy<Load<S>>, Reduction const&);                                         \
   TENET_INSTANCE Handle fold<MaxFold, CPU>(Lazy<Load<S>> const&, Reduction const&, Handle const&);                  \
   TENET_INSTANCE Handle fold<MinFold, CPU>(Lazy<Load<S>> const&, Reduction const&, Handle const&);                  \
   TENET_INSTANCE HandleOf<S> mean_of<MeanOf::values, S, CPU>(Lazy<Load<S>>, Reduction const&, int64_t const&);      \

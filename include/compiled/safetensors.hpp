@@ -4,11 +4,11 @@
 #include "../dsl/io/safetensors.hpp"
 
 #if defined(TENET_LINKS_DRIVERS) && defined(TENET_COMPILED_IO)
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
-TENET_INSTANCE TensorDict load_safetensors<CPU>(std::filesystem::path const&);
+TENET_INSTANCE TensorDict load_safetensors<CPU>(std::filesystem::path const&, LoadSafetensorsOptions);
 TENET_INSTANCE void save_safetensors<CPU>(std::filesystem::path const&, TensorDict const&,
                                           std::map<std::string, std::string> const&);
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 #endif

@@ -1,9 +1,9 @@
-// Fourier transforms and windows. It needs a library with FFTW's interface, which the target tenet::fft brings.
+// Fourier transforms and windows. It needs pocketfft's header, which the target tenet::fft brings.
 #pragma once
 #include "tenet.hpp"
 // clang-format off
 #include "../dsl/support/hide_macros.inc"
-#include "../backends/cpu/libraries/fftw.hpp"
+#include "../backends/cpu/libraries/pocketfft.hpp"
 #ifdef __CUDACC__
 #include "../backends/cuda/fourier.hpp"
 #endif

@@ -6,10 +6,17 @@
 namespace {
 
 void work(std::string_view fault) {
-  tenet::World const world;
+  int granted = 0;
+  if (fault == "finalize") MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+  tenet::World world;
+  if (MPI_Comm own = MPI_COMM_NULL; fault == "return_from_own_communicator") {
+    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    world = tenet::World{own};
+  }
   if (world.rank() == world.size() - 1) {
     if (fault == "kill") (void)std::raise(SIGKILL);
-    if (fault == "return") return;
+    if (fault == "finalize") MPI_Finalize();
+    if (fault == "finalize" || fault.starts_with("return")) return;
     throw std::runtime_error{"the disk is on fire"};
   }
   // Not one of tenet's calls, which would notice by themselves.

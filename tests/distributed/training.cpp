@@ -65,3 +65,22 @@ TEST_CASE("gradients go in a few messages, and one that some processes lack coun
   if (world.rank() == 1) leaves.pop_back();
   CHECK(throws<ShapeError>([&] { broadcast_parameters(world, leaves); }, {"200 tensors", "199 tensors"}));
 }
+
+TEST_CASE("processes that are seeded alike draw the same weights, but other dropout masks") {
+  World const world;
+  manual_seed(3);
+  Tensor<f32> const weights = all_gather(world, randn({1, 64})), masks = all_gather(world, dropout(ones({1, 64})));
+  CHECK(all(weights == weights[0]).item());
+  CHECK(sum(all(masks == masks[0], 1)).item() == 1);
+}
+
+TEST_CASE("an intercommunicator is refused") {
+  World const world;
+  if (world.size() < 2) return;
+  MPI_Comm half = MPI_COMM_NULL, between = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world.rank() % 2, 0, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - world.rank() % 2, 0, &between);
+  CHECK_THROWS_AS(World{between}, ValueError);
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&half);
+}

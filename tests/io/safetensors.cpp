@@ -1,3 +1,5 @@
+#include <sys/wait.h>
+
 #include <tenet/safetensors.hpp>
 #include <thread>
 
@@ -70,7 +72,7 @@ TEST_CASE("mapped tensors outlive their dict and their file, and are written to 
   save_safetensors(path, {{"large", vector_of(Values(2'000'000, 3))}, {"small", vector_of({1})}});
   Tensor<f32> large, small;
   {
-    TensorDict const loaded = load_safetensors(path);
+    TensorDict const loaded = load_safetensors(path, {.mapped = true});
     std::jthread const racing{[&] { large = loaded.at("large").as<f32>(); }};
     small = loaded.at("small").as<f32>();
     save_safetensors(path, {{"other", loaded.at("large").narrow(0, 0, 1)}});
@@ -166,4 +168,27 @@ TEST_CASE("an index opens its shards, and only those in its folder", "[safetenso
   check_refusal([&] { (void)load_safetensors(folder.file_of(R"({"model_type":1})", "made.json")); }, "no weight_map");
   save_safetensors(folder / "named.json", loaded);
   CHECK(load_safetensors(folder / "named.json").size() == 2);
+}
+
+TEST_CASE("loaded tensors do not depend on their file", "[safetensors]") {
+  ScratchFolder const folder;
+  save_safetensors(folder / "model", {{"w", ones({1 << 21})}});
+  TensorDict const loaded = load_safetensors(folder / "model");
+  std::filesystem::resize_file(folder / "model", 0);
+  CHECK(loaded.at("w").item<int>(-1) == 1);
+}
+
+TEST_CASE("a save clears the drafts of killed ones, and leaves those in use", "[safetensors]") {
+  ScratchFolder const folder;
+  detail::OutputFile in_use{{.operation = "save", .path = folder / "other"}};
+  pid_t const child = fork();
+  if (child == 0) {
+    detail::OutputFile const killed{{.operation = "save", .path = folder / "model"}};
+    (void)std::raise(SIGKILL);
+  }
+  waitpid(child, nullptr, 0);
+  CHECK(folder.entry_count() == 4);
+  save_safetensors(folder / "model", {{"w", ones({2})}});
+  in_use.commit();
+  CHECK(folder.entry_count() == 2);
 }

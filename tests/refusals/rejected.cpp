@@ -115,5 +115,9 @@ void mistakes(Tensor<f32> f, Tensor<f64> d, Tensor<i32> i, Tensor<u8> bytes, Ten
   auto r = max(f, 0.0);  // refused: tenet: max and min take a number as their dim.*maximum
 #elif CASE == 49
   auto r = where(b);  // refused: tenet: where chooses between two values.*nonzero
+#elif CASE == 50
+  auto r = 0 < f < 1;  // refused: tenet: C.. reads a < x < b
+#elif CASE == 51
+  auto r = softmax(f, 0.7);  // refused: tenet: the second argument is a dim or a count
 #endif
 }

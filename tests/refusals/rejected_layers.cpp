@@ -5,7 +5,18 @@
 
 using namespace tenet;
 
-void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>> w, SparseTensor<f32> s) {
+struct Model {
+  Parameter<Tensor<f32>> weight{ones({2})};
+  TENET_MODULE(weight)
+};
+struct Stack {
+  Model first;
+  std::vector<Model> others;
+  TENET_MODULE(first)
+};
+
+void mistakes(Model& model, TensorDict& state, Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>> w,
+              SparseTensor<f32> s) {
 #if CASE == 1
   w = w - w.grad();  // refused: tenet: assigning to a Parameter .* -=
 #elif CASE == 2
@@ -28,5 +39,11 @@ void mistakes(Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>>
   auto r = nn::LayerNorm<f64>{4}(f);  // refused: tenet: this operation needs operands of one dtype
 #elif CASE == 11
   auto r = parameters(SgdOptions{});  // refused: tenet: a module lists only .*TENET_MODULE
+#elif CASE == 12
+  auto copy = model;  // refused: tenet: a copy of a module would share its weights
+#elif CASE == 13
+  auto r = parameters(Stack{});  // refused: tenet: this module has a container of layers
+#elif CASE == 14
+  state.at("weight") = f;  // refused: tenet: this would write the elements of a dict
 #endif
 }

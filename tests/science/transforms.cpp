@@ -86,12 +86,11 @@ TEST_CASE("each transform has its gradient") {
   CHECK_SLOPE(signal, istft(stft(x, 4, 2, x[0].narrow(0, 0, 4)), 4, 1));
 }
 
-TEST_CASE("threads share a bounded cache of plans") {
+TEST_CASE("threads transform side by side") {
   std::atomic<int> right = 0;
   tbb::parallel_for(0, 400, [&](int task) {
     int const n = 1 + task % 100;
     right += std::abs(fft::fft(ones<c128>({n}))(0).real() - n) < 1e-9 ? 1 : 0;
   });
   CHECK(right == 400);
-  CHECK(detail::process::FourierPlans::size() == detail::process::FourierPlans::most_plans);
 }

@@ -122,3 +122,11 @@ TEST_CASE("the Llama gives transformers' tokens and logits in each format", "[ll
   CHECK(sampled("--temperature 2 --seed 5") != sampled("--temperature 2 --seed 6"));
   CHECK(sampled("--temperature 1e-30") == sampled(""));
 }
+
+TEST_CASE("patterns mean what they do to Oniguruma", "[llama]") {
+  CHECK(text::Pattern{"a$"}.replace("a\na", "_") == "_\n_");
+  CHECK(text::Pattern{"[a-z&&[^b]]"}.replace("abc", "_") == "_b_");
+  CHECK(text::Pattern{R"(\p{N}{1,3}+)"}.replace("12345", "_") == "_");
+  CHECK(text::Pattern{R"(\p{Han})"}.replace("東。", "_") == "_。");
+  CHECK(text::Pattern{"(?=b)"}.replace("abb", "_") == "a_b_b");
+}

@@ -182,9 +182,9 @@ void Kernels<B>::convert(Handle const& to, Handle const& from) {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The instruction set that this translation unit's CPU kernels are built for, such as "avx2".
 [[nodiscard]] constexpr std::string_view instruction_set() { return TENET_QUOTE(TENET_TARGET); }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

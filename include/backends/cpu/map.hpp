@@ -1,5 +1,6 @@
 // Pointwise kernels: one small loop for each expression, and one driver for all.
 #pragma once
+#include "../../dsl/expr/defaulted.hpp"
 #include "flat.hpp"
 #include "threads.hpp"
 
@@ -76,6 +77,10 @@ inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Chi
 template <class Op, ScalarType S, class... Children>
 inline constexpr int64_t cost_of<Apply<Op, S, Children...>> =
     (sizeof...(Children) == 1 ? 4 : 1) * int64_t{Load<S>::widest} + (cost_of<Children> + ...);
+template <class Wide, class Narrow>
+inline constexpr int64_t cost_of<Defaulted<Wide, Narrow>> =
+    cost_of<std::conditional_t<std::is_void_v<Narrow>, Wide, Narrow>>;
+template <class Child> inline constexpr int64_t cost_of<Scaled<Child>> = cost_of<Child>;
 
 /// The dim other than 0 along which some operand is dense while it is not along dim 0, or 0.
 inline int64_t transposed_dim(LoopNest const& nest) {

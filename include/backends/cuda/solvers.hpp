@@ -121,9 +121,6 @@ template <class T> class Cusolver {
   }
 
   void general_eigen(int n, T* a, std::complex<Real>* values, std::complex<Real>* vectors) {
-#if CUDART_VERSION < 12080
-    fail<DeviceError>("eig", {"on CUDA this needs toolkit 12.8 or newer"});
-#else
     bool const is_packed = !is_complex(S) && vectors != nullptr;
     Handle const packed = Gpu::allocate(S, {n, is_packed ? n : 0}, device_);
     call("geev", cusolverDnXgeev_bufferSize, cusolverDnXgeev, mode(false), mode(vectors != nullptr), n, type_, a, n,
@@ -132,7 +129,6 @@ template <class T> class Cusolver {
     gpu::Job<Gpu>{{packed}, {}}.for_each(
         packed->numel, gpu::UnpackEigenvectors<Real>{reinterpret_cast<Real*>(vectors), reinterpret_cast<Real*>(values),
                                                      packed->as<Real>(), n});
-#endif
   }
 
   /// The matrix is not wide.

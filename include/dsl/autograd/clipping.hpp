@@ -81,7 +81,7 @@ AnyTensor clip_gradients(std::vector<Clipped> const& parameters, double max_norm
 }  // namespace TENET_TARGET
 }  // namespace detail
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// Scales the gradients so that their joint norm is at most `max_norm`, and gives what it was, as a 0-d CPU tensor.
 template <std::ranges::range R = std::initializer_list<detail::Clipped>>
@@ -91,5 +91,5 @@ AnyTensor clip_grad_norm_(R const& parameters, double max_norm, detail::ClipGrad
   return detail::clip_gradients(leaves, max_norm, options);
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
 }  // namespace tenet

@@ -4,6 +4,13 @@
 
 namespace tenet::detail::inline TENET_TARGET {
 
+/// What a user's function gave, out of its reach: it may be a buffer that the function will use again.
+template <class X> auto taken_over(X const& given) {
+  if constexpr (RecordedKind<X>) return given.detach().clone();
+  else if constexpr (Stored<X>) return Access::stored(given).is_unshared() ? given.eval() : given.clone();
+  else return given.eval();
+}
+
 /// A user's gradient as a tensor like the input's, which it must match in shape.
 template <class Record, class G, class X>
 auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& input) {
@@ -13,8 +20,8 @@ auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& 
     if (grad.sizes() != input.sizes())
       fail<ShapeError>("backward", {"a custom function gave a gradient of shape ", grad.sizes(),
                                     " for an input of shape ", input.sizes()});
-    if constexpr (TypedKind<G>) return conjugated(grad.eval());
-    else return conjugated(grad.template to<Record::dtype, Record::backend>());
+    if constexpr (TypedKind<Detached<G>>) return conjugated(taken_over(grad));
+    else return conjugated(taken_over(grad).template to<Record::dtype, Record::backend>());
   }
 }
 
@@ -39,9 +46,10 @@ template <class Result, class Record, class Backward, class... X> struct CustomG
   }
 
  private:
+  /// A copy, since other gradients may share the elements.
   [[nodiscard]] Result like_result(auto const& grad) const {
-    if constexpr (TypedKind<Result>) return conjugated(grad).template to<Result::dtype()>();
-    else return Result{conjugated(grad)}.to(dtype);
+    if constexpr (TypedKind<Result>) return conjugated(grad).template to<Result::dtype()>().clone();
+    else return Result{conjugated(grad)}.to(dtype).clone();
   }
 
   template <class Given> static auto checked(Given const& given, auto const& inputs) {
@@ -72,7 +80,7 @@ void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Records `forward(tensors...)` as one operation, whose gradients are `backward(grad, tensors...)`, which may take the
 /// result last.
@@ -80,12 +88,16 @@ template <class Forward, class Backward, detail::TensorKind... X>
   requires(sizeof...(X) > 0)
 [[nodiscard]] auto custom_function(Forward const& forward, Backward const& backward, X const&... inputs) {
   return [&](auto const&... stored) {
-    auto result = forward(detail::detached(stored)...).eval();
+    auto result = [&] {
+      auto const given = forward(detail::detached(stored)...);
+      if (detail::process::records_gradients && detail::count_requiring_grad(given) > 0)
+        detail::fail<GradError>("custom_function",
+                                {"forward uses a Variable that is none of its inputs, which would get no "
+                                 "gradient; pass it as an input, or detach() it"});
+      return detail::taken_over(given);
+    }();
     using Result = decltype(result);
-    // A result that is one of the inputs would be written to behind that input's back.
-    detail::Handle const& value = detail::Access::handle(result);
-    if (detail::overlaps_itself(*value) || (value.shares_storage(detail::Access::handle(stored)) || ...))
-      result = result.clone();
+    if (detail::overlaps_itself(*detail::Access::handle(result))) result = result.clone();
     detail::NodePointer node;
     if (detail::process::records_gradients && (detail::count_requiring_grad(stored) + ...) > 0)
       node = detail::recorded<detail::Joint<Result, X...>, 1>(
@@ -96,4 +108,4 @@ template <class Forward, class Backward, detail::TensorKind... X>
   }(detail::evaluated(inputs)...);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

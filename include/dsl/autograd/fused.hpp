@@ -131,7 +131,7 @@ template <class Dtypes, class F, class... X> Variable<AnyTensor> fused_erased(F&
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Runs a pointwise function of Variables as one kernel, and its gradients as another, which needs only its inputs.
 template <ScalarType... Listed, class F, detail::TensorKind... X>
@@ -142,4 +142,4 @@ template <ScalarType... Listed, class F, detail::TensorKind... X>
   else return detail::fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{}, inputs...);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -1,6 +1,7 @@
 // Optimizers. Each updates a parameter and its own state for it in one kernel.
 #pragma once
 #include <ranges>
+#include <set>
 
 #include "variable.hpp"
 
@@ -190,6 +191,12 @@ template <class Options> class Optimizer {
 
   /// Updates each parameter that requires a gradient and has one.
   void step() {
+    constexpr std::string_view name = UpdateRule<Options>::name;
+    if (parameters_.empty())
+      fail<ValueError>(name, {"there are no parameters to update; list them in TENET_MODULE, or add() them"});
+    for (Optimized<Options> const& each : parameters_)
+      if (each.leaf->node && each.leaf->value->read_only)
+        with_gradient(*each.leaf, [&](Handle const& /*grad*/) { check_writable(name, *each.leaf->value); });
     for (Optimized<Options> const& each : parameters_)
       if (each.leaf->node) each.step(*each.leaf, *each.history, group_options(each.group));
   }
@@ -222,22 +229,24 @@ template <class Options> class Optimizer {
   TENET_TAGGED void add_all(auto const& given, std::int64_t group) {
     constexpr std::string_view name = UpdateRule<Options>::name;
     std::vector<Optimized<Options>> more;
+    std::set<VariableState const*> new_leaves;
     for (auto const& item : given) {
       Optimized<Options> parameter = item;
       if (parameter.leaf->root || (parameter.leaf->node && !parameter.leaf->node->is_leaf()))
         fail<GradError>(name, {"only a leaf can be optimized, not the result or view of an operation"});
-      for (auto const* const list : {&parameters_, &more})
-        for (Optimized<Options> const& earlier : *list)
-          if (earlier.leaf == parameter.leaf)
-            fail<ValueError>(name, {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
+      if (leaves_.contains(parameter.leaf.get()) || !new_leaves.insert(parameter.leaf.get()).second)
+        fail<ValueError>(name, {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
       parameter.history = std::make_shared<UpdateHistory>();
       parameter.group = group;
       more.push_back(std::move(parameter));
     }
     parameters_.insert(parameters_.end(), more.begin(), more.end());
+    leaves_.merge(new_leaves);
+    for (Optimized<Options> const& each : more) each.leaf->history = each.history;
   }
 
   std::vector<Optimized<Options>> parameters_;
+  std::set<VariableState const*> leaves_;
   std::vector<Options> later_options_;
 };
 

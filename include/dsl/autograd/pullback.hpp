@@ -51,6 +51,12 @@ template <ScalarType S, class Child, int N> struct Trace<Cast<S, Child>, N> {
   }
 };
 
+template <class Wide, int N> struct Trace<Defaulted<Wide>, N> : Trace<Cast<Defaulted<Wide>::dtype, Wide>, N> {
+  template <int First, class Reader> TENET_LANE static Trace of(Defaulted<Wide> const& node, Reader& reader) {
+    return {Trace<Cast<Defaulted<Wide>::dtype, Wide>, N>::template of<First>(node, reader)};
+  }
+};
+
 /// What an operand that does not depend on the argument adds to its gradient.
 struct NoShare {
   template <class V> friend TENET_LANE V operator+(NoShare /*none*/, V share) { return share; }

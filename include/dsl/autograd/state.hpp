@@ -16,6 +16,8 @@ struct VariableState {
   NodePointer (*link_to_root)(VariableState const& view) = nullptr;  // absent for a view made under NoGradGuard
   int64_t linked_order = 0;
 
+  std::weak_ptr<void const> history{};  // what an optimizer keeps of it
+
   /// Null unless it is a leaf that requires a gradient, or did.
   [[nodiscard]] LeafGradient* gradient() const {
     return node ? node->gradient.get() : frozen ? frozen->gradient.get() : nullptr;

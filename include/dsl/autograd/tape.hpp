@@ -182,7 +182,7 @@ template <ScalarType S, Backend B, bool Erased, std::size_t Results> class Tape 
   }
 
   /// If `input` requires a gradient, that is `f(grad, kept...)`, which may have any shape that broadcasts with it.
-  /// With several results, `grad` is an array of their gradients, in which an unused result has zeros.
+  /// With several results, `grad` is an array of their gradients, in which an unused result has -0.
   /// Tensors among `kept` are saved only then, and come back in `dtype` unless wrapped in `as`.
   template <class X, class F, class... Kept> void flow(X const& input, F const& f, Kept const&... kept) {
     if constexpr (Differentiable<X>) add(std::tuple{destination(input)}, f, kept...);
@@ -342,7 +342,7 @@ NodePointer branch_of(NodePointer const& joint, std::string_view operation, Scal
   all.sizes = {stretches.back().start + results[Results - 1]->numel};
   Sizes const around{stretches[place].start, all.sizes[0] - stretches[place].start - results[place]->numel};
   return recorded<X, 1>(operation, dtype, results.subspan(place, 1), [&](auto& tape) {
-    tape.flow_to(joint, all, [around](auto const& grad) { return pad(grad.flatten(), around); });
+    tape.flow_to(joint, all, [around](auto const& grad) { return pad(grad.flatten(), around, -0.0); });
   });
 }
 

@@ -1,5 +1,6 @@
 // Tensors that record the operations on them.
 #pragma once
+#include "enrolled.hpp"
 #include "recorded_call.hpp"
 
 namespace tenet {
@@ -273,7 +274,7 @@ template <detail::RecordedKind X> Variable(X) -> Variable<detail::Detached<X>>;
 template <detail::PoisonKind X> Variable(X) -> Variable<Tensor<f32>>;
 
 /// A leaf that requires a gradient from the start, and that cannot be rebound by mistake.
-template <class Base> class Parameter : public Variable<Base> {
+template <class Base> class Parameter : public Variable<Base>, public detail::base::Enrolled {
  public:
   static constexpr auto tensor_function = disabled;
 
@@ -291,7 +292,7 @@ template <class Base> class Parameter : public Variable<Base> {
 
 template <detail::TensorKind X> Parameter(X) -> Parameter<detail::Evaluated<X>>;
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// Prints a variable's values, and whether it requires a gradient.
 template <detail::RecordedKind X> std::ostream& operator<<(std::ostream& out, X const& x) {
@@ -299,5 +300,7 @@ template <detail::RecordedKind X> std::ostream& operator<<(std::ostream& out, X 
                                 x.requires_grad());
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
+
+using tenet_functions::operator<<;
 }  // namespace tenet

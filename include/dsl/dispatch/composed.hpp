@@ -11,8 +11,15 @@ namespace tenet::detail::inline TENET_TARGET {
 
 template <class Op> struct ErasedComposition;
 
-template <class Op> constexpr ScalarType working_dtype(ScalarType dtype) {
-  return Op::is_dtype_blind ? dtype : Op::is_wide ? carry_dtype(dtype) : compute_dtype(dtype);
+template <class Op> constexpr ScalarType working_dtype(ScalarType dtype, bool rounds_integers = false) {
+  return Op::is_dtype_blind ? dtype : Op::is_wide || rounds_integers ? carry_dtype(dtype) : compute_dtype(dtype);
+}
+
+/// The dtype for a part of the result of an op in `dtype`, which has worked in another.
+constexpr ScalarType settled_dtype(ScalarType part, ScalarType worked_in, ScalarType dtype) {
+  if (part == worked_in) return dtype;
+  if (worked_in == compute_dtype(dtype) || real_dtype(part) != real_dtype(worked_in)) return part;
+  return is_complex(part) ? complex_dtype(dtype) : real_dtype(dtype);
 }
 
 template <bool Recorded, class Base> using RecordedIf = std::conditional_t<Recorded, Variable<Base>, Base>;
@@ -51,11 +58,11 @@ template <class Op> struct ComposedCall {
   static auto typed(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
     constexpr bool recorded = KindsOf<Args...>::recorded;
     using First = std::tuple_element_t<0, std::tuple<Args...>>;
-    using Values = Tensor<working_dtype<Op>(Call::S), Call::B>;
+    using Values = Tensor<working_dtype<Op>(Call::S, Call::verdict.judge.rounds_integers()), Call::B>;
     return composed_result<Op>(
         op.compose(operand<Op::signature.role(At), Values, recorded>(at_run_time<Op, Detached<First>>(args))...),
         []<std::size_t Place, class Part>(std::index_sequence<Place> /*place*/, Part const& part) {
-          constexpr ScalarType R = Part::dtype() == Values::dtype() ? Call::S : Part::dtype();
+          constexpr ScalarType R = settled_dtype(Part::dtype(), Values::dtype(), Call::S);
           auto const values = part.template to<R>().eval();
           using Result = Tensor<R, Call::B, typename FieldShape<typename Call::Sh, Place>::type>;
           if constexpr (std::is_same_v<shape_of<Result>, Lenient>) return values;

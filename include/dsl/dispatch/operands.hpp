@@ -26,6 +26,7 @@ inline constexpr Disabled disabled{};
 namespace detail {
 
 template <ScalarType S, Backend B, class Sh, class Node> class Expr;
+template <class Base, bool Writable> class Indexed;
 struct Poison;
 
 // The bases of tensors have a namespace of their own, so that calls on a tensor do not look into `detail`.
@@ -117,11 +118,11 @@ inline constexpr bool is_tensor_list<std::tuple<T...>> = (TensorArg<T> && ...) &
 template <class T>
 concept TensorList = is_tensor_list<Bare<T>>;
 
-/// Whether a type holds readers: an expression, a selection, or a list of them.
+/// Whether a type holds readers: an expression, a selection, or a list of them. nvcc asks while it is incomplete.
 template <class T> inline constexpr bool holds_readers = false;
-template <class T>
-  requires(TypedKind<T> || ErasedKind<T>) && std::is_same_v<T, Bare<T>>
-inline constexpr bool holds_readers<T> = !T::is_stored;
+template <ScalarType S, Backend B, class Sh, class Node>
+inline constexpr bool holds_readers<Expr<S, B, Sh, Node>> = true;
+template <class Base, bool Writable> inline constexpr bool holds_readers<Indexed<Base, Writable>> = true;
 template <class T> inline constexpr bool holds_readers<std::vector<T>> = holds_readers<T>;
 template <class... T> inline constexpr bool holds_readers<std::tuple<T...>> = (holds_readers<T> || ...);
 

@@ -63,6 +63,7 @@ struct Signature {
   Takes takes = Takes::handles;
   Role roles[listed]{};              // by position; the last also stands for any after it
   bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
+  bool is_exact = false;             // it gives no values, so it runs in f64 where f32 would round integers
   unsigned narrow_places = 0;        // a bit for each
 
   [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
@@ -113,10 +114,17 @@ class Judge {
     if (role == Role::value || role == Role::stored) see_precision(real_dtype(given));
     if (role != Role::value) return;
     if (!signature_.promotes && has_value_ && given != dtype) object(Fault::dtypes_differ, given);
+    saw_floating_ = saw_floating_ || category(given) >= Category::floating;
+    saw_many_digits_ = saw_many_digits_ || has_more_digits_than_f32(given);
     see_value(zero_dim ? Strength::zero_dim : Strength::dimensioned, given);
   }
 
   [[nodiscard]] constexpr bool promotes() const { return signature_.promotes; }
+
+  /// Whether the dtype is floating only by default, and has too few digits for the integers among the values.
+  [[nodiscard]] constexpr bool rounds_integers() const {
+    return saw_many_digits_ && !saw_floating_ && category(dtype) >= Category::floating && real_dtype(dtype) != f64;
+  }
 
   constexpr void see_number(Role role, Category kind) {
     if (role == Role::value && signature_.promotes) see_value(Strength::scalar, scalar_dtype(kind, default_floating_));
@@ -125,6 +133,7 @@ class Judge {
   constexpr void conclude() {
     if (fault != Fault::none) return;
     dtype = signature_.lifted(dtype, default_floating_);
+    if (signature_.is_exact && rounds_integers()) dtype = is_complex(dtype) ? c128 : f64;
     if (signature_.refuses_any_boolean && saw_boolean_) object(Fault::no_boolean, boolean);
     if (!can_cast(stored_, dtype)) object(Fault::lossy_store, stored_);
     object(of_dtype(signature_.domain, dtype), dtype);
@@ -161,7 +170,7 @@ class Judge {
   ScalarType default_floating_;
   Promotion promotion_;
   ScalarType stored_ = boolean, precision_ = boolean;
-  bool has_value_ = false, saw_boolean_ = false;
+  bool has_value_ = false, saw_boolean_ = false, saw_floating_ = false, saw_many_digits_ = false;
 };
 
 }  // namespace tenet::detail

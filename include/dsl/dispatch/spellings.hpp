@@ -58,11 +58,31 @@
     return function<Given...>(detail::held(TENET_FORWARD(args))...);                               \
   }
 
+// A function of a tensor x and of further parameters, given as `(, int a, int b)`. It takes by const reference whatever
+// it need not use up, so that it is no better a match than a user's own function of that name.
+#define TENET_UNWRAPPED(...) __VA_ARGS__
+#define TENET_OF_ONE(function, parameters, ...)                                               \
+  template <detail::TensorArg X>                                                              \
+  [[nodiscard]] TENET_INLINE constexpr auto function(X const& x TENET_UNWRAPPED parameters) { \
+    return __VA_ARGS__;                                                                       \
+  }                                                                                           \
+  template <detail::TensorArg X>                                                              \
+    requires detail::Spent<X>                                                                 \
+  [[nodiscard]] TENET_INLINE constexpr auto function(X&& x TENET_UNWRAPPED parameters) {      \
+    return __VA_ARGS__;                                                                       \
+  }
+
+// For a function whose second parameter is an integer, to which C++ would round a floating number.
+#define TENET_REFUSES_FRACTION(function)                                    \
+  template <detail::TensorArg X, std::floating_point Number, class... Rest> \
+  auto function(X&& /*x*/, Number /*second*/, Rest&&... /*rest*/) {         \
+    return detail::refused<detail::Fault::fraction, X>();                   \
+  }
+
 // The overloads of a function along one dim: f(x, dim) and f<dim>(x).
-#define TENET_ALONG_DIM(function, Op)                                                             \
-  template <detail::TensorArg X> [[nodiscard]] constexpr auto function(X&& x, std::int64_t dim) { \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes{dim});                          \
-  }                                                                                               \
-  template <auto Dim, detail::TensorArg X> [[nodiscard]] constexpr auto function(X&& x) {         \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::Static<Dim>{});               \
+#define TENET_ALONG_DIM(function, Op)                                                                        \
+  TENET_OF_ONE(function, (, std::int64_t dim), detail::dispatch(detail::Op{}, TENET_FORWARD(x), Sizes{dim})) \
+  TENET_REFUSES_FRACTION(function)                                                                           \
+  template <auto Dim, detail::TensorArg X> [[nodiscard]] constexpr auto function(X&& x) {                    \
+    return detail::dispatch(detail::Op{}, TENET_FORWARD(x), detail::Static<Dim>{});                          \
   }

@@ -4,8 +4,6 @@
 
 namespace tenet::detail {
 
-template <class Base, bool Writable> class Indexed;
-
 inline namespace TENET_TARGET {
 
 /// The dtype and backend that a call runs in, or why it cannot.

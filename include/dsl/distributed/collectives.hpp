@@ -161,7 +161,7 @@ struct SendReceive : Rearrangement<SendReceive> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The tensors of all processes combined, element by element, into a new one.
 template <TensorLike X> [[nodiscard]] auto all_reduce(World const& world, X const& x, ReduceOp op = ReduceOp::sum) {
@@ -195,4 +195,4 @@ TENET_USES_UP(all_gather)
 TENET_USES_UP(broadcast)
 TENET_USES_UP(send_receive)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -3,18 +3,53 @@
 #include <mpi.h>
 
 #include <exception>
+#include <list>
 #include <memory>
+#include <optional>
+#include <set>
 #include <tuple>
 
 #include "../dtype/table.hpp"
 #include "../shape/sizes.hpp"
+#include "../support/locks.hpp"
 
 namespace tenet::detail {
+
+/// What the processes compare before each call; the greatest of each word comes back.
+struct Vote {
+  int64_t print = 0, inverted_print = 0;
+  int64_t failed = 0, left = 0;  // the size less the rank, of a process that has
+  MPI_Request request = MPI_REQUEST_NULL;
+
+  /// It does not block, so that a process that leaves can cast its last one and go on.
+  void cast(MPI_Comm communicator) {
+    MPI_Iallreduce(MPI_IN_PLACE, this, 4, MPI_INT64_T, MPI_MAX, communicator, &request);
+  }
+  void await() { MPI_Wait(&request, MPI_STATUS_IGNORE); }
+};
+
+struct Group;
+
+namespace process {
+
+struct Groups {
+  std::set<Group*> living;
+  std::list<Vote> farewells;
+};
+// Never destroyed, since MPI ends after the static objects.
+TENET_PROCESS_WIDE inline Groups& groups() {
+  static auto* const all = new Groups;
+  return *all;
+}
+
+}  // namespace process
 
 /// A duplicate of a communicator, so that tenet's messages never meet the program's. A failure of MPI ends the job.
 struct Group {
   MPI_Comm communicator = MPI_COMM_NULL;
   int rank = 0, size = 1;
+  bool is_for_main_thread = false;
+  mutable std::optional<int> leaver{};  // the first process that is known to be gone
   std::shared_ptr<void> thread_limit{};
 
   explicit Group(MPI_Comm original) {
@@ -22,13 +57,31 @@ struct Group {
     MPI_Comm_set_errhandler(communicator, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &size);
+    std::lock_guard const lock{process::locks.libraries};
+    process::groups().living.insert(this);
   }
   Group(Group const&) = delete;
   Group& operator=(Group const&) = delete;
   ~Group() {
+    std::lock_guard const lock{process::locks.libraries};
+    process::groups().living.erase(this);
+    leave();
     int has_ended = 0;
     MPI_Finalized(&has_ended);
     if (has_ended == 0) MPI_Comm_free(&communicator);
+  }
+
+  /// Makes the next call of the others throw, and not wait for ever. It needs the lock.
+  void leave() {
+    if (leaver) return;
+    leaver = rank;
+    std::list<Vote>& farewells = process::groups().farewells;
+    farewells.remove_if([](Vote& earlier) {
+      int is_done = 0;
+      MPI_Test(&earlier.request, &is_done, MPI_STATUS_IGNORE);
+      return is_done != 0;
+    });
+    farewells.emplace_back(Vote{.left = size - rank}).cast(communicator);
   }
 
   /// The root's text, on every process.
@@ -98,13 +151,25 @@ template <class... Kind> [[noreturn]] void share_failure(Group const& group, int
 /// Throws on every process unless all make the same claim and none has failed. This comes before any other message,
 /// and is the same small one whatever follows, so processes that have gone different ways still meet here.
 inline void agree(Group const& group, Claim const& claim, std::exception_ptr const& failure = {}) {
+  int is_main = 1;
+  if (group.is_for_main_thread) MPI_Is_thread_main(&is_main);
+  if (is_main == 0)
+    fail<ValueError>(claim.call,
+                     {"MPI was started for its main thread only; ask MPI_Init_thread for MPI_THREAD_SERIALIZED"});
   auto const print = static_cast<int64_t>(std::hash<std::string>{}(claim.call + '\n' + claim.dtype + claim.shape));
-  int64_t most[]{print, ~print, failure ? group.size - group.rank : 0};
-  MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT64_T, MPI_MAX, group.communicator);
-  if (most[2] > 0)
+  Vote most{print, ~print, failure ? group.size - group.rank : 0};
+  if (!group.leaver) {
+    most.cast(group.communicator);
+    most.await();
+    if (most.left > 0) group.leaver = group.size - static_cast<int>(most.left);
+  }
+  if (group.leaver)
+    fail<ValueError>(claim.call,
+                     {"process ", *group.leaver, " has left; all must make the same calls in the same order"});
+  if (most.failed > 0)
     share_failure<ShapeError, DtypeError, IndexError, ValueError, DeviceError, FileError, GradError>(
-        group, group.size - static_cast<int>(most[2]), failure);
-  if (most[0] != ~most[1]) fail_disagreeing(group, claim);
+        group, group.size - static_cast<int>(most.failed), failure);
+  if (most.print != ~most.inverted_print) fail_disagreeing(group, claim);
 }
 
 /// Does work that sends nothing. If it throws on one process, it does on all.

@@ -76,7 +76,7 @@ template <class Leaf> void average_each(World const& world, std::vector<Leaf> co
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Replaces each gradient of a module, or of a list of parameters, by its mean over the processes.
 template <class M = std::initializer_list<Variable<AnyTensor>>>
@@ -98,4 +98,4 @@ void broadcast_parameters(World const& world, M const& module, int root = 0) {
   detail::exchange_in_buckets(std::move(tensors), detail::Broadcast{{}, world, root});
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "../dispatch/operands.hpp"
+#include "../ops/create/philox.hpp"
 #include "group.hpp"
 
 namespace tenet {
@@ -37,14 +38,29 @@ TENET_PROCESS_WIDE inline pid_t mpi_starter = 0;
 
 }  // namespace process
 
+/// MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF, whoever calls it.
+inline void leave_at_finalize() {
+  auto const leave_all = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) -> int {
+    std::lock_guard const lock{process::locks.libraries};
+    for (Group* const group : process::groups().living) group->leave();
+    for (Vote& farewell : process::groups().farewells) farewell.await();
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave_all, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+}
+
 /// Where a communicator keeps its Group, which is empty at first.
 inline GroupPointer& group_slot(MPI_Comm communicator) {
   auto const forget = [](MPI_Comm /*freed*/, int /*key*/, void* slot, void* /*state*/) -> int {
     delete static_cast<GroupPointer*>(slot);
     return MPI_SUCCESS;
   };
-  if (process::group_key == MPI_KEYVAL_INVALID)
+  if (process::group_key == MPI_KEYVAL_INVALID) {
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &process::group_key, nullptr);
+    leave_at_finalize();
+  }
   void* slot = nullptr;
   int is_there = 0;
   MPI_Comm_get_attr(communicator, process::group_key, static_cast<void*>(&slot), &is_there);
@@ -52,21 +68,17 @@ inline GroupPointer& group_slot(MPI_Comm communicator) {
   return *static_cast<GroupPointer*>(slot);
 }
 
-/// MPI_Finalize would wait for ever for processes that are waiting for this one, so it is called only if all are here.
+/// A process that fails ends the job, since the others may be waiting for it in calls that are not tenet's.
 inline void end_mpi(int status, void* /*unused*/) {
   int has_ended = 0;
   MPI_Finalized(&has_ended);
   if (has_ended != 0 || getpid() != process::mpi_starter) return;
-  if (GroupPointer const group = group_slot(MPI_COMM_WORLD); group && group->size > 1) {
-    try {
-      if (status == 0) agree(*group, {"exit"});
-    } catch (Error const& error) {
-      std::cerr << text({"tenet: ", error.what(), '\n'});
-      status = 1;
-    }
+  int size = 1;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  if (status != 0 && size > 1) {
     std::cout.flush();
     (void)std::fflush(nullptr);
-    if (status != 0) MPI_Abort(MPI_COMM_WORLD, status);
+    MPI_Abort(MPI_COMM_WORLD, status);
   }
   MPI_Finalize();
 }
@@ -112,10 +124,19 @@ class World {
   template <Backend Host> TENET_TAGGED static detail::GroupPointer group_of(MPI_Comm communicator) {
     if (communicator == MPI_COMM_NULL) detail::fail<ValueError>("World", {"the communicator is MPI_COMM_NULL"});
     detail::start_mpi();
+    int is_between_groups = 0, thread_level = 0, rank_in_job = 0;
+    MPI_Comm_test_inter(communicator, &is_between_groups);
+    if (is_between_groups != 0)
+      detail::fail<ValueError>("World", {"this is an intercommunicator; join its two groups with MPI_Intercomm_merge"});
     detail::GroupPointer& group = detail::group_slot(communicator);
     if (!group) {
       group = std::make_shared<detail::Group>(communicator);
-      group->thread_limit = detail::Kernels<Host>::limit_threads(detail::share_of_cores(*group));
+      MPI_Query_thread(&thread_level);
+      int const cores = detail::share_of_cores(*group);
+      group->is_for_main_thread = thread_level < MPI_THREAD_SERIALIZED;
+      group->thread_limit = detail::Kernels<Host>::limit_threads(thread_level == MPI_THREAD_SINGLE ? 1 : cores);
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank_in_job);
+      detail::process::rank_in_job = rank_in_job;
     }
     return group;
   }

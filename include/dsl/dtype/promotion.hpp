@@ -23,6 +23,10 @@ constexpr std::optional<ScalarType> common_dtype(ScalarType a, ScalarType b) {
   return find_dtype(Category::integer, true, bytes);
 }
 
+constexpr bool has_more_digits_than_f32(ScalarType dtype) {
+  return category(dtype) == Category::integer ? itemsize(dtype) > 2 : real_dtype(dtype) == f64;
+}
+
 /// How much say an operand has: a weaker one counts only if its category is higher.
 enum class Strength : std::uint8_t { scalar, zero_dim, dimensioned };
 

@@ -138,6 +138,13 @@ TENET_ROUTINE void check_fits(std::string_view operation, Scalar const& value, S
   if (!Range::of(dtype).holds(value)) fail<ValueError>(operation, {"the value ", value, " does not fit in ", dtype});
 }
 
+/// An element as a T. An integer type must hold its whole part.
+template <Number T> constexpr T item_as(Scalar const& value) {
+  if constexpr (category_of_number<T>() == Category::integer)
+    if (!Range::of(scalar_type_of<T>).holds(value)) check_fits("item", value, scalar_type_of<T>);
+  return value.to<T>();
+}
+
 /// A plain number or a Scalar.
 template <class T>
 concept ScalarLike = Number<T> || std::is_same_v<std::remove_cvref_t<T>, Scalar>;

@@ -47,7 +47,7 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   template <ScalarLike T = Scalar> [[nodiscard]] TENET_TAGGED T item() const {
     check_one_element("item", Access::sizes(self()));
     Scalar const value = scalar_at(transferred_to(Access::handle(self()), CPU)->data, dtype());
-    if constexpr (Number<T>) return value.to<T>();
+    if constexpr (Number<T>) return item_as<T>(value);
     else return value;
   }
   /// The same for the one at these indices.
@@ -112,6 +112,11 @@ class AnyTensor : public detail::base::ErasedMembers<AnyTensor>, public detail::
   AnyTensor& operator=(X const& number) & = delete;  // tenet: this would rebind; write fill_(number)
   template <detail::RecordedKind X, auto Why = detail::plain_wanted>
   AnyTensor& operator=(X const& variable) & = delete;  // tenet: this would lose the gradient; write variable.detach()
+
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  template <detail::OperandArg X> void operator=(X&& /*values*/) const&& {
+    detail::refuse<detail::Fault::entry_assigned, X>();
+  }
 
   /// Assigning to a temporary view, as in `t[0] = x`, writes its elements.
   template <detail::OperandArg X> TENET_TAGGED AnyTensor& operator=(X&& values) && {

@@ -10,19 +10,19 @@ template <class Op> struct ErasedComposition {
   static auto run(Op const& op, std::index_sequence<At...> places, Args const&... args) {
     RuntimeVerdict verdict{Op::name, signature};
     (verdict.see(signature.role(At), detached(args)), ...);
-    ScalarType const dtype = verdict.conclude();
+    ScalarType const dtype = verdict.conclude(), computed = working_dtype<Op>(dtype, verdict.rounds_integers());
     if constexpr (Op::is_dtype_blind) {
-      return as<AnyTensor>(op, dtype, places, args...);
+      return as<AnyTensor>(op, dtype, computed, places, args...);
     } else {
       auto* const chosen = on_backend(Op::name, verdict.device, [&]<Backend B>() {
         auto* instance = &as<Tensor<working_dtype<Op>(ErasedCall<Op>::sample), B>, decltype(places), Args...>;
-        switch_instance<B>(dtype, [&]<ScalarType S>(DtypeTag<S>) {
+        switch_instance<B>(verdict.rounds_integers() ? computed : dtype, [&]<ScalarType S>(DtypeTag<S>) {
           if constexpr (signature.runs_in(S))
             instance = &as<Tensor<working_dtype<Op>(S), B>, decltype(places), Args...>;
         });
         return instance;
       });
-      return chosen(op, dtype, places, args...);
+      return chosen(op, dtype, computed, places, args...);
     }
   }
 
@@ -30,13 +30,12 @@ template <class Op> struct ErasedComposition {
   static constexpr Signature signature = Op::signature;
 
   template <class Values, class Places, class... Args>
-  static auto as(Op const& op, ScalarType dtype, Places places, Args const&... args) {
+  static auto as(Op const& op, ScalarType dtype, ScalarType computed, Places places, Args const&... args) {
     constexpr bool recorded = KindsOf<Args...>::recorded;
-    ScalarType const computed = working_dtype<Op>(dtype);
     return composed_result<Op>(composed<Values, recorded>(op, computed, places, args...),
                                [&](auto /*place*/, auto const& part) {
                                  RecordedIf<recorded, Dependent<Op, AnyTensor>> const result{part};
-                                 return result.dtype() == computed ? result.to(dtype) : result;
+                                 return result.to(settled_dtype(result.dtype(), computed, dtype));
                                });
   }
 

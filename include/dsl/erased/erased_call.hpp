@@ -23,6 +23,8 @@ class RuntimeVerdict {
     return compute_dtype(dtype) != dtype && value_dtypes_ != bit_of(dtype);
   }
 
+  [[nodiscard]] bool rounds_integers() const { return judge_.rounds_integers(); }
+
   /// The dtype that the op runs in.
   TENET_NOINLINE ScalarType conclude() {
     judge_.conclude();
@@ -163,6 +165,9 @@ template <class Op> struct ErasedCall {
       return switched<read_only>(places, op, chosen, verdict.device, into,
                                  lower_erased<Op, signature.role(At), First>(args, chosen)...);
     };
+    if constexpr (Op::is_pointwise && signature.domain.floating)
+      if (!Op::minds_dtype && verdict.rounds_integers())
+        return in_dtype(carry_dtype(dtype), nullptr).to(Op::result_dtype(dtype));
     if constexpr (Op::use == Use::computes && signature.domain.floating) {
       if (verdict.would_round(dtype)) {
         auto const wide = in_dtype(f32, nullptr);

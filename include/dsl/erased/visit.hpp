@@ -57,7 +57,7 @@ template <class Dtypes, class Result, class Run> Result run_fused(CommonGround c
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Calls f with typed tensors in place of erased ones, which must share a dtype that is listed, if any are.
 template <ScalarType... Listed, class F, detail::ErasedKind... X>
@@ -88,4 +88,4 @@ template <ScalarType... Listed, class F, detail::TensorKind... X>
 
 TENET_USES_UP(fused)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

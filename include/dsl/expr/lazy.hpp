@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "../storage/restride.hpp"
+#include "defaulted.hpp"
 #include "kernels.hpp"
 #include "leaves.hpp"
-#include "nodes.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -47,8 +47,14 @@ template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& va
 }
 
 /// A conversion that always happens, so that it also rounds a 16-bit float.
-template <ScalarType S, class Node> TENET_INLINE Lazy<Cast<S, Node>> cast(Lazy<Node>&& x) {
-  return {{x.node}, std::move(x.leaves), x.key};
+template <ScalarType S, class Node> TENET_INLINE auto cast(Lazy<Node>&& x) {
+  if constexpr (is_defaulted<Node> &&
+                (real_dtype(S) == f64 || (category(S) < Category::floating && exceeds_f32<Node>))) {
+    auto const& wide = wide_form(x.node);
+    return Lazy<Cast<S, std::remove_cvref_t<decltype(wide)>>>{{wide}, std::move(x.leaves), x.key};
+  } else {
+    return Lazy<Cast<S, Node>>{{x.node}, std::move(x.leaves), x.key};
+  }
 }
 
 template <ScalarType S, class Node> TENET_INLINE auto promoted(Lazy<Node>&& x) {

@@ -82,6 +82,19 @@ template <ScalarType S, class Child> struct Cast {
   }
 };
 
+/// Multiplies by a real factor.
+template <class Child> struct Scaled {
+  static constexpr ScalarType dtype = Child::dtype;
+  static constexpr int leaves = Child::leaves, widest = Child::widest;
+  static constexpr bool may_fail = Child::may_fail;
+  Child child;
+  real_t<dtype> factor;
+
+  template <int First, class Reader> TENET_LANE Lanes<dtype, Reader::lanes> eval(Reader& reader) const {
+    return scaled_by(child.template eval<First>(reader), Lanes<real_dtype(dtype), Reader::lanes>{factor});
+  }
+};
+
 template <std::size_t Place, class Child> struct Slot {
   Child child;
 };
@@ -132,6 +145,7 @@ template <ScalarType... S> struct Dtypes {
 template <ScalarType S> Dtypes<S> leaf_dtypes(Load<S>);
 template <ScalarType S> Dtypes<> leaf_dtypes(Constant<S>);
 template <ScalarType S, class Child> auto leaf_dtypes(Cast<S, Child> node) -> decltype(leaf_dtypes(node.child));
+template <class Child> auto leaf_dtypes(Scaled<Child> node) -> decltype(leaf_dtypes(node.child));
 template <class Op, ScalarType S, class... Children>
 auto leaf_dtypes(Apply<Op, S, Children...>) -> decltype((Dtypes<>{} + ... + leaf_dtypes(std::declval<Children>())));
 

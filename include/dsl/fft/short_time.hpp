@@ -98,7 +98,7 @@ struct Istft : Composed<Istft> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The spectra [..., frequency, frame] of frames of `n_fft` samples that start every `hop_length`; of a real signal,
 /// halved.
@@ -126,4 +126,4 @@ template <detail::TensorArg X>
 TENET_USES_UP(stft)
 TENET_USES_UP(istft)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

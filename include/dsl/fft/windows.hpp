@@ -9,7 +9,7 @@ struct CosineSum {
   double constant, first, second;
   template <class V> TENET_LANE V operator()(V place) const {
     V const wave = cos(place * (2 * half_turn));
-    return V{constant} - wave * first + (wave * wave * 2 - 1) * second;
+    return greatest(V{constant} - wave * first + (wave * wave * 2 - 1) * second, V{0});  // which rounding can miss
   }
 };
 struct Tent {
@@ -18,7 +18,8 @@ struct Tent {
 struct KaiserBell {
   double beta;
   template <class V> TENET_LANE V operator()(V place) const {
-    return bessel_i<0>(sqrt(place * (V{1} - place)) * (beta * 2)) / bessel_i<0>(V{beta});
+    double const size = beta < 0 ? -beta : beta, shift = size > 600 ? size - 600 : 0;
+    return bessel_i<0>(sqrt(place * (V{1} - place)) * (beta * 2), shift) / bessel_i<0>(V{beta}, shift);
   }
 };
 
@@ -100,7 +101,7 @@ inline Sampled<Frequencies> frequencies(int64_t n, double spacing, bool is_halve
     return detail::create(Maker{detail::frequencies(n, d, is_halved)}, options, detail::default_floating());         \
   }
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A raised cosine.
 TENET_WINDOW(hann_window, detail::CosineSum{0.5, 0.5, 0})
@@ -121,7 +122,7 @@ template <class Curve = detail::KaiserBell>
                         detail::default_floating());
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::fft::inline TENET_TARGET {
 

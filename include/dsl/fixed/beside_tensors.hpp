@@ -34,7 +34,7 @@ template <class X, class Model> decltype(auto) beside(X const& x, [[maybe_unused
 
 }  // namespace tenet::detail::inline TENET_TARGET::fixed
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A copy of a typed tensor that has these sizes; they may be left out if they are in its type.
 template <auto... Extents, detail::TypedKind X> [[nodiscard]] auto to_fixed(X const& x) {
@@ -58,4 +58,8 @@ template <ScalarType S, auto... Extents> std::ostream& operator<<(std::ostream& 
   return out << detail::printed(out, layout, CPU);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::operator<<;
+}  // namespace tenet

@@ -23,7 +23,9 @@ template <class Op> struct FixedCall {
         refuse<Call::fault, Op, Args...>();
         return Dependent<Op, Poison>{};
       } else if constexpr (HasFixedForm<Op, Outcome, Args...>) {
-        return compute(op, Outcome{}, args...);
+        if constexpr (Op::is_pointwise && Call::S == f32 && Call::verdict.judge.rounds_integers())
+          return compute(op, fixed::Outcome<f64, typename Call::Sh>{}, args...).template to<Op::result_dtype(f32)>();
+        else return compute(op, Outcome{}, args...);
       } else {
         refuse<Fault::no_fixed_form, Op, Args...>();
         return Dependent<Op, Poison>{};

@@ -32,7 +32,7 @@ template <class Value, class Jacobian> struct ValueAndJacobian {
   Jacobian jacobian;
 };
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// f(x) and its derivatives, whose dims are those of f(x) and then those of x; f must take its argument as `auto`.
 template <class F, detail::TensorArg X>
@@ -69,5 +69,5 @@ template <class F, detail::TensorArg X> [[nodiscard]] TENET_INLINE constexpr aut
   return jacobian([&f](auto const& at) { return jacobian(f, at); }, x);
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
 }  // namespace tenet

@@ -148,7 +148,7 @@ class Small : public Nesting<Family, E...>::Storage,
     refuse<!is_plain ? Fault::item_value : count != 1 ? Fault::conversion : Fault::none, Self>();
     if constexpr (!is_plain) return {};
     else if constexpr (std::is_same_v<T, value_type>) return this->element_at(0);
-    else return Scalar{this->element_at(0)}.template to<T>();
+    else return item_as<T>(this->element_at(0));
   }
   explicit constexpr operator bool() const
     requires(rank > 0 || !is_plain)

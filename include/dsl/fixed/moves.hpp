@@ -83,7 +83,7 @@ template <ScalarType S, class X> TENET_INLINE constexpr decltype(auto) as_small(
 
 }  // namespace tenet::detail::inline TENET_TARGET::fixed
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A vector of 0-d Fixed values and numbers.
 template <auto Dim, class... X>
@@ -106,4 +106,4 @@ template <detail::SmallKind X>
   return X::full(value);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

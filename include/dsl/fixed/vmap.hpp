@@ -137,7 +137,7 @@ template <class... R> inline constexpr bool has_poison<Types<R...>> = (PoisonKin
 
 }  // namespace tenet::detail::inline TENET_TARGET::fixed
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Calls f on the items along the first dim of each tensor, many at once, and stacks what it gives.
 template <class F, detail::TensorArg First, detail::TensorArg... Rest>
@@ -159,4 +159,4 @@ template <class F, detail::TensorArg First, detail::TensorArg... Rest>
   }
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

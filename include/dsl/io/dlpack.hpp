@@ -139,7 +139,7 @@ template <Managed M, Backend Gpu = CUDA> std::unique_ptr<Owner> owner_of(M* mana
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::dlpack
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Lends a tensor's memory, which stays alive until the result's deleter is called; `to_dlpack<DLManagedTensor>` gives
 /// the legacy struct.
@@ -160,4 +160,4 @@ template <detail::dlpack::Managed M> [[nodiscard]] AnyTensor from_dlpack(M* mana
                                                            layout.strides, detail::dlpack::owner_of(managed)));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

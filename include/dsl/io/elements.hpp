@@ -26,13 +26,15 @@ template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtyp
   return result;
 }
 
-/// The same from a file, whose position stays. One thread cannot clear and fill pages as fast as the cache gives them.
-template <Backend Host = CPU> Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes) {
+/// The same from a file, so many bytes past its position, which stays. One thread cannot clear and fill pages as fast
+/// as the cache gives them.
+template <Backend Host = CPU>
+Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes, int64_t skipped = 0) {
   constexpr int64_t piece = int64_t{4} << 20;
   Handle result = Kernels<Host>::allocate(dtype, sizes, CPU);
   int64_t const bytes = byte_count(*result);
   auto const read_piece = [&](int64_t i) {
-    file.read_at(file.position() + i * piece, result->data + i * piece, smaller(piece, bytes - i * piece));
+    file.read_at(file.position() + skipped + i * piece, result->data + i * piece, smaller(piece, bytes - i * piece));
   };
   Kernels<Host>::for_each(ceil_div(bytes, piece), read_piece, {result}, {}, piece);
   return result;

@@ -3,15 +3,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <system_error>
 
 #include "../support/errors.hpp"
 #include "../support/integers.hpp"
+#include "draft.hpp"
 
 namespace tenet::detail {
 
@@ -185,6 +186,7 @@ class OutputFile {
     context_.check_call(std::fclose(stream_.release()) == 0);
     context_.check_call(std::rename(draft_.c_str(), target_.c_str()) == 0);
     draft_.clear();
+    slot_.reset();
   }
 
  private:
@@ -198,15 +200,20 @@ class OutputFile {
   }
 
   void open_draft() {
-    static std::atomic<int64_t> drafts{0};
-    while (stream_ == nullptr) {
-      draft_ = target_.parent_path() / text({".tenet-", ::getpid(), "-", drafts++, ".partial"});
-      stream_.reset(std::fopen(draft_.c_str(), "wbxe"));
-      context_.check_call(stream_ != nullptr || errno == EEXIST);
-    }
+    constexpr int widest_gap = 8;
+    std::filesystem::path const folder = target_.parent_path();
+    for (int number = 0, absent = 0; absent < widest_gap; ++number)
+      absent = DraftSlot{folder, number}.clear_if_abandoned() ? 0 : absent + 1;
+    for (int number = 0; !slot_.emplace(folder, number).create(); ++number) context_.check_call(errno == EEXIST);
+    std::filesystem::path const name = slot_->draft_path();  // NOLINT(bugprone-unchecked-optional-access)
+    (void)std::remove(name.c_str());
+    stream_.reset(std::fopen(name.c_str(), "wbxe"));
+    context_.check_call(stream_ != nullptr);
+    draft_ = name;
   }
 
   FileContext context_;
+  std::optional<DraftSlot> slot_;
   std::filesystem::path target_, draft_;
   Stream stream_;
 };

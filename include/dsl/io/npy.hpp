@@ -67,7 +67,7 @@ template <Backend Host = CPU> void save(std::filesystem::path const& path, Handl
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::npy
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The array in a .npy file, which must have dtype S. One in Fortran order keeps its strides.
 template <ScalarType S> [[nodiscard]] Tensor<S> load_npy(std::filesystem::path const& path) {
@@ -87,4 +87,4 @@ template <TensorLike X> void save_npy(std::filesystem::path const& path, X const
     detail::npy::save(path, detail::transferred_to(detail::Access::handle(x), CPU));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

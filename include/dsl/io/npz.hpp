@@ -80,7 +80,7 @@ void write_members(FileContext const& context, std::filesystem::path const& draf
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::npz
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The arrays in a .npz file, stored or compressed, in the file's order; other members are listed in `skipped()`.
 template <Backend Host = CPU>
@@ -105,4 +105,4 @@ void save_npz(std::filesystem::path const& path, TensorDict const& tensors, NpzO
   file.commit();
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

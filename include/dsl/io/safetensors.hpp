@@ -12,12 +12,18 @@
 #include "safetensors_json.hpp"
 #endif
 
+namespace tenet {
+
+/// The parameter of `load_safetensors`: whether to map the file, which then must not change while its tensors live.
+struct LoadSafetensorsOptions {
+  bool mapped = false;
+};
+
+}  // namespace tenet
+
 namespace tenet::detail::safetensors {
 
-/// A file with less data is read at once, and so cannot be hurt by what happens to the file later.
-inline constexpr int64_t smallest_mapped_bytes = int64_t{4} << 20;
-
-/// Keeps the file's data alive for one tensor. A view would do that too, but would share its log of writes.
+/// Keeps the file's data alive for one tensor. A view would do that too, but would share its readers.
 struct Share final : Owner {
   Handle data;
   explicit Share(Handle whole) : data{std::move(whole)} {}
@@ -65,7 +71,7 @@ template <Backend Host> Handle widened_floats(Entry const& entry, std::byte cons
   return result;
 }
 
-/// An entry as a tensor: on the file's data, or on a copy if its elements lie misaligned there.
+/// An entry as a tensor: on the mapped data, or on a copy if its elements lie misaligned there.
 template <Backend Host = CPU>
   requires(Host == CPU)
 Handle tensor_of(Entry const& entry, Handle const& data) {
@@ -78,34 +84,40 @@ Handle tensor_of(Entry const& entry, Handle const& data) {
     return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
 
   Handle const copy = clone<Host>(data.view({bytes}, {1}, entry.begin));
-  if (data->numel >= smallest_mapped_bytes) drop_pages(first, bytes);
+  drop_pages(first, bytes);
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
 
-template <Backend Host> DictContents read_tensors(InputFile& file, int64_t smallest_mapped = smallest_mapped_bytes) {
+template <Backend Host> Handle read_tensor(InputFile& file, Entry const& entry) {
+  Handle const values = read_elements<Host>(file, entry.float8 != nullptr ? u8 : entry.dtype, entry.sizes, entry.begin);
+  if (entry.dtype == boolean) normalise_booleans({values->data, to_size(values->numel)});
+  return entry.float8 != nullptr ? widened_floats<Host>(entry, values->data) : values;
+}
+
+template <Backend Host> DictContents read_tensors(InputFile& file, LoadSafetensorsOptions options) {
   Header const header = read_header(file);
-  Handle const data =
-      file.remaining() < smallest_mapped ? read_elements<Host>(file, u8, {file.remaining()}) : Mapping::rest_of(file);
+  Handle const data = options.mapped ? Mapping::rest_of(file) : Handle{};
   DictContents contents;
   for (Entry const& entry : header.entries) {
     if (!entry.foreign.empty()) contents.skipped.emplace(entry.name, Skipped{file.context(), entry.foreign});
-    else
+    else if (options.mapped)
       contents.entries.push_back(std::make_shared<DictEntry>(entry.name, [=] { return tensor_of<Host>(entry, data); }));
+    else
+      contents.entries.push_back(
+          std::make_shared<DictEntry>(entry.name, Access::adopt<AnyTensor>(read_tensor<Host>(file, entry))));
   }
   return contents;
 }
 
 /// The tensors that an index lists, shard by shard.
-template <Backend Host> DictContents read_shards(InputFile& index) {
+template <Backend Host> DictContents read_shards(InputFile& index, LoadSafetensorsOptions options) {
   FileContext const& context = index.context();
   std::map<std::string, std::set<std::string>> shards;
   for (auto const& [name, shard] : read_index(index).places) shards[shard].insert(name);
-  // Small shards are mapped too, if there are so many that they could add up.
-  int64_t const smallest_mapped = shards.size() > 4 ? 1 : smallest_mapped_bytes;
   DictContents all;
   for (auto& [shard, wanted] : shards) {
     InputFile file{{.operation = context.operation, .path = shard_path(context, shard)}};
-    DictContents const part = read_tensors<Host>(file, smallest_mapped);
+    DictContents const part = read_tensors<Host>(file, options);
     for (auto const& entry : part.entries)
       if (wanted.erase(entry->name()) > 0) all.entries.push_back(entry);
     for (auto const& member : part.skipped)
@@ -118,17 +130,16 @@ template <Backend Host> DictContents read_shards(InputFile& index) {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::safetensors
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
-/// The tensors in a .safetensors file, or in the shards of a .json index. A large file is mapped, not read, and writing
-/// to a tensor never changes it.
+/// The tensors in a .safetensors file, or in the shards of a .json index. Writing to them never changes a file.
 template <Backend Host = CPU>
   requires(Host == CPU)
-[[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path) {
+[[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path, LoadSafetensorsOptions options = {}) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
-  return detail::Access::adopt<TensorDict>(format::is_index(file) ? format::read_shards<Host>(file)
-                                                                  : format::read_tensors<Host>(file));
+  return detail::Access::adopt<TensorDict>(format::is_index(file) ? format::read_shards<Host>(file, options)
+                                                                  : format::read_tensors<Host>(file, options));
 }
 
 /// The metadata of a .safetensors file, which is empty if it has none.
@@ -158,4 +169,4 @@ void save_safetensors(std::filesystem::path const& path, TensorDict const& tenso
   file.commit();
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -86,7 +86,7 @@ template <ScalarType S, Backend Host> class SparseFile {
 
 }  // namespace tenet::detail::npz::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The COO, CSR or CSC array in a file from `scipy.sparse.save_npz`, which must have dtype S. It needs
 /// tenet/sparse.hpp.
@@ -97,4 +97,4 @@ template <ScalarType S, Backend Host = CPU>
   return detail::npz::SparseFile<S, Host>{context, detail::zip::Reader{context}}.tensor();
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

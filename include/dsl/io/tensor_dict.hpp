@@ -109,7 +109,8 @@ class TensorDict {
   }
 
   /// The tensor of this name, sharing its storage; an absent name throws `IndexError`, and a skipped one `FileError`.
-  [[nodiscard]] AnyTensor at(std::string_view key) const { return entries_[place_of("at", key)]->item().second; }
+  // NOLINTNEXTLINE(readability-const-return-type): assigning to it would write its elements, and not replace it
+  [[nodiscard]] AnyTensor const at(std::string_view key) const { return entries_[place_of("at", key)]->item().second; }
 
   /// Adds a tensor at the end, or puts it in the place of the one that has its name.
   void insert_or_assign(std::string key, AnyTensor value) {

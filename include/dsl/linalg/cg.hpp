@@ -35,13 +35,14 @@ template <class T> class ConjugateGradients {
   Sizes dims;
   linalg::CgOptions options;
 
-  /// It works on b over its length, so that no square leaves the dtype's range.
+  /// It works on b over a power of two near its length, so that no square leaves the dtype's range.
   [[nodiscard]] Iterated<T> solve(T const& b, std::optional<T> const& start) const {
     if (!(options.rtol >= 0 && options.atol >= 0) || options.maxiter.value_or(0) < 0)
       fail<ValueError>("cg", {"rtol, atol and maxiter must not be negative"});
-    Real const length = vector_norm(b, dims, true), unit = where(length == 0, 1, length);
+    Real const length = vector_norm(b, dims, true), unit = where(length == 0, 1, exp2(floor(log2(length))));
     // Far below the rounding, further steps would only underflow.
-    Real const enough = square(clamp(options.atol / unit, std::fmax(options.rtol, epsilon_of<T::dtype()> / 100)));
+    Real const enough =
+        square(maximum(options.atol / unit, length / unit * std::fmax(options.rtol, epsilon_of<T::dtype()> / 100)));
     T x = zeros_like(b), residual = b / unit;
     if (start) {
       // A start that is worse than none would leave its own rounding in the solution.
@@ -50,13 +51,30 @@ template <class T> class ConjugateGradients {
       x = where(helps, guess, x);
       residual = where(helps, left, residual);
     }
-    T direction = residual.clone();
-    Real remaining = inner(residual, residual);
     int64_t const limit = options.maxiter.value_or(10 * b.numel() / larger(length.numel(), 1));
     int64_t steps = 0;
-    for (; steps < limit && any(remaining > enough).item(); ++steps) {
+    Real remaining = inner(residual, residual);
+    // The residual that the steps keep drifts from the true one, so they start again from that for as long as it helps.
+    for (Real goal = enough; steps < limit && any(remaining > goal).item();) {
+      steps += descend(x, residual, goal, limit - steps);
+      residual = b / unit - product_with(x);
+      Real const before = std::exchange(remaining, inner(residual, residual));
+      goal = where(remaining * 4 < before, goal, maximum(goal, remaining));
+    }
+    return {x * unit, all(remaining <= enough).item(), steps};
+  }
+
+ private:
+  using Real = Tensor<real_dtype(T::dtype()), T::backend()>;
+
+  /// Updates x and the residual, and gives the number of steps.
+  [[nodiscard]] int64_t descend(T& x, T& residual, Real const& goal, int64_t limit) const {
+    T direction = residual.clone();
+    Real remaining = inner(residual, residual);
+    int64_t steps = 0;
+    for (; steps < limit && any(remaining > goal).item(); ++steps) {
       T const image = product_with(direction);
-      auto const is_open = (remaining > enough).eval();
+      auto const is_open = (remaining > goal).eval();
       Real const curvature = inner(direction, image);
       check_definite(is_open & (curvature <= 0));
       Real const step = where(is_open, remaining / curvature, 0);
@@ -65,11 +83,8 @@ template <class T> class ConjugateGradients {
       Real const before = std::exchange(remaining, inner(residual, residual));
       direction.copy_(residual + direction * where(is_open, remaining / before, 0).eval());
     }
-    return {x * unit, all(remaining <= enough).item(), steps};
+    return steps;
   }
-
- private:
-  using Real = Tensor<real_dtype(T::dtype()), T::backend()>;
 
   [[nodiscard]] T product_with(T const& v) const {
     T result = multiply(v);
@@ -149,7 +164,8 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
   auto found = iterated(f, sides, first, dims, options);
   if constexpr (RecordedKind<C> || RecordedKind<decltype(f(sides))>) {
     // The solution moves as the inverse does with its residual, so no step is recorded.
-    linalg::CgOptions const relative{.rtol = options.rtol, .maxiter = found.converged ? std::nullopt : options.maxiter};
+    int64_t const ample = 10 * (is_matrix ? sides.size(-1) : sides.numel());
+    linalg::CgOptions const relative{.rtol = options.rtol, .maxiter = found.converged ? ample : options.maxiter};
     // A dense matrix is an input, so that backward gets the values that it has now. A sparse one is copied.
     constexpr bool is_dense = is_matrix && !SparseKind<A>;
     auto const kept = [&] {
@@ -164,7 +180,7 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
         if constexpr (is_dense) return solve_with(as_operator(matrix));
         else return solve_with(kept);
       }();
-      if (is_exact && !back.converged && all(isfinite(grad)).item())
+      if (is_exact && !back.converged && back.iterations == relative.maxiter && all(isfinite(grad)).item())
         fail<GradError>("cg", {"the gradient did not converge in ", back.iterations, " steps"});
       return std::tuple{back.solution, std::nullopt};
     };

@@ -1,6 +1,6 @@
 // The derivatives of solvers and factorisations. All values have the tape's dtype, real results too.
 #pragma once
-#include "spectra.hpp"
+#include "ties.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -49,10 +49,21 @@ void derive(Determinant op, auto& tape, auto const& a) {
   tape.flow(
       a,
       []<class T>(T const& grad, T const& in, T const& y) {
-        auto const each = [](T const& x) { return x.reshape(joined(x.sizes(), {1, 1})); };
-        bool const is_out_of_range =
-            any((abs(y) < lane::least_normal<real_t<T::dtype()>>) | isinf(y)).item() && all(isfinite(in)).item();
-        return (is_out_of_range ? cofactors_by_svd(in) : T{Inverse{}(in).mT() * each(y)}) * each(grad);
+        if (in.numel() == 0) return in;
+        int64_t const n = in.size(-1);
+        T const matrices = in.reshape({-1, n, n}), dets = y.reshape({-1, 1, 1});
+        // A small matrix has its determinant and its inverse by different ways, whose roundings do not cancel.
+        auto const lost =
+            n > 4 ? zeros_like(abs(dets))
+                  : (prod(sum(abs(matrices), -1, true), -2, true) * std::cbrt(epsilon_of<T::dtype()>)).eval();
+        auto const is_doubtful = (((abs(dets) < lost + lane::least_normal<real_t<T::dtype()>>) | isinf(dets)) &
+                                  all(isfinite(matrices), {-2, -1}, true))
+                                     .eval();
+        bool const has_doubts = any(is_doubtful).item();
+        T const cofactors =
+            Inverse{}(has_doubts ? T{where(is_doubtful, identity_beside(in, n), matrices)} : matrices).mT() * dets;
+        if (has_doubts) cofactors[is_doubtful.flatten()] = cofactors_by_svd<T>(matrices[is_doubtful.flatten()]);
+        return T{cofactors * grad.reshape({-1, 1, 1})}.reshape(in.sizes());
       },
       a, tape.unrounded(op, a));
 }
@@ -94,14 +105,6 @@ void derive(LuFactor op, auto& tape, auto const& a) {
 }
 
 // The others have the formulas of PyTorch's convention. Those give the graph's if all kept values are conjugated.
-
-/// Zero where the numerator is, since a loss that does not tell equal values' vectors apart has a finite gradient.
-template <class T> T quotient(T const& numerator, auto const& denominator) {
-  return where(numerator == 0, 0, numerator / denominator);
-}
-
-/// At (i, j), value j less value i.
-template <class T> T gaps(T const& values) { return values.unsqueeze(-2) - values.unsqueeze(-1); }
 
 template <class T> T with_diagonal(T const& matrices, T const& diagonal) {
   matrices.diagonal(0, -2, -1) = diagonal;
@@ -151,8 +154,8 @@ template <class Record> void derive(Eigh, Record& tape, auto const& a) {
       a,
       []<class T>(auto const& grads, T const& values, T const& vectors) {
         T const v = conjugated(vectors), turn = matmul(adjoint(v), grads[1]);
-        return matmul(
-            v, matmul(with_diagonal(quotient<T>((turn - adjoint(turn)) * 0.5, gaps(values)), grads[0]), adjoint(v)));
+        Ties<T> const ties{Eigh::name, values, grads[0], {grads[1]}};
+        return matmul(v, matmul(with_diagonal(ties.over_gaps((turn - adjoint(turn)) * 0.5), grads[0]), adjoint(v)));
       },
       tape.result, tape.template result_at<Record::dtype>(1));
 }
@@ -173,7 +176,8 @@ template <class Record> void derive(Eig, Record& tape, auto const& a) {
       []<class T>(auto const& grads, T const& values, T const& vectors) {
         T const v = conjugated(vectors), turn = matmul(adjoint(v), grads[1]);
         T const kept_length = turn - matmul(adjoint(v), v * real(turn.diagonal(0, -2, -1)).unsqueeze(-2));
-        return Solve{}(adjoint(v), matmul(with_diagonal(quotient(kept_length, gaps(values)), grads[0]), adjoint(v)));
+        Ties<T> const ties{Eig::name, values, grads[0], {grads[1]}};
+        return Solve{}(adjoint(v), matmul(with_diagonal(ties.over_gaps(kept_length), grads[0]), adjoint(v)));
       },
       tape.result, tape.template result_at<Record::dtype>(1));
 }
@@ -198,12 +202,14 @@ template <OneOf<Svd, SvdOfWidth> Op, class Record> void derive(Op, Record& tape,
         T const of_u = grads[0].narrow(-1, 0, k), of_vh = grads[2].narrow(-2, 0, k);
         T const along_u = matmul(adjoint(u), of_u), along_v = matmul(of_vh, adjoint(vh));
         T const turn_u = along_u - adjoint(along_u), turn_v = adjoint(along_v) - along_v;
-        T const across = s.unsqueeze(-2), down = s.unsqueeze(-1);
-        T const middle = quotient<T>(quotient<T>(turn_u * across + down * turn_v, across + down), gaps(s));
+        Ties<T> const ties{Svd::name, s, grads[1], {of_u, of_vh.mT()}};
+        // Only turning U and V together is hindered by equal values.
+        T const middle =
+            (ties.over_gaps(turn_u + turn_v) + quotient<T>(turn_u - turn_v, s.unsqueeze(-2) + s.unsqueeze(-1))) * 0.5;
         T const phases = quotient<T>(turn_u.diagonal(0, -2, -1), s * 2);
         T result = matmul(u, matmul(with_diagonal<T>(middle, grads[1] + phases), vh));
-        if (u.size(-2) > k) result += matmul(quotient<T>(of_u - matmul(u, along_u), across), vh);
-        if (vh.size(-1) > k) result += matmul(u, quotient<T>(of_vh - matmul(along_v, vh), down));
+        if (u.size(-2) > k) result += matmul(ties.over_values(of_u - matmul(u, along_u), of_u), vh);
+        if (vh.size(-1) > k) result += matmul(u, ties.over_values((of_vh - matmul(along_v, vh)).mT(), of_vh.mT()).mT());
         return result;
       },
       tape.result, tape.template result_at<Record::dtype>(1), tape.template result_at<Record::dtype>(2));
@@ -238,7 +244,7 @@ void derive(Pinv const& op, auto& tape, auto const& a) {
 template <class Record> void derive(Lstsq const& op, Record& tape, auto const& a, auto const& b) {
   tape.flow_jointly(
       std::tie(a, b),
-      [pinv = Pinv{{}, {.rtol = op.cutoff(epsilon_of<Record::dtype>, a.sizes())}},
+      [pinv = Pinv{{}, {.rtol = op.template cutoff<Record::dtype>(a.sizes())}},
        sizes = SystemSizes{Lstsq::name, a.sizes(), b.sizes(), false}]<class T>(T const& given, T const& in,
                                                                                T const& sides) {
         T const grad = sizes.as_matrices(given), matrix = conjugated(in), p = pinv(matrix);

@@ -121,15 +121,40 @@ struct MatrixExp : Composed<MatrixExp> {
 
   template <class T> T compose(T const& a) const {
     if (MatrixBatch const sizes{name, a.sizes(), true}; a.numel() == 0) return a.clone();
-    auto const norms = amax(sum(abs(plain(a)), -2, true), -1, true);
-    auto const halvings = where(isfinite(norms), clamp(ceil(log2(norms / 5.371920351148152)), 0), 0).eval();
+    auto const halvings = halvings_for(plain(a));
+    if (amax(halvings).item() < 4) return squared_back(a, halvings);
+    // Rows and columns in unlike units would take so many halvings that the diagonal is rounded away.
+    auto const scales = balancing(abs(plain(a)).eval());
+    auto const helps = (halvings_for((plain(a) * scales).eval()) + 2 < halvings).eval();
+    T const balanced = a * where(helps, scales, 1).eval();
+    return squared_back(balanced, halvings_for(plain(balanced))) / where(helps, scales, 1).eval();
+  }
+
+ private:
+  template <class T> static RealOf<T::dtype(), T::backend()> halvings_for(T const& a) {
+    auto const norms = amax(sum(abs(a), -2, true), -1, true);
+    return where(isfinite(norms), clamp(ceil(log2(norms / 5.371920351148152)), 0), 0);
+  }
+
+  /// The powers of two d(j) / d(i) that make each row about as large as its column. All d move at once, by half steps.
+  template <class Real> static Real balancing(Real const& sizes) {
+    Real exponents = zeros_like(sizes.narrow(-2, 0, 1)), scales = ones_like(sizes);
+    for (int turn = 0; turn < 100; ++turn) {
+      Real const now = sizes * scales, step = trunc(log2((sum(now, -1, true).mT() + 1) / (sum(now, -2, true) + 1)) / 4);
+      if (!any(isfinite(step) & (step != 0)).item()) break;
+      exponents = clamp(exponents + where(isfinite(step), step, 0), -500, 500);
+      scales = exp2(exponents - exponents.mT());
+    }
+    return scales;
+  }
+
+  template <class T> static T squared_back(T const& a, auto const& halvings) {
     T result = approximant(T{a * exp2(-halvings).eval()});
     for (int64_t done = 0, most = amax(halvings).template item<int64_t>(); done < most; ++done)
       result = where(halvings > done, matmul(result, result), result);
     return result;
   }
 
- private:
   template <class T> static T approximant(T const& a) {
     std::array<double, 14> c{1};
     for (std::size_t k = 1; k < c.size(); ++k)

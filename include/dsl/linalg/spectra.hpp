@@ -146,13 +146,29 @@ template <ScalarType S, Backend B> auto solved(Svdvals /*op*/, Tensor<S, B> cons
   return std::get<1>(decomposed(Svdvals::name, a, 'N'));
 }
 
-/// Which singular values count as nonzero. By default that is those above the rounding of the greatest.
+inline int64_t longest_side(Sizes const& sizes) {
+  return sizes.size() < 2 ? 0 : larger(sizes.back(), sizes[sizes.ssize() - 2]);
+}
+
+/// The share of the greatest singular value that may be rounding. NumPy's grows with the longer side, which in f32
+/// soon covers sound values. So there it stops growing, and a long matrix is decomposed in f64.
+template <ScalarType S> double rounding_share(Sizes const& sizes) {
+  int64_t const longest = longest_side(sizes), shortest = smaller(sizes.back(), sizes[sizes.ssize() - 2]);
+  return epsilon_of<S> * static_cast<double>(real_dtype(S) == f64 ? longest : smaller(longest, larger(shortest, 128)));
+}
+inline bool is_long(Sizes const& sizes) { return longest_side(sizes) > 2048; }
+
+template <ScalarType S> linalg::RankOptions settled(linalg::RankOptions const& options, Sizes const& sizes) {
+  double const atol = options.atol.value_or(0);
+  return {atol, options.rtol.value_or(atol > 0 ? 0 : rounding_share<S>(sizes))};
+}
+
+/// Which singular values of matrices of these sizes count as nonzero.
 template <ScalarType R, Backend B>
-auto significant(Tensor<R, B> const& values, Sizes const& sizes, linalg::RankOptions const& options) {
-  double const atol = options.atol.value_or(0),
-               longest = static_cast<double>(larger(sizes.back(), sizes[sizes.ssize() - 2]));
-  double const rtol = options.rtol.value_or(atol > 0 ? 0 : epsilon_of<R> * longest);
-  return (values > clamp(values.narrow(-1, 0, smaller(values.size(-1), 1)) * rtol, atol)).eval();
+auto significant(Tensor<R, B> const& values, Sizes const& sizes, linalg::RankOptions const& given) {
+  auto const [atol, rtol] = settled<R>(given, sizes);
+  return (values > clamp(values.narrow(-1, 0, smaller(values.size(-1), 1)) * rtol.value_or(0), atol.value_or(0)))
+      .eval();
 }
 
 struct MatrixRank : OnMatrices<MatrixRank, OfMatrices<>> {
@@ -160,7 +176,10 @@ struct MatrixRank : OnMatrices<MatrixRank, OfMatrices<>> {
   static constexpr int differentiable_results = 0;
   linalg::RankOptions options;
 };
-template <ScalarType S, Backend B> auto solved(MatrixRank const& op, Tensor<S, B> const& a) {
+template <ScalarType S, Backend B> Tensor<i64, B> solved(MatrixRank const& op, Tensor<S, B> const& a) {
+  if constexpr (carry_dtype(S) != S)
+    if (is_long(a.sizes()))
+      return solved(MatrixRank{{}, settled<S>(op.options, a.sizes())}, a.template to<carry_dtype(S)>().eval());
   return sum(significant(std::get<1>(decomposed(MatrixRank::name, a, 'N')), a.sizes(), op.options), -1);
 }
 
@@ -169,6 +188,10 @@ struct Pinv : OnMatrices<Pinv, OfMatrices<Side::columns, Side::rows>> {
   linalg::RankOptions options;
 };
 template <ScalarType S, Backend B> Tensor<S, B> solved(Pinv const& op, Tensor<S, B> const& a) {
+  if constexpr (carry_dtype(S) != S)
+    if (is_long(a.sizes()))
+      return solved(Pinv{{}, settled<S>(op.options, a.sizes())}, a.template to<carry_dtype(S)>().eval())
+          .template to<S>();
   auto const [u, values, vh] = decomposed(Pinv::name, a, 'S');
   return matmul(adjoint(vh) * where(significant(values, a.sizes(), op.options), 1 / values, 0).eval().unsqueeze(-2),
                 adjoint(u));
@@ -184,10 +207,9 @@ struct Lstsq : OnMatrices<Lstsq, rules::System<false>, Unranked, Unranked, Unran
   linalg::LstsqOptions options;
 
   /// LAPACK reads a share outside (0, 1) as the precision.
-  [[nodiscard]] double cutoff(double precision, Sizes const& sizes) const {
-    double const share =
-        options.rcond.value_or(precision * static_cast<double>(larger(sizes.back(), sizes[sizes.ssize() - 2])));
-    return share > 0 && share < 1 ? share : precision;
+  template <ScalarType S> [[nodiscard]] double cutoff(Sizes const& sizes) const {
+    double const share = options.rcond.value_or(rounding_share<S>(sizes));
+    return share > 0 && share < 1 ? share : epsilon_of<S>;
   }
   template <class... Field> static auto named(Field const&... fields) { return LeastSquares<Field...>{fields...}; }
 };
@@ -217,9 +239,18 @@ auto fitted(ByColumns<S, B> const& a, [[maybe_unused]] ByColumns<S, B> const& x,
   }
 }
 
-template <ScalarType S, Backend B> auto solved(Lstsq const& op, Tensor<S, B> const& given, Tensor<S, B> const& b) {
+template <ScalarType S, Backend B>
+std::tuple<Tensor<S, B>, RealOf<S, B>, Tensor<i64, B>, RealOf<S, B>> solved(Lstsq const& op, Tensor<S, B> const& given,
+                                                                            Tensor<S, B> const& b) {
   constexpr std::string_view name = Lstsq::name;
   SystemSizes const sizes{name, given.sizes(), b.sizes(), false};
+  if constexpr (constexpr ScalarType C = carry_dtype(S); C != S) {
+    if (is_long(given.sizes())) {
+      auto const [solution, residuals, ranks, values] =
+          solved(Lstsq{{}, {op.cutoff<S>(given.sizes())}}, given.template to<C>().eval(), b.template to<C>().eval());
+      return {solution.template to<S>(), residuals.template to<f32>(), ranks, values.template to<f32>()};
+    }
+  }
   ByColumns<S, B> const a{name, given.expand(joined(sizes.batch, {-1, -1}))};
   int const longest = std::max(a.rows, a.columns);
   ByColumns<S, B> const x{name, a.batch, longest, larger(sizes.columns, 1), given.device()};
@@ -228,12 +259,11 @@ template <ScalarType S, Backend B> auto solved(Lstsq const& op, Tensor<S, B> con
   a.check_finite(name);
   x.check_finite(name, "has a right side that holds");
 
-  auto const cutoff = static_cast<real_t<S>>(op.cutoff(epsilon_of<S>, given.sizes()));
+  auto const cutoff = static_cast<real_t<S>>(op.cutoff<S>(given.sizes()));
   auto const [solution, errors, ranks, values] = fitted(a, x, sides, cutoff);
   bool const has_residuals = a.rows > a.columns && all(ranks == a.columns).item();
-  return std::tuple{sizes.as_given(solution),
-                    has_residuals ? RealOf<S, B>{sum(square(abs(errors)), -2)} : values.new_empty({0}),
-                    ranks.template to<i64>(), values};
+  return {sizes.as_given(solution), has_residuals ? RealOf<S, B>{sum(square(abs(errors)), -2)} : values.new_empty({0}),
+          ranks.template to<i64>(), values};
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -98,7 +98,7 @@ namespace tenet::linalg::inline TENET_TARGET {
 
 }  // namespace tenet::linalg::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// As `linalg::solve`, with the right side first, from what `cholesky` gave.
 [[nodiscard]] auto cholesky_solve(detail::TensorArg auto const& b, detail::TensorArg auto const& factor,
@@ -108,4 +108,4 @@ namespace tenet::inline TENET_TARGET {
 
 TENET_USES_UP(cholesky_solve)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

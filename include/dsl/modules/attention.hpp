@@ -148,19 +148,24 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     auto const [q, k, v] = projected(given);
     bool const is_batched = given[0].dim() == 3;
     Added const mask = merged(padding, pairs, detail::replaced(q.sizes(), 3, k.size(2)), is_batched);
-    Value const mixed = training && options_.dropout > 0 && k.size(2) > 0
-                            ? matmul(dropout(weights(q, k, mask, is_causal), options_.dropout), v)
-                            : scaled_dot_product_attention(q, k, v, mask, {.is_causal = is_causal});
+    Value const mixed =
+        training && options_.dropout > 0 && k.size(2) > 0
+            ? Value{matmul(dropout(weights(widened(q), widened(k), mask, is_causal), options_.dropout), widened(v))
+                        .template to<S>()}
+            : scaled_dot_product_attention(q, k, v, mask, {.is_causal = is_causal});
     Value const by_position = options_.batch_first ? mixed.permute({0, 2, 1, 3}) : mixed.permute({2, 0, 1, 3});
     return out_proj(by_position.reshape(given[0].sizes()));
   }
 
+  using Wide = Variable<Tensor<detail::compute_dtype(S), B>>;
+  TENET_TAGGED static Wide widened(Value const& x) { return x.template to<Wide::dtype()>(); }
+
   /// Dropout needs them all at once. A query that sees no key gives no weight to any.
-  TENET_TAGGED static Value weights(Value const& q, Value const& k, Added const& mask, bool is_causal) {
-    Value scores = matmul(q * (1 / std::sqrt(static_cast<double>(q.size(3)))), k.transpose(2, 3));
-    if (is_causal) scores = scores + Value{triu(q.detach().new_full({q.size(2), k.size(2)}, hidden), 1)};
+  TENET_TAGGED static Wide weights(Wide const& q, Wide const& k, Added const& mask, bool is_causal) {
+    Wide scores = matmul(q * (1 / std::sqrt(static_cast<double>(q.size(3)))), k.transpose(2, 3));
+    if (is_causal) scores = scores + Wide{triu(q.detach().new_full({q.size(2), k.size(2)}, hidden), 1)};
     if (!mask) return softmax(scores, 3);
-    scores = scores + *mask;
+    scores = scores + widened(*mask);
     auto const is_blind = (amax(scores.detach(), 3, true) == hidden).eval();
     return where(is_blind, 0, softmax(where(is_blind, 0, scores), 3));
   }

@@ -40,7 +40,7 @@ int64_t layer_size(std::string_view layer, std::string_view what, int64_t size, 
 }
 
 /// The base of a layer that computes in dtype S on backend B. A copy would share its weights, so it only moves.
-template <ScalarType S, Backend B> class Layer {
+template <ScalarType S, Backend B> class Layer : public base::Enrolled {
  public:
   static_assert(is_floating_point(S), "tenet: a layer needs a floating dtype; give it f32, or another of them");
 

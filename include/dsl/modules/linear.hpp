@@ -69,7 +69,7 @@ template <ScalarType S, Backend B = CPU, auto Count = dyn, auto Features = dyn> 
 };
 
 /// `dropout`, while it is training.
-struct Dropout {
+struct Dropout : detail::base::Enrolled {
   double p = 0.5;
   bool training = true;
   TENET_MODULE()

@@ -2,18 +2,16 @@
 #pragma once
 #include <set>
 
-#include "../autograd/variable.hpp"
+#include "unlisted.hpp"
 
 /// Within a struct, lists the members that hold its parameters, buffers and modules.
 #define TENET_MODULE(...)                                                    \
   static constexpr char const* tenet_member_names() { return #__VA_ARGS__; } \
   [[nodiscard]] auto tenet_members() { return std::tie(__VA_ARGS__); }       \
-  [[nodiscard]] auto tenet_members() const { return std::tie(__VA_ARGS__); }
+  [[nodiscard]] auto tenet_members() const { return std::tie(__VA_ARGS__); } \
+  __VA_OPT__([[no_unique_address]] ::tenet::detail::MovedOnly<> tenet_moved_only{};)
 
 namespace tenet::detail {
-
-template <class T>
-concept Module = requires { Bare<T>::tenet_member_names(); };
 
 /// An item of a map, whose key is its name.
 template <class T>
@@ -41,6 +39,7 @@ template <class X, class Visit> void walk(X& x, std::string const& key, Visit co
   if constexpr (Stored<X> && !SparseKind<Detached<X>>) {
     visit(key, x);
   } else if constexpr (Module<X>) {
+    std::apply([&](auto const&... members) { check_all_listed(x, key, members...); }, x.tenet_members());
     visit(key, x);
     [[maybe_unused]] std::string_view names = X::tenet_member_names();
     std::apply([&](auto&... members) { (walk(members, joined_key(key, take_name(names)), visit), ...); },
@@ -63,7 +62,7 @@ template <class X, class Visit> void walk(X& x, std::string const& key, Visit co
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A module's parameters with their keys; one that is tied to another comes only once.
 template <class M>
@@ -89,4 +88,4 @@ template <class M> void set_training(M& module, bool training = true) {
   });
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

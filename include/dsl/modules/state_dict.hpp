@@ -16,10 +16,24 @@ template <class Dict>
 IncompatibleKeys load_tensors(Dict const& targets, Dict const& state, LoadStateDictOptions options) {
   StateReader reader{state};
   std::vector<std::pair<Dependent<Dict, Handle>, Dependent<Dict, Handle>>> copies;
+  // Of tied weights one key is enough, as safetensors' save_model leaves them.
+  std::multimap<std::byte const*, Layout const*> given;
+  std::set<void const*> storages;
+  for (auto const& [key, tensor] : targets)
+    if (Handle const& target = Access::stored(tensor); reader.has(key)) {
+      given.emplace(target->data, &*target);
+      storages.insert(target.storage());
+    }
+  auto const is_given = [&](Layout const& target) {
+    auto const [first, last] = given.equal_range(target.data);
+    return target.numel > 0 &&
+           std::any_of(first, last, [&](auto const& other) { return is_same_view(target, *other.second); });
+  };
   for (auto const& [key, tensor] : targets) {
+    Handle const& target = Access::stored(tensor);
+    if (!reader.has(key) && is_given(*target)) continue;
     // Older checkpoints lack this counter, and PyTorch lets them.
     if (key.ends_with("num_batches_tracked") && !reader.has(key)) continue;
-    Handle const& target = Access::stored(tensor);
     // Only an imaginary part may not be lost: a checkpoint that was halved as a whole has its counters in f16.
     Handle source = reader.take(key, target->sizes, is_complex(target->dtype) ? c128 : f64);
     if (!source) continue;
@@ -29,7 +43,7 @@ IncompatibleKeys load_tensors(Dict const& targets, Dict const& state, LoadStateD
   IncompatibleKeys keys = reader.conclude(options.strict);
   // The state may hold the module's own tensors, under other keys.
   for (auto& copy : copies)
-    if (std::ranges::any_of(copies, [&](auto const& other) { return other.first.shares_storage(copy.second); }))
+    if (storages.contains(copy.second.storage()))
       copy.second =
           on_backend("load_state_dict", copy.second->device, [&]<Backend B>() { return clone<B>(copy.second); });
   for (auto const& copy : copies) {
@@ -42,7 +56,7 @@ IncompatibleKeys load_tensors(Dict const& targets, Dict const& state, LoadStateD
 
 }  // namespace detail::inline TENET_TARGET
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// A module's parameters and buffers under PyTorch's keys; the tensors share its storage.
 template <class M> [[nodiscard]] TensorDict state_dict(M const& module) {
@@ -63,5 +77,5 @@ IncompatibleKeys load_state_dict(M const& module, TensorDict const& state, LoadS
   return detail::load_tensors(state_dict(module), state, options);
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
 }  // namespace tenet

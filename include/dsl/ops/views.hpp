@@ -116,7 +116,7 @@ struct StaticNarrow : ViewWithDims<StaticNarrow<Start, Length, Selects>, rules::
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The same elements in a new shape, of which one size may be -1; a view where the strides allow, else a copy.
 template <detail::TensorArg X> [[nodiscard]] constexpr auto reshape(X&& x, Sizes const& sizes) {
@@ -226,7 +226,11 @@ template <detail::TensorArg X, detail::Integer From, detail::Integer To>
   return detail::dispatch(detail::Movedim{}, TENET_FORWARD(x), Sizes{from}, Sizes{to});
 }
 
-}  // namespace tenet::inline TENET_TARGET
+TENET_REFUSES_FRACTION(flatten)
+TENET_REFUSES_FRACTION(narrow)
+TENET_REFUSES_FRACTION(select)
+
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

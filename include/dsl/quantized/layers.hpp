@@ -66,7 +66,7 @@ void derive(QuantizedLinear<Q>, Record& tape, auto const& x, Quantized<Q, Held> 
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// x times the transposed weight, plus a bias; x may be rounded to 8 bits, in blocks of 32.
 template <detail::TensorArg X, Quantization Q, Backend B, detail::OptionalTensorArg Bias = std::nullopt_t>
@@ -80,4 +80,4 @@ template <TensorLike Indices, Quantization Q, Backend B>
   return dequantize(Quantized<Q, B>{detail::detached(embedding(index, weight.blocks())).template to<u8, B>()});
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

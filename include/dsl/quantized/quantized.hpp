@@ -47,7 +47,7 @@ template <Quantization Q, Backend B = CPU> class Quantized {
 
 }  // namespace tenet
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Rounds to blocks on the CPU, with the bits that GGUF's reference gives; a value that no block can hold throws
 /// `ValueError`.
@@ -74,4 +74,4 @@ template <Quantization Q, Backend B> [[nodiscard]] Tensor<f32, B> dequantize(Qua
   return Access::adopt<Tensor<f32, B>>(values);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -62,7 +62,7 @@ auto sparse_as(Indices const& indices, X const& values, std::optional<Sizes> con
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A sparse tensor with a value for each column of indices, sharing both where it can; without a size it is just large
 /// enough, and without a dtype it has the values'.
@@ -88,4 +88,4 @@ template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] SparseTensor<S, B> 
   return detail::sparse_from(zeros<i64, B>({sizes.size(), 0}), zeros<S, B>({0}), sizes);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -169,12 +169,22 @@ class Variable<SparseTensor<S, B>>
   TENET_TAGGED Variable(SparseTensor<S, B> const& x = {}) : Variable{{}, leaf_entries(detail::Access::entries(x))} {}
 
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> detach() const { return beside(this->values().detach()); }
-  [[nodiscard]] TENET_TAGGED SparseTensor<S, B> grad() const { return beside(this->values().grad()); }
+  /// Entries at one position each have its whole gradient, so they are not added up.
+  [[nodiscard]] TENET_TAGGED SparseTensor<S, B> grad() const {
+    SparseTensor<S, B> const each = beside(this->values().grad());
+    if (!has_repeats()) return each;
+    auto const totals = each.template to<detail::compute_dtype(S)>().coalesce();
+    auto const counts = detail::coalesced(detail::with_values(this->entries(), ones_like<f32>(each.values()))).values;
+    return detail::with_sparse_face(
+        detail::with_values(detail::Access::entries(totals), (totals.values() / counts).template to<S>()));
+  }
   [[nodiscard]] bool requires_grad() const { return this->values().requires_grad(); }
   [[nodiscard]] TENET_TAGGED bool has_grad() const { return this->values().has_grad(); }
   [[nodiscard]] bool is_leaf() const { return this->values().is_leaf(); }
   void zero_grad() const { this->values().zero_grad(); }
   TENET_TAGGED Variable& requires_grad_(bool required = true) {
+    // A step would move a position once for each of its entries.
+    if (required && !requires_grad() && has_repeats()) *this = Variable{detach().coalesce()};
     this->values().requires_grad_(required);
     return *this;
   }
@@ -190,6 +200,9 @@ class Variable<SparseTensor<S, B>>
   TENET_TAGGED static Entries leaf_entries(detail::Entries<Tensor<S, B>> const& x) {
     return {x.indices, x.values, x.sizes, x.is_coalesced};
   }
+  [[nodiscard]] TENET_TAGGED bool has_repeats() const {
+    return !this->is_coalesced() && !detail::is_ascending(this->indices()) && detach().coalesce().nnz() < this->nnz();
+  }
   /// A step of descent must leave a leaf the one that its copies and optimizers know, if its entries can hold the
   /// result.
   TENET_TAGGED void take(Variable const& updated) {
@@ -200,7 +213,11 @@ class Variable<SparseTensor<S, B>>
     auto const own = detail::Access::entries(detach()), wanted = detail::Access::entries(updated.detach());
     if (auto const places = detail::places_among(own, wanted))
       this->values().copy_(detail::added_into(own.count(), *places, wanted.values));
-    else (*this = updated).requires_grad_();
+    else if (detail::Access::inside(this->values())->history.expired()) (*this = updated).requires_grad_();
+    else
+      detail::fail<GradError>(
+          "SparseTensor",
+          {"an optimizer holds these values, so they cannot gain entries; make a new Parameter and optimizer"});
   }
 
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> beside(Tensor<S, B> const& plain) const {
@@ -210,7 +227,7 @@ class Variable<SparseTensor<S, B>>
 
 template <ScalarType S, Backend B> Variable(SparseTensor<S, B>) -> Variable<SparseTensor<S, B>>;
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// The same tensor with its entries sorted and its duplicates added up.
 TENET_UNARY(coalesce, Coalesce)
@@ -237,5 +254,7 @@ template <detail::SparseKind X> std::ostream& operator<<(std::ostream& out, X co
              << (x.dim() == 1 ? ",), nnz=" : "), nnz=") << x.nnz() << ", layout=sparse_coo)";
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
+
+using tenet_functions::operator<<;
 }  // namespace tenet

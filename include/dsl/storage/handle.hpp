@@ -56,6 +56,7 @@ class Handle {
     record.strides = strides;
     record.contiguous = record.numel == 0 || is_row_major(sizes, strides);
     record.read_only = owner && owner->is_read_only();
+    record.pinned = owner && owner->is_pinned();
     record.owner = std::move(owner);
     return handle;
   }
@@ -110,12 +111,19 @@ class Handle {
     return record_->data;
   }
 
+  /// The same for all handles to one storage.
+  [[nodiscard]] void const* storage() const noexcept { return record_->root; }
   [[nodiscard]] bool shares_storage(Handle const& other) const noexcept { return record_->root == other.record_->root; }
+
+  // For a result that nobody has seen yet.
+  void make_read_only() const noexcept { record_->read_only = true; }
+  void mark_as_ordering() const noexcept { record_->is_ordering = true; }
+  [[nodiscard]] bool is_ordering() const noexcept { return record_->is_ordering; }
 
   /// Whether this is the only way to its storage.
   [[nodiscard]] bool is_unshared() const noexcept {
     return record_->references.load(std::memory_order_acquire) == 1 &&
-           record_->root->references.load(std::memory_order_acquire) == 1;
+           record_->root->references.load(std::memory_order_acquire) == 1 && record_->root->lender == nullptr;
   }
 
   /// Whether it also covers all of that, in row-major order.
@@ -137,6 +145,7 @@ class Handle {
   /// Makes a new record a view of this root.
   TENET_INLINE void attach_to(Record* root) noexcept {
     record_->read_only = root->read_only;
+    record_->pinned = root->pinned;
     record_->root = root;
     root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
   }

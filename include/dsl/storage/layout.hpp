@@ -11,7 +11,7 @@ namespace tenet::detail {
 struct Layout {
   std::byte* data = nullptr;
   ScalarType dtype = f32;
-  bool contiguous = true, read_only = false;
+  bool contiguous = true, read_only = false, pinned = false;
   Device device;
   int64_t numel = 0;
   std::uint64_t key = 0;  // see `shape_key`

@@ -82,7 +82,9 @@ inline bool overlaps_itself(Layout const& layout) {
 
 inline void check_writable(std::string_view operation, Layout const& target) {
   if (target.read_only)
-    fail<ValueError>(operation, {"cannot write to memory that was lent read-only; clone() it first"});
+    fail<ValueError>(
+        operation,
+        {"cannot write to memory that was lent read-only, nor to what real() or imag() gave; clone() it first"});
   if (overlaps_itself(target))
     fail<ValueError>(operation, {"cannot write to a tensor whose elements share memory (sizes ", target.sizes,
                                  ", strides ", target.strides, "); clone() it first"});

@@ -87,7 +87,8 @@ class Record : public Layout {
   std::atomic<int64_t> references{per_handle};
   Record* root = this;  // the record that holds the storage; a view counts as a handle to it
   std::unique_ptr<Owner> owner;
-  bool is_small = false;  // if so, it lies in a block that can serve another
+  bool is_small = false;     // if so, it lies in a block that can serve another
+  bool is_ordering = false;  // if so, it is what `<` or one of its kin gave
 
   // Of a root.
   bool is_snapshot = false;

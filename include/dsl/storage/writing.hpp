@@ -124,6 +124,7 @@ TENET_INLINE void before_write(Handle const& x, Overwritten::Meets meets = nullp
 
 TENET_ROUTINE void spare_readers_of_element(Handle const& x, void* element) {
   if (x->read_only) return;
+  if (x->pinned) x.owner()->wait_until_idle();
   Layout one;
   one.data = static_cast<std::byte*>(element);
   one.dtype = x->dtype;
@@ -134,7 +135,7 @@ TENET_ROUTINE void spare_readers_of_element(Handle const& x, void* element) {
 /// An element of a host tensor that may or may not be written to.
 template <class T> [[nodiscard]] TENET_INLINE T& handed_out(Handle const& x, T& element) {
   auto const address = reinterpret_cast<std::uintptr_t>(&element);
-  if (Overwritten::may_have_readers(x, {address, address + sizeof element})) [[unlikely]]
+  if (x->pinned || Overwritten::may_have_readers(x, {address, address + sizeof element})) [[unlikely]]
     spare_readers_of_element(x, &element);
   return element;
 }

@@ -1,6 +1,10 @@
 // Attributes, and the name that keeps apart code built for different processors.
 #pragma once
 
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ < 13
+#error "tenet: nvcc before version 13 mistranslates these headers; install CUDA 13 or newer"
+#endif
+
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
 #error \
     "tenet: -ffast-math (or -Ofast, -ffinite-math-only, -fassociative-math) breaks NaN handling and rounding; drop it"
@@ -107,3 +111,10 @@
 #endif
 
 #define TENET_FORWARD(x) static_cast<decltype(x)&&>(x)
+
+// Public functions stand apart from the types, where argument-dependent lookup does not find them, or they would
+// displace a user's own of the same name. Only operators and the names of <cmath> are declared beside the types.
+namespace tenet {
+namespace tenet_functions {}
+using namespace tenet_functions;  // NOLINT(google-build-using-namespace)
+}  // namespace tenet

@@ -31,6 +31,9 @@ enum class Fault : std::uint8_t {
   const_sparse,
   extreme_of_number,
   where_alone,
+  chained,
+  fraction,
+  entry_assigned,
   mixed_list,
   all_declined,
   // subscripts
@@ -51,6 +54,8 @@ enum class Fault : std::uint8_t {
   sharded_base,
   // modules
   no_module,
+  unlisted,
+  module_copied,
   needs_modules,
   layer_input,
   // Fixed
@@ -125,6 +130,9 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::fields, "tenet: max, min and median along a dim, sort, topk and unique give values and indices; take .values, or use amax() or amin()");
   static_assert(F != Fault::const_sparse, "tenet: a compound assignment rebinds a sparse tensor, so that must be named and not const; drop the const, or write to its values()");
   static_assert(F != Fault::extreme_of_number, "tenet: max and min take a number as their dim; to compare with one, use maximum(), minimum() or clamp()");
+  static_assert(F != Fault::chained, "tenet: C++ reads a < x < b as (a < x) < b; write (a < x) & (x < b), or use lt() and its kin to compare a mask");
+  static_assert(F != Fault::fraction, "tenet: the second argument is a dim or a count, not a floating number; give an integer, and scale the tensor itself");
+  static_assert(F != Fault::entry_assigned, "tenet: this would write the elements of a dict's tensor; replace it with insert_or_assign(), or write them with copy_()");
   static_assert(F != Fault::where_alone, "tenet: where chooses between two values; for the places at which a mask is true, use nonzero()");
   static_assert(F != Fault::braced_subscript, "tenet: braces could mean several subscripts or one list; write t(a, b), or t[tensor({a, b})]");
   static_assert(F != Fault::comma, "tenet: [] takes one subscript in C++20; write t(a, b)");
@@ -143,6 +151,8 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
 
   static_assert(F != Fault::sharded_base, "tenet: a Sharded holds dense tensors with no gradients; compute on to_local(), and join the results with all_reduce() or all_gather()");
+  static_assert(F != Fault::unlisted, "tenet: this module has a container of layers or Parameters that TENET_MODULE lacks; list it, or hold it by a std::unique_ptr to keep it out");
+  static_assert(F != Fault::module_copied, "tenet: a copy of a module would share its weights; move it, or construct another and call load_state_dict(other, state_dict(module))");
   static_assert(F != Fault::no_module, "tenet: a module lists only parameters, tensors, modules and containers of these; write a public TENET_MODULE(...) in this type, or leave it out of the list");
   static_assert(F != Fault::needs_modules, "tenet: an optimizer's state needs <tenet/modules.hpp>; include that");
   static_assert(F != Fault::layer_input, "tenet: the input's shape does not have the features or channels in this layer's type; change the layer's sizes, or transpose the input");

@@ -34,13 +34,38 @@ class alignas(64) BriefLock {
   std::atomic<bool> is_held_{false};
 };
 
+/// Lets in any number of threads of one kind at a time, in the order in which they come.
+class Gate {
+ public:
+  void enter(int kind) {
+    std::lock_guard const turn{turnstile_};
+    if (kind != kind_) wait_while([this] { return inside_ > 0; });
+    kind_ = kind;
+    ++inside_;
+  }
+  void leave() { --inside_; }
+
+  /// Keeps all out.
+  void lock() {
+    turnstile_.lock();
+    wait_while([this] { return inside_ > 0; });
+  }
+  void unlock() { turnstile_.unlock(); }
+
+ private:
+  std::mutex turnstile_;
+  std::atomic<int> inside_{0};
+  int kind_ = 0;
+};
+
 namespace process {
 
 struct Locks {
   struct alignas(64) Padded : std::mutex {};
 
   BriefLock storages[256];
-  Padded libraries;    // for the settings of LAPACK and the plans of FFTW
+  Gate solvers;        // OpenBLAS has one pool for the process, which a fork takes down
+  Padded libraries;    // for the settings of LAPACK and the plans of cuFFT
   Padded block_cache;  // may be taken under one of those, by an allocation that fails
 
   [[nodiscard]] BriefLock& of_storage(void const* address) {
@@ -48,6 +73,7 @@ struct Locks {
   }
 
   void lock_all() {
+    solvers.lock();
     libraries.lock();
     for (BriefLock& each : storages) each.lock();
     block_cache.lock();
@@ -56,6 +82,7 @@ struct Locks {
     block_cache.unlock();
     for (BriefLock& each : storages) each.unlock();
     libraries.unlock();
+    solvers.unlock();
   }
 };
 

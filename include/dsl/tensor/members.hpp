@@ -187,7 +187,7 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
   [[nodiscard]] TENET_TAGGED TENET_INLINE T item(Indices const&... indices) const& {
     element_t<S> const value = value_at(AnyInteger{indices}.value...);
     if constexpr (std::is_same_v<T, element_t<S>>) return value;
-    else return Scalar{value}.to<T>();
+    else return item_as<T>(value);
   }
   template <Number T = element_t<S>, ElementIndex... Indices>
     requires holds_readers<Self>
@@ -224,7 +224,7 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
     return *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
   }
   template <class... Indices> [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at(Indices... indices) const {
-    if constexpr (is_ranked<Sh> && static_rank<Sh> != sizeof...(Indices)) {
+    if constexpr (is_ranked<Sh> && static_rank<Sh> != int{sizeof...(Indices)}) {
       refuse<Fault::index_count, Self, Indices...>();
       return {};
     } else if constexpr (Self::is_stored && B == CPU) {

@@ -124,6 +124,10 @@ template <class T> struct Lapack {
     Real reals = 1;
     int integers = 1;
     run(&wanted, -1, &reals, &integers);
+    // Before version 3.2.2 a query leaves these two alone. The formulas are LAPACK's, for leaves of 25 rows or fewer.
+    double const least = std::min(m, n), levels = std::ceil(std::log2(least)) + 1;
+    integers = std::max(integers, checked(least * (3 * levels + 11)));
+    if (is_complex && reals <= 1) reals = static_cast<Real>(least * (61 + 8 * levels + columns) + 77.0 * columns + 676);
     Scratch<T> const room{rounded_up(wanted)};
     Scratch<Real> const real_room{rounded_up(reals)};
     Scratch<int> const integer_room{integers};

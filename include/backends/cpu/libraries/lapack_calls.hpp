@@ -69,11 +69,12 @@ inline void check_integer_width() {
 
 namespace tenet::detail::process {
 
-/// OpenBLAS has a pool of its own. While any holder lives, that pool is no larger than the least that one asked for.
+/// OpenBLAS has a pool of its own, on whose size its bits depend. So holders that want other sizes take turns.
 class BlasThreads {
  public:
   explicit BlasThreads(int most) {
     if (shared().get == nullptr) return;
+    locks.solvers.enter(most);
     std::lock_guard const lock{locks.libraries};
     if (shared().holders++ == 0) shared().usual = shared().get();
     if (most < shared().get()) shared().set(most);
@@ -84,6 +85,7 @@ class BlasThreads {
     if (shared().get == nullptr) return;
     std::lock_guard const lock{locks.libraries};
     if (--shared().holders == 0 && shared().get() != shared().usual) shared().set(shared().usual);
+    locks.solvers.leave();
   }
 
  private:

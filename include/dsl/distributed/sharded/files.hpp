@@ -14,16 +14,30 @@ template <class F> void each_stretch(Layout const& part, Cut const& cut, F const
     f((outer * cut.length() + cut.first()) * row, part.data + outer * bytes, bytes);
 }
 
+/// A network file system writes back whole pages, so two processes must not be at one together.
+enum class Pages : std::uint8_t { own, shared };
+
 inline void write_part(FileContext const& context, std::string const& draft, int64_t start, Layout const& part,
-                       Cut const& cut) {
+                       Cut const& cut, Pages which) {
+  constexpr int64_t page = 65536;
   Stream const stream{std::fopen(draft.c_str(), "r+be")};
   if (stream == nullptr && errno == ENOENT) context.refuse({"its folder is not the same one for all processes"});
   context.check_call(stream != nullptr);
   each_stretch(part, cut, [&](int64_t offset, std::byte const* from, int64_t bytes) {
-    context.check_call(::fseeko(stream.get(), start + offset, SEEK_SET) == 0 &&
-                       std::fwrite(from, 1, to_size(bytes), stream.get()) == to_size(bytes));
+    int64_t const first = start + offset, last = first + bytes, inner = smaller(round_up(first, page), last),
+                  outer = larger(last / page * page, inner);
+    auto const write = [&](int64_t at, int64_t end) {
+      while (at < end) {
+        int64_t const count = ::pwrite(::fileno(stream.get()), from + (at - first), to_size(end - at), at);
+        context.check_call(count >= 0 || errno == EINTR);
+        at += larger(count, 0);
+      }
+    };
+    if (which == Pages::own) return write(inner, outer);
+    write(first, inner);
+    write(outer, last);
   });
-  context.check_call(std::fflush(stream.get()) == 0 && ::fsync(::fileno(stream.get())) == 0);
+  context.check_call(::fsync(::fileno(stream.get())) == 0);
 }
 
 inline namespace TENET_TARGET {
@@ -43,12 +57,19 @@ template <class Base, Backend Host = CPU> void save_shards(std::filesystem::path
     file.emplace(context).write_by_path([&](std::filesystem::path const& made) { draft = made; });
     file->write(header.data(), std::ssize(header));
     file->flush();
+    context.check_call(::truncate(draft.c_str(), std::ssize(header) + product(x.sizes()) * itemsize(x.dtype())) == 0);
   });
   draft = group.text_of(0, draft);
+  Handle part;
   all_or_none(group, context.operation, [&] {
-    if (!cut.is_whole() || group.rank == 0)
-      write_part(context, draft, std::ssize(header), *as_written<Host>(Access::handle(x.to_local())), cut);
+    if (cut.is_whole() && group.rank != 0) return;
+    part = as_written<Host>(Access::handle(x.to_local()));
+    write_part(context, draft, std::ssize(header), *part, cut, Pages::own);
   });
+  for (int turn = 0; turn < group.size; ++turn)
+    all_or_none(group, context.operation, [&] {
+      if (part && turn == group.rank) write_part(context, draft, std::ssize(header), *part, cut, Pages::shared);
+    });
   all_or_none(group, context.operation, [&] {
     if (file) file->commit();
   });
@@ -80,7 +101,7 @@ Sharded<Base> load_shards(World const& world, std::filesystem::path const& path,
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail::npy
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The array in a .npy file, which must have dtype S, cut as `shard` cuts it; each process reads only its rows.
 template <ScalarType S>
@@ -99,4 +120,4 @@ template <class Base> void save_npy(std::filesystem::path const& path, Sharded<B
   detail::npy::save_shards(path, x);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -142,7 +142,7 @@ template <class Base> class Sharded : public Overridable, public detail::base::O
 
 #undef TENET_UPDATE_SHARDS
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// Cuts a tensor that every process has, as evenly as it can and with the longer parts first, and copies this one's
 /// part.
@@ -185,5 +185,7 @@ template <class Base> std::ostream& operator<<(std::ostream& out, Sharded<Base> 
   return out << x.to_local();
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
+
+using tenet_functions::operator<<;
 }  // namespace tenet

@@ -57,7 +57,7 @@ struct Diag : Composed<Diag> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The matrix that has a vector on a diagonal, or a copy of that diagonal of a matrix.
 template <detail::TensorArg X> [[nodiscard]] constexpr auto diag(X const& x) {
@@ -78,7 +78,7 @@ template <detail::TensorArg X>
 TENET_USES_UP(diag)
 TENET_USES_UP(diag_embed)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct DiagonalMembers {

@@ -38,7 +38,7 @@ class GridAxes {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The sizes that all these broadcast to.
 [[nodiscard]] inline Sizes broadcast_shapes(std::vector<Sizes> const& shapes) {
@@ -81,4 +81,4 @@ template <detail::TensorKind... X> [[nodiscard]] auto meshgrid(X const&... axes)
 TENET_USES_UP(broadcast_tensors)
 TENET_USES_UP(meshgrid)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -172,7 +172,7 @@ struct Unbind : Rearrangement<Unbind> {
   }                                                                                                                   \
   TENET_USES_UP(function)
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Joins tensors along a dim that they have.
 TENET_JOIN(cat, Cat)
@@ -208,7 +208,10 @@ template <detail::TensorArg X> [[nodiscard]] constexpr auto unbind(X&& x, std::i
   return detail::dispatch(detail::Unbind{}, TENET_FORWARD(x), dim);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+TENET_REFUSES_FRACTION(chunk)
+TENET_REFUSES_FRACTION(unbind)
+
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 #undef TENET_JOIN
 

@@ -96,7 +96,7 @@ template <bool Lower> struct Triangle : Operation<Triangle<Lower>> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A copy that runs backwards along the given dims, or along all.
 template <detail::TensorArg X> [[nodiscard]] auto flip(X&& x) {
@@ -140,7 +140,7 @@ template <detail::TensorArg X> [[nodiscard]] auto triu(X&& x, std::int64_t diago
   return detail::dispatch(detail::Triangle<false>{}, TENET_FORWARD(x), diagonal);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

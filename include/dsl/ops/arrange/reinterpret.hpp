@@ -84,7 +84,7 @@ struct ViewAsComplex : Operation<ViewAsComplex> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A view of the same bytes as elements of dtype S.
 template <ScalarType S, detail::TensorArg X> [[nodiscard]] auto view(X const& x) {
@@ -103,4 +103,4 @@ TENET_USES_UP(view)
 TENET_USES_UP(view_as_real)
 TENET_USES_UP(view_as_complex)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -137,7 +137,7 @@ struct PadWithOwn : Composed<PadWithOwn> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// As `repeat`, but the first dims need no count.
 template <detail::TensorArg X> [[nodiscard]] auto tile(X const& x, Sizes const& counts) {
@@ -169,7 +169,7 @@ TENET_USES_UP(tile)
 TENET_USES_UP(repeat_interleave)
 TENET_USES_UP(rot90)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct RepeatMembers {

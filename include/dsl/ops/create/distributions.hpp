@@ -119,7 +119,7 @@ struct Poisson : Sampling<Poisson> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Ones with these probabilities, and otherwise zeros.
 template <detail::TensorArg X>
@@ -155,4 +155,4 @@ TENET_USES_UP(bernoulli)
 TENET_USES_UP(exponential)
 TENET_USES_UP(poisson)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

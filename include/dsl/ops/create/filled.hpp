@@ -49,10 +49,14 @@ template <class X> using ShapeLike = std::conditional_t<is_ranked<shape_of<X>>, 
   }                                                                                                                  \
   TENET_USES_UP(function##_like)
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A tensor whose elements are not set.
 TENET_FILLED(empty, std::nullopt)
+// As good a match as std::empty, and more constrained.
+template <detail::Integer T> [[nodiscard]] auto empty(std::initializer_list<T> sizes) {
+  return empty<f32, detail::Dependent<T, std::integral_constant<Backend, CPU>>::value>(Sizes(sizes));
+}
 /// A tensor of zeros.
 TENET_FILLED(zeros, 0)
 /// A tensor of ones.
@@ -94,7 +98,7 @@ template <detail::TensorKind X> [[nodiscard]] auto full_like(X const& x, Scalar 
 
 TENET_USES_UP(full_like)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 #undef TENET_FILLED
 

@@ -114,7 +114,7 @@ template <class X> auto with_options(X const& x, Options const& options) {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A range or a tensor as a tensor, sharing its memory unless a conversion, a const range or a temporary one forbids
 /// it.
@@ -168,4 +168,4 @@ template <Backend B = CPU, detail::Element T> [[nodiscard]] auto from_blob(T* da
   return from_blob<B>(data, sizes, detail::KeepBlob{});
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -68,7 +68,7 @@ template <class List> auto create_literal(Literal<List> const& values, Options c
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// A tensor of the numbers in nested braces, or a 0-d one of a number; boolean, i64 or f32 unless a dtype is given.
 template <ScalarType S, Backend B = CPU> [[nodiscard]] Tensor<S, B> tensor(detail::AnyBraces values) {
@@ -98,7 +98,7 @@ template <detail::Number T> [[nodiscard]] auto tensor(T value, Options const& op
   return detail::create_literal(detail::literal(value), options);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

@@ -69,7 +69,7 @@ struct Multinomial : Operation<Multinomial> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Draws `count` indices from each row of weights, which need not sum to 1.
 template <detail::TensorArg X>
@@ -81,4 +81,4 @@ template <detail::TensorArg X> [[nodiscard]] auto multinomial(X&& weights, std::
   return multinomial(TENET_FORWARD(weights), count, {}, generator);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

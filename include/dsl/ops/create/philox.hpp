@@ -113,15 +113,22 @@ class Generator {
 
 namespace detail {
 
-struct GeneratorAccess {
-  static RandomStream reserve(Generator& generator, int64_t blocks) {
-    return {generator.seed_, generator.used_.fetch_add(static_cast<std::uint64_t>(blocks))};
-  }
-};
-
 namespace process {
 TENET_PROCESS_WIDE inline constinit Generator generator;
+TENET_PROCESS_WIDE inline std::atomic<int> rank_in_job{0};
 }  // namespace process
+
+struct GeneratorAccess {
+  static RandomStream reserve(Generator& generator, int64_t blocks, std::uint64_t salt = 0) {
+    return {generator.seed_ ^ salt, generator.used_.fetch_add(static_cast<std::uint64_t>(blocks))};
+  }
+
+  /// The processes of a job seed the default generator alike, for like weights, but each needs noise of its own.
+  static RandomStream reserve_noise(Generator& generator, int64_t blocks) {
+    int const rank = &generator == &process::generator ? process::rank_in_job.load() : 0;
+    return reserve(generator, blocks, static_cast<std::uint64_t>(rank) * 0x9E3779B97F4A7C15U);
+  }
+};
 
 }  // namespace detail
 

@@ -181,7 +181,7 @@ struct RandomPermutation {
   }                                                                                                       \
   TENET_USES_UP(function##_like)
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Uniform random numbers in [0, 1).
 TENET_RANDOM_REALS(rand, Uniform)
@@ -210,6 +210,6 @@ template <class Maker = detail::RandomPermutation>
   return detail::create(Maker{count, &generator}, options, i64);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 #undef TENET_RANDOM_REALS

@@ -106,7 +106,7 @@ struct Identity {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The values from `start` (or 0) up to `end`, a step apart; i64 if all are integers, unless a dtype is given.
 template <ScalarType S, Backend B = CPU>
@@ -167,4 +167,4 @@ template <class Maker = detail::Identity> [[nodiscard]] auto eye(std::int64_t ro
   return eye<Maker>(rows, rows, options);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

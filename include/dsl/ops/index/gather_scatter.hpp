@@ -194,7 +194,7 @@ struct OneHot : Operation<OneHot> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// For each position of `index`, the element of x that has that index along `dim`.
 template <detail::TensorArg X, detail::TensorArg Indices>
@@ -262,7 +262,10 @@ template <detail::TensorArg Indices> [[nodiscard]] auto one_hot(Indices&& index,
 
 TENET_USES_UP(index_select)
 
-}  // namespace tenet::inline TENET_TARGET
+TENET_REFUSES_FRACTION(gather)
+TENET_REFUSES_FRACTION(index_select)
+
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

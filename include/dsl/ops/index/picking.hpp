@@ -91,40 +91,6 @@ template <Backend B> void put(std::string_view operation, Handle const& target, 
   if (picks.base->numel > 0) Kernels<B>::scatter(picks, values);
 }
 
-/// The dtype in which elements are added to: f32 for 16-bit floats, so that each total rounds once, and on a device one
-/// that is wide enough for atomics.
-constexpr ScalarType adding_dtype(ScalarType dtype, Backend backend) {
-  return backend != CPU && category(dtype) < Category::floating && itemsize(dtype) < 4 ? i32 : compute_dtype(dtype);
-}
-
-/// Adds in a twin of the target's memory, which has that dtype.
-template <ScalarType S, Backend B> void add_in_twin(Handle const& target, Picks const& picks, Handle const& values) {
-  constexpr ScalarType C = adding_dtype(S, B);
-  auto const [low, high] = reach(*target);
-  Handle const memory = Kernels<B>::allocate(C, {high - low}, target->device);
-  auto const twin_of = [&](Handle const& x) {
-    return memory.view(x->sizes, x->strides, (x->data - target->data) / itemsize(S) - low);
-  };
-  Picks const twin{twin_of(picks.base), picks.index, picks.scale, picks.wrap};
-  // Only the picked elements go there and back, if that is less work.
-  bool const is_few = 4 * picks.base->numel < target->numel;
-  if (is_few) Kernels<B>::scatter(twin, converted<C, S, B>(gathered<B>(picks)));
-  else store<B>(cast<C>(load<S>(target)), twin_of(target));
-  Kernels<B>::template scatter_add<C>(twin, converted<C, S, B>(values));
-  if (is_few) Kernels<B>::scatter(picks, converted<S, C, B>(gathered<B>(twin)));
-  else store<B>(cast<S>(load<C>(twin_of(target))), target);
-}
-
-/// Values of f32 are added to f64 totals from where they lie.
-template <ScalarType S, Backend B, ScalarType From = S>
-void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
-  prepare_write<B>(operation, target, picks, values);
-  if (picks.base->numel == 0) return;
-  if constexpr (adding_dtype(S, B) != S) add_in_twin<S, B>(target, picks, values);
-  else if constexpr (From == f32 && S == f64) Kernels<B>::template scatter_add<S, From>(picks, values);
-  else Kernels<B>::template scatter_add<S>(picks, converted<S, From, B>(values));
-}
-
 /// A value to store, as a tensor like `target`.
 template <Backend B> Handle as_values(std::string_view operation, Layout const& target, Scalar const& value) {
   check_fits(operation, value, target.dtype);

@@ -94,7 +94,11 @@ struct ScatterReduce : Composed<ScatterReduce> {
     auto const merged = [&]<class Fold>(Fold fold) -> T {
       return ScatterFolded<Fold>{}(start(fold), dim, index, source);
     };
-    if (how == Merging::Value::prod) return merged(ProductFold{});
+    if (how == Merging::Value::prod) {
+      constexpr ScalarType C = carry_dtype(T::dtype());
+      return ScatterFolded<ProductFold>{}(start(ProductFold{}).template to<C>(), dim, index, source.template to<C>())
+          .template to<T::dtype()>();
+    }
     if (how == Merging::Value::amax) return merged(MaxFold{});
     if (how == Merging::Value::amin) return merged(MinFold{});
     T totals = scatter_add(start(SumFold{}), dim, index, source);
@@ -109,7 +113,7 @@ struct ScatterReduce : Composed<ScatterReduce> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// As `scatter_add`, merging by "sum", "prod", "mean", "amax" or "amin".
 template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Source>
@@ -120,7 +124,7 @@ template <detail::TensorArg X, detail::TensorArg Indices, detail::TensorArg Sour
 
 TENET_USES_UP(scatter_reduce)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct ScatterReduceMembers {

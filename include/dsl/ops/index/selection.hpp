@@ -1,7 +1,7 @@
 // From a list of subscripts to the elements that it selects, by PyTorch's rules.
 #pragma once
-#include "picking.hpp"
 #include "subscripts.hpp"
+#include "totals.hpp"
 
 namespace tenet::detail {
 

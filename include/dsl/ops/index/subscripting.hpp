@@ -91,7 +91,7 @@ template <bool InPlace> struct IndexPutList : Operation<IndexPutList<InPlace>> {
 
 }  // namespace detail::inline TENET_TARGET
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// A copy of x in which the selected elements are set to, or increased by, `values`.
 template <detail::TensorArg X, detail::OperandArg V>
@@ -99,7 +99,7 @@ template <detail::TensorArg X, detail::OperandArg V>
   return detail::dispatch(detail::IndexPutList<false>{}, TENET_FORWARD(x), subscripts, TENET_FORWARD(values), options);
 }
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
 
 namespace detail {
 inline namespace TENET_TARGET {

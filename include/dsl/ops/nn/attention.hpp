@@ -149,7 +149,7 @@ Handle ScaledDotProductAttention::attend(Handle const& query, Handle const& key,
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// softmax(scale * query @ key.T + mask) @ value; a boolean mask keeps where it is true, and a query that sees no key
 /// gives zeros.
@@ -167,4 +167,4 @@ template <detail::TensorArg Q, detail::TensorArg K, detail::TensorArg V>
 
 TENET_USES_UP(scaled_dot_product_attention)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

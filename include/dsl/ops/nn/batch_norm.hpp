@@ -94,7 +94,7 @@ void update_running([[maybe_unused]] Running const& running, [[maybe_unused]] au
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Normalises each channel of [N, C, ...] by the running statistics or, in training, by its own, which then update
 /// those.
@@ -121,4 +121,4 @@ template <detail::TensorArg X, detail::OptionalTensorArg Mean, detail::OptionalT
 
 TENET_USES_UP(batch_norm)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

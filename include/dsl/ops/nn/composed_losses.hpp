@@ -125,7 +125,11 @@ struct KlDiv : ElementLoss<KlDiv> {
   static constexpr std::string_view name = "kl_div";
   template <class T> T compose(T const& x, T const& target, KlDivOptions options) const {
     broadcast(name, x.sizes(), target.sizes());
-    T const losses = options.log_target ? T{exp(target) * (target - x)} : T{xlogy(target, target) - target * x};
+    // A class that the target rules out adds nothing, whatever x says of it, so both are taken as certain there.
+    auto const is_out =
+        ((plain(target) == (options.log_target ? -lane::infinity<double> : 0)) & ~isnan(plain(x))).eval();
+    T const wanted = where(is_out, options.log_target ? 0 : 1, target), given = where(is_out, 0, x);
+    T const losses = options.log_target ? T{exp(wanted) * (wanted - given)} : T{wanted * (log(wanted) - given)};
     if (options.reduction.value != KlDivReduction::Value::batchmean)
       return reduced_loss<T>(losses, static_cast<LossReduction>(options.reduction.value));
     return sum(losses) / (x.dim() > 0 ? x.size(0) : 1);
@@ -161,7 +165,7 @@ struct NllLoss : Composed<NllLoss> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The absolute differences, by default their mean.
 template <detail::TensorArg X, detail::TensorArg Target>
@@ -216,4 +220,4 @@ TENET_USES_UP(kl_div)
 TENET_USES_UP(nll_loss)
 TENET_USES_UP(binary_cross_entropy_with_logits)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

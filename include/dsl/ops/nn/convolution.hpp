@@ -253,7 +253,7 @@ struct Conv3d : Composed<Conv3d> {
     return detail::dispatch(detail::Op{}, TENET_FORWARD(x), TENET_FORWARD(weight), std::nullopt, options); \
   }
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// As `conv2d`, for lines [N, C, L].
 TENET_CONVOLUTION(conv1d, Conv1d, detail::Conv1dOptions)
@@ -266,6 +266,6 @@ TENET_CONVOLUTION(conv_transpose1d, ConvTranspose1d, detail::ConvTranspose1dOpti
 /// The transpose of `conv2d`: each pixel adds a copy of its filters [C, out / groups, H, W] to a larger image.
 TENET_CONVOLUTION(conv_transpose2d, ConvTranspose2d, detail::ConvTranspose2dOptions)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 #undef TENET_CONVOLUTION

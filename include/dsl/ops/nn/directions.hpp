@@ -57,7 +57,7 @@ struct CosineSimilarity : Composed<CosineSimilarity> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Divides each vector along a dim by its p-norm, or by eps if that is more.
 template <detail::TensorArg X> [[nodiscard]] auto normalize(X const& x, detail::NormalizeOptions const& options = {}) {
@@ -73,4 +73,4 @@ template <detail::TensorArg A, detail::TensorArg B>
 TENET_USES_UP(normalize)
 TENET_USES_UP(cosine_similarity)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

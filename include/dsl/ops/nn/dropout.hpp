@@ -26,7 +26,7 @@ struct DrawKept {
 template <Backend B> Handle drawn_kept(Layout const& x, double p, Generator& generator) {
   Handle const words = Kernels<B>::allocate(u32, {ceil_div(x.numel, 4)}, x.device);
   Kernels<B>::for_each(words->numel,
-                       DrawKept{words->as<std::uint32_t>(), GeneratorAccess::reserve(generator, words->numel),
+                       DrawKept{words->as<std::uint32_t>(), GeneratorAccess::reserve_noise(generator, words->numel),
                                 static_cast<std::uint64_t>(std::round(p * 0x1p32))},
                        {words}, {}, 64);
   return words.view_as(boolean, x.sizes, contiguous_strides(x.sizes));
@@ -53,7 +53,7 @@ struct Dropout : Operation<Dropout> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// In training, zeroes each element with probability p and divides the rest by 1 - p; otherwise gives x itself.
 template <detail::TensorArg X>
@@ -68,4 +68,4 @@ template <detail::TensorArg X>
 
 TENET_USES_UP(dropout)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -52,7 +52,7 @@ struct GroupNorm : Composed<GroupNorm> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Normalises each group of channels within each item of [N, C, ...], then scales and shifts each channel.
 template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t,
@@ -68,4 +68,4 @@ template <detail::TensorArg X>
 
 TENET_USES_UP(group_norm)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -193,7 +193,7 @@ Handle CrossEntropy::against(Handle const& x, Handle const& target, Handle const
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The squared differences, by default their mean.
 template <detail::TensorArg X, detail::TensorArg Target>
@@ -214,4 +214,4 @@ template <detail::TensorArg X, detail::TensorArg Target>
 
 TENET_USES_UP(cross_entropy)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -105,7 +105,7 @@ template <bool Centres> struct Norm : Operation<Norm<Centres>> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Brings the last dims, which have the given shape, to mean 0 and variance 1, then scales and shifts them.
 template <detail::TensorArg X, detail::OptionalTensorArg W = std::nullopt_t,
@@ -130,4 +130,4 @@ template <detail::TensorArg X> [[nodiscard]] auto rms_norm(X&& x, Sizes const& s
 TENET_USES_UP(layer_norm)
 TENET_USES_UP(rms_norm)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -167,7 +167,7 @@ struct AdaptiveAvgPool2d : Composed<AdaptiveAvgPool2d> {
 }  // namespace TENET_TARGET
 }  // namespace detail
 
-inline namespace TENET_TARGET {
+namespace tenet_functions::inline TENET_TARGET {
 
 /// The greatest value in each window; NaN wins.
 template <detail::TensorArg X>
@@ -202,5 +202,5 @@ TENET_USES_UP(max_pool1d)
 TENET_USES_UP(avg_pool1d)
 TENET_USES_UP(adaptive_avg_pool2d)
 
-}  // namespace TENET_TARGET
+}  // namespace tenet_functions::inline TENET_TARGET
 }  // namespace tenet

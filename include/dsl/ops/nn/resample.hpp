@@ -30,8 +30,9 @@ struct Shares {
   std::vector<double> weights{};
 
   [[nodiscard]] int64_t results() const { return std::ssize(starts) - 1; }
-  /// A source beyond either end stands for that end.
+  /// A source beyond either end stands for that end. One without weight is left out, for it may be NaN.
   void add(int64_t source, double weight) {
+    if (weight == 0) return;
     sources.push_back(clamped(source, 0, length - 1));
     weights.push_back(weight);
   }
@@ -171,7 +172,7 @@ struct Interpolate : Composed<Interpolate> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Resizes the dims after [N, C], to the given sizes or by a `scale_factor`.
 template <detail::TensorArg X>
@@ -191,4 +192,4 @@ template <detail::TensorArg X> [[nodiscard]] auto interpolate(X const& x, detail
 
 TENET_USES_UP(interpolate)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

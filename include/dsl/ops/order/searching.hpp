@@ -48,7 +48,7 @@ template <ScalarType S, int Group> struct BinarySearch {
 struct Searchsorted : Operation<Searchsorted> {
   static constexpr std::string_view name = "searchsorted";
   static constexpr int differentiable_results = 0;
-  static constexpr Signature signature{.domain = domain::real, .promotes = true};
+  static constexpr Signature signature{.domain = domain::real, .promotes = true, .is_exact = true};
   template <class Sorted, class Values, class Options> using Shaped = Known<shape_of<Values>>;
 
   template <ScalarType S, Backend B>
@@ -74,7 +74,7 @@ struct Searchsorted : Operation<Searchsorted> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Where each value would go in a sorted list, or in the sorted row of the same position.
 template <detail::TensorArg X, detail::OperandArg V>
@@ -82,4 +82,4 @@ template <detail::TensorArg X, detail::OperandArg V>
   return detail::dispatch(detail::Searchsorted{}, TENET_FORWARD(sorted), TENET_FORWARD(values), options);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

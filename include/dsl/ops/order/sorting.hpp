@@ -90,7 +90,7 @@ struct Topk : Operation<Topk> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The values in stable order along a dim, NaN as the greatest, and where each came from.
 template <detail::TensorArg X, detail::Integer Dim = int>
@@ -119,7 +119,9 @@ template <detail::TensorArg X> [[nodiscard]] auto topk(X&& x, std::int64_t k, To
   return topk(TENET_FORWARD(x), k, -1, options);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+TENET_REFUSES_FRACTION(topk)
+
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

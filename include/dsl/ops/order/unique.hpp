@@ -64,9 +64,9 @@ struct Unique : Operation<Unique> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The distinct values in order, with each element's place among them and each value's count.
 TENET_UNARY(unique, Unique)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

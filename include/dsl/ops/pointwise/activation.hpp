@@ -128,7 +128,7 @@ struct Gelu : Pointwise<Gelu> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The greater of x and 0.
 TENET_UNARY(relu, Relu)
@@ -137,23 +137,17 @@ TENET_UNARY(sigmoid, Sigmoid)
 /// x * sigmoid(x).
 TENET_UNARY(silu, Silu)
 /// x, scaled where it is negative.
-template <detail::TensorArg X> [[nodiscard]] constexpr auto leaky_relu(X&& x, LeakyReluOptions options = {}) {
-  return detail::dispatch(detail::LeakyRelu{{}, options}, TENET_FORWARD(x));
-}
+TENET_OF_ONE(leaky_relu, (, LeakyReluOptions options = {}),
+             detail::dispatch(detail::LeakyRelu{{}, options}, TENET_FORWARD(x)))
 /// x where it is positive, else alpha * expm1(x).
-template <detail::TensorArg X> [[nodiscard]] constexpr auto elu(X&& x, EluOptions options = {}) {
-  return detail::dispatch(detail::Elu{{}, options}, TENET_FORWARD(x));
-}
+TENET_OF_ONE(elu, (, EluOptions options = {}), detail::dispatch(detail::Elu{{}, options}, TENET_FORWARD(x)))
 /// log(1 + exp(beta * x)) / beta, or x once beta * x passes the threshold.
-template <detail::TensorArg X> [[nodiscard]] constexpr auto softplus(X&& x, SoftplusOptions options = {}) {
-  return detail::dispatch(detail::Softplus{{}, options}, TENET_FORWARD(x));
-}
+TENET_OF_ONE(softplus, (, SoftplusOptions options = {}),
+             detail::dispatch(detail::Softplus{{}, options}, TENET_FORWARD(x)))
 /// x times the standard normal distribution function of x.
-template <detail::TensorArg X> [[nodiscard]] constexpr auto gelu(X&& x, GeluOptions options = {}) {
-  return detail::dispatch(detail::Gelu{{}, options}, TENET_FORWARD(x));
-}
+TENET_OF_ONE(gelu, (, GeluOptions options = {}), detail::dispatch(detail::Gelu{{}, options}, TENET_FORWARD(x)))
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

@@ -142,7 +142,7 @@ template <class Node, class B> auto operator/(Lazy<Node> a, B&& b) {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The sum; on booleans, or.
 TENET_BINARY(add, Add)
@@ -178,7 +178,12 @@ template <detail::TensorArg A, detail::TensorArg B, detail::OperandArg W>
   return detail::dispatch(detail::Lerp{}, TENET_FORWARD(start), TENET_FORWARD(end), TENET_FORWARD(weight));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::abs, tenet_functions::copysign, tenet_functions::operator*, tenet_functions::operator+,
+    tenet_functions::operator-, tenet_functions::operator/;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

@@ -73,6 +73,32 @@ struct Ge : Comparison<Ge> {
   template <class V> TENET_LANE static auto holds(V a, V b) { return a >= b; }
 };
 
+/// Whether a type says that it is what an ordering gave. A Fixed mask is taken to be.
+template <class X> inline constexpr bool is_ordering = false;
+template <Backend B, class Sh, class Op, class... Children>
+inline constexpr bool is_ordering<Expr<boolean, B, Sh, Apply<Op, boolean, Children...>>> = OneOf<Op, Lt, Le, Gt, Ge>;
+template <SmallKind X>
+  requires std::is_same_v<X, Bare<X>>
+inline constexpr bool is_ordering<X> = X::dtype() == boolean;
+
+template <class X>
+concept HasRecord = Stored<X> && !SparseKind<X>;
+
+/// An operator's ordering. It refuses `a < x < b` by the type of its temporary left side, or else by its record.
+template <class Op, class A, class B> TENET_INLINE constexpr auto ordered(A&& a, B&& b) {
+  constexpr bool is_beside_mask = requires { requires Bare<B>::dtype() == boolean; };
+  if constexpr (is_ordering<A> && !is_beside_mask) {
+    return refused<Fault::chained, A>();
+  } else {
+    if constexpr (HasRecord<A> && !std::is_reference_v<A> && !is_beside_mask)
+      if (Access::stored(a).is_ordering())
+        fail<ValueError>(Op::name, {"C++ reads a < x < b as (a < x) < b; write (a < x) & (x < b)"});
+    auto result = dispatch(Op{}, TENET_FORWARD(a), TENET_FORWARD(b));
+    if constexpr (HasRecord<decltype(result)>) Access::stored(result).mark_as_ordering();
+    return result;
+  }
+}
+
 struct IsNan : Pointwise<IsNan, Yields::boolean> {
   static constexpr std::string_view name = "isnan";
   static constexpr Signature signature = pointwise(domain::any);
@@ -83,13 +109,14 @@ struct IsNan : Pointwise<IsNan, Yields::boolean> {
 struct IsInf : Pointwise<IsInf, Yields::boolean> {
   static constexpr std::string_view name = "isinf";
   static constexpr Signature signature = pointwise(domain::any);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, minds_dtype = true;
   template <class V> TENET_LANE static auto apply(V x) { return is_infinite(x); }
 };
 
 struct IsFinite : Pointwise<IsFinite, Yields::boolean> {
   static constexpr std::string_view name = "isfinite";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr bool minds_dtype = true;
   template <class V> TENET_LANE static auto apply(V x) { return ~(is_nan(x) | is_infinite(x)); }
 };
 
@@ -119,7 +146,14 @@ struct IsClose : Pointwise<IsClose, Yields::boolean> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+#define TENET_ORDERING(function, Op)                                        \
+  template <class A, class B>                                               \
+    requires detail::OperandArgs<A, B>                                      \
+  [[nodiscard]] TENET_INLINE constexpr auto function(A&& a, B&& b) {        \
+    return detail::ordered<detail::Op>(TENET_FORWARD(a), TENET_FORWARD(b)); \
+  }
+
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Where a equals b.
 TENET_BINARY(eq, Eq)
@@ -129,16 +163,16 @@ TENET_BINARY(ne, Ne)
 TENET_BINARY(operator!=, Ne)
 /// Where a is less than b.
 TENET_BINARY(lt, Lt)
-TENET_BINARY(operator<, Lt)
+TENET_ORDERING(operator<, Lt)
 /// Where a is at most b.
 TENET_BINARY(le, Le)
-TENET_BINARY(operator<=, Le)
+TENET_ORDERING(operator<=, Le)
 /// Where a is greater than b.
 TENET_BINARY(gt, Gt)
-TENET_BINARY(operator>, Gt)
+TENET_ORDERING(operator>, Gt)
 /// Where a is at least b.
 TENET_BINARY(ge, Ge)
-TENET_BINARY(operator>=, Ge)
+TENET_ORDERING(operator>=, Ge)
 /// Where an element is NaN.
 TENET_UNARY(isnan, IsNan)
 /// Where an element is infinite.
@@ -153,7 +187,15 @@ template <detail::TensorArg A, detail::TensorArg B>
   return detail::dispatch(detail::IsClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::isfinite, tenet_functions::isinf, tenet_functions::isnan, tenet_functions::operator!=,
+    tenet_functions::operator<, tenet_functions::operator<=, tenet_functions::operator==, tenet_functions::operator>,
+    tenet_functions::operator>=, tenet_functions::signbit;
+}  // namespace tenet
+
+#undef TENET_ORDERING
 
 namespace tenet::detail::base {
 

@@ -79,6 +79,13 @@ struct Polar : Pointwise<Polar, Yields::complex> {
   }
 };
 
+/// In PyTorch a part is a view. Here it is an expression or a copy, so a write to it must not pass unnoticed.
+template <class Op, class X> TENET_INLINE constexpr auto read_only_part(X&& x) {
+  auto part = dispatch(Op{}, TENET_FORWARD(x));
+  if constexpr (Stored<decltype(part)> && !SparseKind<decltype(part)>) Access::stored(part).make_read_only();
+  return part;
+}
+
 /// A typed tensor's conjugate, computed; a real one is its own.
 template <class X> X conjugated(X const& x) {
   if constexpr (X::is_complex()) return Conj{}(x);
@@ -87,12 +94,12 @@ template <class X> X conjugated(X const& x) {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The real part.
-TENET_UNARY(real, RealPart)
+TENET_OF_ONE(real, (), detail::read_only_part<detail::RealPart>(TENET_FORWARD(x)))
 /// The imaginary part.
-TENET_UNARY(imag, ImagPart)
+TENET_OF_ONE(imag, (), detail::read_only_part<detail::ImagPart>(TENET_FORWARD(x)))
 /// The complex conjugate.
 TENET_UNARY(conj, Conj)
 /// The argument in radians: pi for a negative real number.
@@ -102,7 +109,11 @@ TENET_BINARY(make_complex, MakeComplex)
 /// The complex numbers with lengths a and arguments b.
 TENET_BINARY(polar, Polar)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::conj, tenet_functions::imag, tenet_functions::real;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

@@ -8,6 +8,9 @@ namespace tenet::detail::inline TENET_TARGET {
 template <class Op> struct Dividing : Pointwise<Op> {
   template <ScalarType S, ScalarType> static constexpr bool may_fail = category(S) == Category::integer;
   template <class V> TENET_LANE static auto fails(V /*a*/, V b) { return b == 0; }
+  template <ScalarType S> TENET_INLINE constexpr void prepare(DtypeTag<S> /*dtype*/, auto const&... operands) {
+    (refuse_wrapping<S>(Op::name, operands), ...);
+  }
 };
 
 /// The quotient rounded towards zero. The processor would trap on a divisor of 0, and on the lowest integer over -1.
@@ -73,7 +76,7 @@ struct Remainder : Dividing<Remainder> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The remainder with the dividend's sign.
 TENET_BINARY(fmod, Fmod)
@@ -85,7 +88,11 @@ TENET_BINARY(trunc_divide, TruncDivide)
 /// The quotient rounded down, as Python's `//`.
 TENET_BINARY(floor_divide, FloorDivide)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::fmod, tenet_functions::operator%, tenet_functions::remainder;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

@@ -125,7 +125,7 @@ struct Logaddexp : Pointwise<Logaddexp> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// e to the power of each element.
 TENET_UNARY(exp, Exp)
@@ -156,7 +156,13 @@ TENET_BINARY(hypot, Hypot)
 /// log(exp(a) + exp(b)), without overflow on the way.
 TENET_BINARY(logaddexp, Logaddexp)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::erf, tenet_functions::erfc, tenet_functions::exp, tenet_functions::exp2, tenet_functions::expm1,
+    tenet_functions::hypot, tenet_functions::lgamma, tenet_functions::log, tenet_functions::log10,
+    tenet_functions::log1p, tenet_functions::log2, tenet_functions::sqrt;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

@@ -37,6 +37,7 @@ template <class V> inline constexpr int last_bit = 8 * sizeof(typename V::value_
 struct LeftShift : OnBits<LeftShift> {
   static constexpr std::string_view name = "bitwise_left_shift";
   static constexpr Signature signature = pointwise(domain::integer);
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) {
     return blend((b & last_bit<V>) == b, a << (b & last_bit<V>), V{0});
   }
@@ -45,6 +46,7 @@ struct LeftShift : OnBits<LeftShift> {
 struct RightShift : OnBits<RightShift> {
   static constexpr std::string_view name = "bitwise_right_shift";
   static constexpr Signature signature = pointwise(domain::integer);
+  static constexpr Use use = Use::selects;
   template <class V> TENET_LANE static V apply(V a, V b) {
     return blend((b & last_bit<V>) == b, a >> (b & last_bit<V>), blend(a < 0, V{-1}, V{0}));
   }
@@ -88,7 +90,7 @@ concept ManyValued = ((TypedKind<Detached<T>> || SmallKind<T>) && !std::is_same_
     return detail::dispatch(detail::Op{}, TENET_FORWARD(a), TENET_FORWARD(b));             \
   }
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The and of each pair of bits.
 TENET_BINARY(bitwise_and, BitwiseAnd)
@@ -120,7 +122,13 @@ TENET_BINARY(logical_xor, LogicalXor)
 TENET_UNARY(logical_not, LogicalNot)
 TENET_UNARY(operator!, LogicalNot)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::operator!, tenet_functions::operator&, tenet_functions::operator&&, tenet_functions::operator<<,
+    tenet_functions::operator>>, tenet_functions::operator^, tenet_functions::operator|, tenet_functions::operator||,
+    tenet_functions::operator~;
+}  // namespace tenet
 
 #undef TENET_ON_MASKS
 

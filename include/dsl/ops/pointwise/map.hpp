@@ -56,7 +56,7 @@ template <class F> struct Map : Operation<Map<F>> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Applies a pure function to each set of elements; it may be called more than once for one, and from any thread.
 template <class F, detail::TensorArg... X>
@@ -65,4 +65,4 @@ template <class F, detail::TensorArg... X>
   return detail::dispatch(detail::Map<F>{{}, std::move(f)}, TENET_FORWARD(operands)...);
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -22,6 +22,23 @@ struct Unused {
 /// The result type of a `derivative` that hands the gradient on as it is, which takes no kernel and no body.
 struct PassedOn {};
 
+/// Whether an operand leaves it open that an op's f32 is only the default. One of f64 is 0-d, so it has no say either.
+template <class X> inline constexpr bool may_be_default = true;
+template <class Node>
+inline constexpr bool may_be_default<Lazy<Node>> =
+    category(Node::dtype) < Category::floating || is_defaulted<Node> || exceeds_f32<Node>;
+
+template <class X> inline constexpr bool operand_exceeds_f32 = false;
+template <class Node> inline constexpr bool operand_exceeds_f32<Lazy<Node>> = exceeds_f32<Node>;
+
+/// An operand to build a second node from, of which only the node is kept.
+inline Scalar without_readers(Scalar const& value) { return value; }
+template <class Node> TENET_INLINE Lazy<Node> without_readers(Lazy<Node> const& x) {
+  return [&]<std::size_t... At>(std::index_sequence<At...>) TENET_INLINE_LAMBDA {
+    return Lazy<Node>{x.node, {Leaf{Reading::lent(x.leaves[At].handle)}...}, x.key};
+  }(std::make_index_sequence<std::size_t{Node::leaves}>{});
+}
+
 /// The base of an op whose `apply(lanes...)` gives each element of its result y. Its `derivative(grad, operands...)`,
 /// which may take y last, gives an operand's gradient. If any of these is complex, it gets all of them so.
 template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<Op> {
@@ -34,6 +51,8 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   static constexpr bool is_exact = false;
   /// If so, `apply` only adds, subtracts, multiplies and divides, so it can take several elements of a Fixed at once.
   static constexpr bool is_arithmetic = false;
+  /// If so, y depends on the dtype's own range or digits, so f64 cannot stand in for a default f32.
+  static constexpr bool minds_dtype = false;
   /// If so, the op has `fails(lanes...)`, a mask of the lanes that stop the kernel.
   template <ScalarType... Operands> static constexpr bool may_fail = false;
   template <class... Args> using Shaped = InferBroadcast<shape_of<Args>...>;
@@ -62,7 +81,10 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   }
 
   template <ScalarType S, Backend B = CPU, class... Operands> TENET_INLINE auto run(Operands&&... operands) const {
-    return build<S>(std::index_sequence_for<Operands...>{}, TENET_FORWARD(operands)...);
+    constexpr std::index_sequence_for<Operands...> places;
+    if constexpr (real_dtype(S) == f32 && (may_be_default<Bare<Operands>> && ...) && !Op::minds_dtype)
+      return build_defaulted<S>(places, TENET_FORWARD(operands)...);
+    else return build<S>(places, TENET_FORWARD(operands)...);
   }
 
  private:
@@ -74,6 +96,24 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
         op, operand < Op::signature.role(At) == Role::mask ? boolean : S > (TENET_FORWARD(operands))...);
   }
 
+  template <ScalarType S, class... Operands>
+  TENET_INLINE auto build_defaulted(auto places, Operands&&... operands) const {
+    constexpr bool stays_default = Result != Yields::boolean;
+    if constexpr ((operand_exceeds_f32<Bare<Operands>> || ...)) {
+      auto wide = build<carry_dtype(S)>(places, TENET_FORWARD(operands)...);
+      using Node = Defaulted<typename decltype(wide)::Node>;
+      if constexpr (stays_default) return Lazy<Node>{{{wide.node}}, std::move(wide.leaves), wide.key};
+      else return wide;
+    } else if constexpr (stays_default) {
+      auto const wide = build<carry_dtype(S)>(places, without_readers(operands)...).node;
+      auto narrow = build<S>(places, TENET_FORWARD(operands)...);
+      using Node = Defaulted<Bare<decltype(wide)>, typename decltype(narrow)::Node>;
+      return Lazy<Node>{{narrow.node, wide}, std::move(narrow.leaves), narrow.key};
+    } else {
+      return build<S>(places, TENET_FORWARD(operands)...);
+    }
+  }
+
   template <ScalarType S, class Node> TENET_INLINE static auto operand(Lazy<Node> x) {
     return promoted < Node::dtype == S ? S : joining_dtype(S) > (std::move(x));
   }
@@ -82,6 +122,13 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
     return Lazy<Constant<joining_dtype(S)>>{number<S>(value), {}};
   }
 };
+
+/// Refuses a number that an integer dtype would wrap, for an op that does not commute with wrapping.
+template <ScalarType S, class X>
+TENET_INLINE constexpr void refuse_wrapping([[maybe_unused]] std::string_view operation, [[maybe_unused]] X const& x) {
+  if constexpr (category(S) == Category::integer && std::is_same_v<X, Scalar>)
+    if (!Range::of(S).holds(x)) TENET_OR_TRAP(check_fits(operation, x, S));
+}
 
 /// An operand as `prepare` takes it.
 template <class X> TENET_INLINE constexpr decltype(auto) as_prepared(X const& x) {
@@ -102,10 +149,7 @@ template <class Op, class... Operands> TENET_INLINE auto lazily(Op const& op, Op
 }  // namespace tenet::detail::inline TENET_TARGET
 
 // The public function of an op with one tensor, or with two operands of which one may be a number.
-#define TENET_UNARY(function, Op)                                                            \
-  template <detail::TensorArg X> [[nodiscard]] TENET_INLINE constexpr auto function(X&& x) { \
-    return detail::dispatch(detail::Op{}, TENET_FORWARD(x));                                 \
-  }
+#define TENET_UNARY(function, Op) TENET_OF_ONE(function, (), detail::dispatch(detail::Op{}, TENET_FORWARD(x)))
 #define TENET_BINARY(function, Op)                                             \
   template <class A, class B>                                                  \
     requires detail::OperandArgs<A, B>                                         \

@@ -77,6 +77,7 @@ struct Pow : Pointwise<Pow> {
       if (category(S) == Category::integer && twice < 0)
         TENET_OR_TRAP(fail<ValueError>(
             name, {"an integer cannot be raised to the negative power ", exponent, "; use a floating exponent"}));
+      refuse_wrapping<S>(name, exponent);
       if (twice >= -limit && twice <= limit && twice == static_cast<int>(twice)) halves = static_cast<int>(twice);
     }
   }
@@ -103,12 +104,16 @@ struct Pow : Pointwise<Pow> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// a to the power of b.
 TENET_BINARY(pow, Pow)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::pow;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

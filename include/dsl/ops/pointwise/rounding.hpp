@@ -58,7 +58,7 @@ struct Frac : Pointwise<Frac> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Rounds down.
 TENET_UNARY(floor, Floor)
@@ -71,7 +71,11 @@ TENET_UNARY(round, Round)
 /// What `trunc` cuts off.
 TENET_UNARY(frac, Frac)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::ceil, tenet_functions::floor, tenet_functions::round, tenet_functions::trunc;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

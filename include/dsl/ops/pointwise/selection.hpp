@@ -128,7 +128,7 @@ struct MaskedFill : Pointwise<MaskedFill> {
 struct NanToNum : Pointwise<NanToNum> {
   static constexpr std::string_view name = "nan_to_num";
   static constexpr Signature signature = pointwise(domain::real);
-  static constexpr bool keeps_zero = true;
+  static constexpr bool keeps_zero = true, minds_dtype = true;
   double nan, posinf, neginf;
   bool has_posinf, has_neginf;
 
@@ -149,7 +149,7 @@ struct NanToNum : Pointwise<NanToNum> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The greater of two; NaN wins.
 TENET_BINARY(maximum, Maximum)
@@ -194,7 +194,11 @@ template <detail::TensorArg X> [[nodiscard]] constexpr auto nan_to_num(X&& x, Na
                           TENET_FORWARD(x));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::fmax, tenet_functions::fmin;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

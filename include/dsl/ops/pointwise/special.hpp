@@ -103,13 +103,16 @@ struct Logit : Pointwise<Logit> {
   }
 };
 
-/// The modified Bessel function of order 0 or 1: by its power series, and far out by its asymptotic one.
-template <int Order, class V> TENET_LANE V bessel_i(V x) {
+/// The modified Bessel function of order 0 or 1, over exp(shift): by its power series, and far out by its asymptotic
+/// one.
+template <int Order, class V> TENET_LANE V bessel_i(V x, double shift = 0) {
   constexpr int far_from = is_single<V> ? 10 : 20;
-  V const size = fabs(x), quarter_square = size * size * 0.25, inverse = V{0.125} / size, root = exp(size * 0.5);
+  V const size = fabs(x), quarter_square = size * size * 0.25, inverse = V{0.125} / size,
+          root = exp((size - shift) * 0.5);
   V near = 1, far = 1;
   for (int k = 2 * far_from; k > 0; --k) near = near * quarter_square * (1.0 / (k * (k + Order))) + 1;
   for (int k = far_from + 4; k > 0; --k) far = far * inverse * (((2.0 * k - 1) * (2 * k - 1) - 4 * Order) / k) + 1;
+  if (shift != 0) near = near * exp(V{-shift});
   V const result =
       blend(size < far_from, Order == 0 ? near : near * size * 0.5, root * (far / sqrt(size * (2 * half_turn))) * root);
   return Order == 0 ? result : copysign(result, x);
@@ -137,6 +140,7 @@ struct Nextafter : Pointwise<Nextafter> {
   static constexpr std::string_view name = "nextafter";
   static constexpr Signature signature = pointwise(domain::floating);
   static constexpr Use use = Use::compares;
+  static constexpr bool minds_dtype = true;
   int step = 1;
   double tiniest = 0, least_normal = 0, largest = 0;
 
@@ -162,7 +166,7 @@ struct Nextafter : Pointwise<Nextafter> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The inverse of `erf`.
 TENET_UNARY(erfinv, Erfinv)
@@ -182,7 +186,11 @@ TENET_BINARY(xlogy, Xlogy)
 /// The neighbour of a in its dtype, on the side of b.
 TENET_BINARY(nextafter, Nextafter)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::nextafter;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 template <class Self> struct SpecialMembers {

@@ -114,7 +114,7 @@ struct Atan2 : Pointwise<Atan2> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The sine.
 TENET_UNARY(sin, Sin)
@@ -143,7 +143,13 @@ TENET_UNARY(atanh, Atanh)
 /// The angle of the point (b, a).
 TENET_BINARY(atan2, Atan2)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+namespace tenet {
+using tenet_functions::acos, tenet_functions::acosh, tenet_functions::asin, tenet_functions::asinh,
+    tenet_functions::atan, tenet_functions::atan2, tenet_functions::atanh, tenet_functions::cos, tenet_functions::cosh,
+    tenet_functions::sin, tenet_functions::sinh, tenet_functions::tan, tenet_functions::tanh;
+}  // namespace tenet
 
 namespace tenet::detail::base {
 

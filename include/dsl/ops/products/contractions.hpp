@@ -91,7 +91,7 @@ struct Tensordot : Composed<Tensordot> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The sum of a matrix's diagonal.
 template <detail::TensorArg X> [[nodiscard]] constexpr auto trace(X const& x) {
@@ -122,7 +122,7 @@ TENET_USES_UP(trace)
 TENET_USES_UP(kron)
 TENET_USES_UP(tensordot)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct ContractionMembers {

@@ -196,7 +196,7 @@ template <char... Text> struct Einsum : Operation<Einsum<Text...>> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Sums products as the subscripts say, as in "ij,jk->ik"; given as a template argument, they are checked at compile
 /// time.
@@ -222,4 +222,4 @@ template <detail::TensorList List>
 
 TENET_USES_UP(einsum)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

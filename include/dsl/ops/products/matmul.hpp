@@ -162,7 +162,7 @@ struct Outer : Operation<Outer> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The matrix product; a vector counts as one row or column, and the dims before the last two broadcast.
 template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto matmul(A&& a, B&& b) {
@@ -194,7 +194,7 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto
 TENET_USES_UP(dot)
 TENET_USES_UP(linear)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

@@ -99,7 +99,7 @@ struct AllClose : Operation<AllClose> {
     return detail::dispatch(detail::Between{}, TENET_FORWARD(a), TENET_FORWARD(b));                          \
   }
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The greatest value; NaN wins.
 TENET_REDUCTION(amax, Amax)
@@ -128,7 +128,7 @@ template <detail::TensorArg A, detail::TensorArg B>
   return detail::dispatch(detail::AllClose{{}, tolerance}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 #undef TENET_EXTREME
 

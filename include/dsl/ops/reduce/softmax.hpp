@@ -72,14 +72,14 @@ struct LogSoftmax : AlongRows<LogSoftmax, LogSoftmaxRow> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// exp(x), scaled to sum to 1 along a dim.
 TENET_ALONG_DIM(softmax, Softmax)
 /// The logarithm of `softmax`, accurate where that would underflow.
 TENET_ALONG_DIM(log_softmax, LogSoftmax)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

@@ -9,12 +9,59 @@ constexpr ScalarType total_dtype(ScalarType dtype) {
   return category(dtype) < Category::floating ? accumulator_dtype(dtype) : dtype;
 }
 
+/// Terms that are scaled by this have no partial sum that overflows.
+inline constexpr double room_for_terms = 0x1p-48;
+
+/// Whether a partial sum can only overflow if the whole does.
+template <class Node> inline constexpr bool has_one_sign = false;
+template <class Op, ScalarType S, class Child>
+inline constexpr bool has_one_sign<Apply<Op, S, Child>> = OneOf<Op, Square, Abs, Exp> && !is_complex(S);
+
+/// A real term, and as its imaginary part the same with room.
+struct BesideShrunk : Pointwise<BesideShrunk> {
+  static constexpr std::string_view name = "sum";
+  template <class V> TENET_LANE static lane::Complex<V> apply(V x) { return {x, x * room_for_terms}; }
+};
+
+/// The plain total if it is finite, and otherwise the one that had room.
+struct FiniteTotal : Pointwise<FiniteTotal> {
+  static constexpr std::string_view name = "sum";
+  template <class V> TENET_LANE static auto apply(V plain, V shrunk) {
+    if constexpr (lane::ComplexValued<V>) return V{apply(plain.re, shrunk.re), apply(plain.im, shrunk.im)};
+    else return blend(is_finite_from(plain, 0), plain, shrunk * (1 / room_for_terms));
+  }
+  template <class Z> TENET_LANE static auto apply(Z both) { return apply(both.re, both.im); }
+};
+
+template <Backend B, class Node> Handle floating_sum(Lazy<Node> x, Reduction const& shape) {
+  constexpr ScalarType S = Node::dtype;
+  if constexpr (B != CPU && !is_complex(S)) {
+    // A device is not waited for, so it takes both totals in one pass.
+    auto both = folded<SumFold, B>(combine<complex_dtype(S)>(BesideShrunk{}, std::move(x)), shape);
+    return evaluate<B>(combine<S>(FiniteTotal{}, std::move(both)));
+  } else {
+    // An expression is scaled in both passes, so that one kernel serves them.
+    constexpr bool is_stored = std::is_same_v<Node, Load<S>>;
+    Handle plain;
+    if constexpr (is_stored) plain = fold<SumFold, B>(x, shape);
+    Lazy<Scaled<Node>> terms{{x.node, 1}, std::move(x.leaves), x.key};
+    if constexpr (!is_stored) plain = fold<SumFold, B>(terms, shape);
+    if (are_in_range<S, B>(plain, 0)) [[likely]]
+      return plain;
+    terms.node.factor = static_cast<real_t<S>>(room_for_terms);
+    return evaluate<B>(combine<S>(FiniteTotal{}, load<S>(plain), folded<SumFold, B>(terms, shape)));
+  }
+}
+
 struct Sum : Reducer<Sum> {
   static constexpr std::string_view name = "sum";
   static constexpr Signature signature = reducing(domain::any);
 
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
-    return finish<total_dtype(S), B>(folded<SumFold, B>(promoted<accumulator_dtype(S)>(std::move(x)), shape));
+    auto terms = promoted<accumulator_dtype(S)>(std::move(x));
+    if constexpr (category(S) < Category::floating || S == f16 || has_one_sign<Node>)
+      return finish<total_dtype(S), B>(folded<SumFold, B>(terms, shape));
+    else return finish<S, B>(load<accumulator_dtype(S)>(floating_sum<B>(std::move(terms), shape)));
   }
 };
 
@@ -89,7 +136,7 @@ struct Cumprod : Running<Cumprod, ProductFold> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The sum; integers and booleans give i64.
 TENET_REDUCTION(sum, Sum)
@@ -112,7 +159,7 @@ template <detail::TensorArg X> [[nodiscard]] constexpr auto cumprod(X&& x) {
   return cumprod<0>(TENET_FORWARD(x).flatten());
 }
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

@@ -116,7 +116,7 @@ struct Cdist : Operation<Cdist> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The p-norm of the difference between each row of a and each row of b.
 template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto cdist(A const& a, B const& b, double p = 2) {
@@ -125,4 +125,4 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] auto cdist(A c
 
 TENET_USES_UP(cdist)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -105,14 +105,19 @@ std::pair<double, double> outer_edges(std::string_view operation, T const& x, in
   return low == high ? std::pair{low - margin, high + margin} : std::pair{low, high};
 }
 
-/// An element's place among equal bins, or one past the last.
-struct EqualBin : Pointwise<EqualBin> {
+/// An element's place among equal bins, or one past the last. It is found in f64, for elements of type T.
+template <class T> struct EqualBin : Pointwise<EqualBin<T>> {
   static constexpr std::string_view name = "histc";
   double low, high;
   int bins;
   template <class V> TENET_LANE auto apply(V x) const {
     auto const is_inside = (x >= low) & (x <= high);
-    V const span = V{high} - low, place = blend(is_inside & (span > 0), (x - low) * bins / span, V{0});
+    double const span = high - low, unit = span * bins < largest_f64 ? 1 : 0x1p-32;
+    V place = floor(blend(is_inside & (span > 0), (x - low) * (bins * unit) / (span * unit), V{0}));
+    // An element that is an edge, rounded down to T, belongs above it.
+    if constexpr (sizeof(T) < sizeof(double))
+      place =
+          blend(convert<double>(convert<T>((place + 1) * (span / bins) + low)) <= x, place + (span > 0 ? 1 : 0), place);
     using Bins = lane::Vec<std::int32_t, V::lanes>;
     return blend(is_inside, least(convert<std::int32_t>(place), Bins{bins - 1}), Bins{bins});
   }
@@ -128,10 +133,11 @@ struct Histc : Operation<Histc> {
     auto const [low, high] =
         outer_edges(name, typed<S, B>(x), bins,
                     options.min == options.max ? std::nullopt : std::optional{std::pair{options.min, options.max}}, 1);
-    EqualBin const op{{}, low, high, static_cast<int>(bins)};
-    bool const would_overflow = (high - low) * static_cast<double>(bins) > largest_f32;
-    Handle const places = would_overflow ? evaluate<B>(combine<i32>(op, promoted<f64>(load<S>(x))))
-                                         : evaluate<B>(combine<i32>(op, widened(load<S>(x))));
+    auto const as_element = [](double edge) {
+      return std::fabs(edge) > largest_f32 ? edge : double{static_cast<real_t<S>>(edge)};
+    };
+    EqualBin<real_t<S>> const op{{}, as_element(low), as_element(high), static_cast<int>(bins)};
+    Handle const places = evaluate<B>(combine<i32>(op, promoted<f64>(load<S>(x))));
     return converted<S, i64, B>(Access::handle(occurrences(typed<i32, B>(places), bins + 1).narrow(0, 0, bins)));
   }
 };
@@ -175,7 +181,7 @@ struct Histogram : Operation<Histogram> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// How often each of 0, 1, 2 and so on occurs in a vector of integers, or the total of its weights.
 template <detail::TensorArg X> [[nodiscard]] auto bincount(X const& x, detail::BincountOptions options = {}) {
@@ -207,4 +213,4 @@ TENET_USES_UP(bincount)
 TENET_USES_UP(histc)
 TENET_USES_UP(histogram)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -66,7 +66,7 @@ struct Correlation : Composed<Correlation> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The mean of the elements that are not NaN.
 TENET_REDUCTION(nanmean, Nanmean)
@@ -82,7 +82,7 @@ template <detail::TensorArg X> [[nodiscard]] auto corrcoef(X const& x) {
 TENET_USES_UP(cov)
 TENET_USES_UP(corrcoef)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct MomentMembers {

@@ -134,7 +134,7 @@ struct Quantile : Composed<Quantile> {
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The middle value, the lower of two, or NaN if there is one: of all, or along a dim with its indices.
 template <detail::TensorArg X> [[nodiscard]] auto median(X const& x) { return detail::dispatch(detail::Median{}, x); }
@@ -177,7 +177,7 @@ TENET_USES_UP(median)
 TENET_USES_UP(kthvalue)
 TENET_USES_UP(quantile)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct RankMembers {

@@ -58,7 +58,7 @@ struct Logcumsumexp : Running<Logcumsumexp, LogaddexpFold> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The greatest value so far along a dim, and where it last stood.
 TENET_ALONG_DIM(cummax, RunningExtreme<true>)
@@ -67,7 +67,7 @@ TENET_ALONG_DIM(cummin, RunningExtreme<false>)
 /// log(cumsum(exp(x))), without overflow on the way.
 TENET_ALONG_DIM(logcumsumexp, Logcumsumexp)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct RunningMembers {

@@ -53,7 +53,7 @@ struct Slope : Composed<Slope> {
   }
 };
 
-/// It is Wide if it may be given large integers, such as times.
+/// It is Wide if it has points, which may be large integers beside floating samples.
 template <bool Wide> struct Trapezoid : Composed<Trapezoid<Wide>> {
   static constexpr std::string_view name = "trapezoid";
   static constexpr bool is_wide = Wide;
@@ -95,20 +95,26 @@ struct Interp : Composed<Interp> {
       fail<ValueError>(name, {"the points must not fall, nor be NaN; sort them first"});
     T const at = x.flatten();
     auto const next = searchsorted(plain(points), plain(at), {.right = true});
-    // Outside the points, both neighbours are the nearer end.
-    auto const left = clamp(next - 1, 0).eval(), right = clamp(next, std::nullopt, points.numel() - 1).eval();
+    // Outside the points both neighbours are the nearer end, and so they are beside a point at minus infinity.
+    auto left = clamp(next - 1, 0).eval(), right = clamp(next, std::nullopt, points.numel() - 1).eval();
+    if (std::isinf(plain(points).item(0))) {
+      auto const is_endless = isinf(plain(points)[left]).eval();
+      left = where(is_endless & isfinite(plain(at)), right, left);
+      right = where(is_endless, left, right);
+    }
     T const start = points[left], width = points[right] - start;
-    T const share = (where((left == right) & ~isnan(plain(at)), start, at) - start) / where(left == right, 1, width);
-    T const nearer = values[left], between = lerp(nearer, values[right], share);
-    // A sample is its own value, whatever its neighbour is.
-    return T{where(isnan(plain(between)) & (plain(share) == 0), nearer, between)}.reshape(x.sizes());
+    T const share = where((left == right) & ~isnan(plain(at)), 0, at - start) / where(left == right, 1, width);
+    T const nearer = values[left], further = values[right], between = lerp(nearer, further, share);
+    // A sample is its own value, whatever its neighbour is, and so is all that lies between two equal infinities.
+    auto const is_level = (plain(share) == 0) | ((plain(nearer) == plain(further)) & ~isnan(plain(share)));
+    return T{where(isnan(plain(between)) & is_level, nearer, between)}.reshape(x.sizes());
   }
 };
 
 }  // namespace TENET_TARGET
 }  // namespace tenet::detail
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The differences between neighbours along a dim, taken n times.
 template <detail::TensorArg X> [[nodiscard]] auto diff(X const& x, std::int64_t n = 1, std::int64_t dim = -1) {
@@ -124,7 +130,7 @@ template <detail::TensorArg Y, detail::TensorArg X>
   return detail::dispatch(detail::Trapezoid<true>{}, y, x, dim);
 }
 template <detail::TensorArg Y> [[nodiscard]] auto trapezoid(Y const& y, detail::TrapezoidOptions options = {}) {
-  return detail::dispatch(detail::Trapezoid<!FloatingLike<Y>>{}, y, options);
+  return detail::dispatch(detail::Trapezoid<false>{}, y, options);
 }
 /// At each x, the broken line through the given points and values, which stays level beyond them.
 template <detail::TensorOrReal X, detail::TensorArg P, detail::TensorArg V>
@@ -137,7 +143,9 @@ TENET_USES_UP(gradient)
 TENET_USES_UP(trapezoid)
 TENET_USES_UP(interp)
 
-}  // namespace tenet::inline TENET_TARGET
+TENET_REFUSES_FRACTION(diff)
+
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 template <class Self> struct SampleMembers {

@@ -9,7 +9,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 struct Isin : Operation<Isin> {
   static constexpr std::string_view name = "isin";
-  static constexpr Signature signature{.domain = domain::real, .promotes = true};
+  static constexpr Signature signature{.domain = domain::real, .promotes = true, .is_exact = true};
   static constexpr int differentiable_results = 0;
   template <class X, class Members> using Shaped = Known<shape_of<X>>;
 
@@ -45,7 +45,7 @@ struct UniqueSlices : Operation<UniqueSlices> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// Whether each element is among the members.
 template <detail::TensorArg X, detail::TensorArg Members> [[nodiscard]] auto isin(X const& x, Members const& members) {
@@ -59,4 +59,4 @@ template <detail::TensorArg X, detail::Integer Dim> [[nodiscard]] auto unique(X 
 TENET_USES_UP(isin)
 TENET_USES_UP(unique)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET

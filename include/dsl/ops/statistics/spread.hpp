@@ -110,7 +110,7 @@ struct VectorNorm : Reducer<VectorNorm> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-namespace tenet::inline TENET_TARGET {
+namespace tenet::tenet_functions::inline TENET_TARGET {
 
 /// The variance, with Bessel's correction unless told otherwise.
 TENET_REDUCTION_WITH(var, Variance, VarianceOptions)
@@ -121,7 +121,7 @@ TENET_REDUCTION_WITH(vector_norm, VectorNorm, NormOptions)
 /// log(sum(exp(x))), without overflow on the way.
 TENET_REDUCTION(logsumexp, Logsumexp)
 
-}  // namespace tenet::inline TENET_TARGET
+}  // namespace tenet::tenet_functions::inline TENET_TARGET
 
 namespace tenet::detail::base {
 

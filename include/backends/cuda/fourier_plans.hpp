@@ -1,15 +1,15 @@
-// The cache of FFTW's and cuFFT's plans.
+// The cache of cuFFT's plans.
 #pragma once
 #include <algorithm>
 #include <list>
 #include <memory>
 
-#include "../dsl/expr/kernels.hpp"
-#include "../dsl/support/locks.hpp"
+#include "../../dsl/expr/kernels.hpp"
+#include "../../dsl/support/locks.hpp"
 
 namespace tenet::detail::process {
 
-/// The plans that were used last. FFTW lets threads share a plan, but only one may make or destroy any.
+/// The plans that were used last.
 class FourierPlans {
  public:
   static constexpr std::size_t most_plans = 32;
@@ -25,7 +25,7 @@ class FourierPlans {
 
   /// A plan outlives its place in the cache for as long as it is in use.
   template <class Make> static std::shared_ptr<void> get(Key const& key, Make const& make, void (*destroy)(void*)) {
-    Entries dropped;  // destroyed after the lock is given back, since that takes it again
+    Entries dropped;  // destroyed after the lock is given back
     std::lock_guard const lock{locks.libraries};
     Entries& all = entries();
     auto const found = std::ranges::find(all, key, &Entry::key);
@@ -34,21 +34,13 @@ class FourierPlans {
       return found->plan;
     }
     void* const made = make();
-    all.push_front({key, {made, [destroy](void* plan) {
-                            std::lock_guard const again{locks.libraries};
-                            destroy(plan);
-                          }}});
+    all.push_front({key, {made, destroy}});
     int64_t points = 0;
     for (Entry const& each : all) points += each.key.length;
     for (; all.size() > most_plans || (all.size() > 1 && points > most_points);
          dropped.splice(dropped.end(), all, --all.end()))
       points -= all.back().key.length;
     return all.front().plan;
-  }
-
-  [[nodiscard]] static std::size_t size() {
-    std::lock_guard const lock{locks.libraries};
-    return entries().size();
   }
 
  private:
