@@ -25,7 +25,8 @@ struct Addresses {
   [[nodiscard]] Addresses with(Addresses other) const {
     return {begin < other.begin ? begin : other.begin, end < other.end ? other.end : end};
   }
-  friend auto operator<=>(Addresses const&, Addresses const&) = default;
+  auto operator<=>(Addresses const&) const = default;
+  bool operator==(Addresses const&) const = default;
 };
 
 inline std::uintptr_t address_of(Layout const& layout) { return reinterpret_cast<std::uintptr_t>(layout.data); }

@@ -48,13 +48,13 @@ template <class Self> struct StoredMembers {
     } else if constexpr (!TypedKind<X>) {
       dispatch(Store{}, self(), TENET_FORWARD(source));
     } else if constexpr (Bare<X>::backend() != Self::backend()) {
-      copy_(TENET_FORWARD(source).template to<Self::backend()>(self().device()));
+      copy_(std::forward<X>(source).template to<Self::backend()>(self().device()));
     } else if constexpr (Bare<X>::dtype() != Self::dtype()) {
-      copy_(TENET_FORWARD(source).template to<Self::dtype()>());
+      copy_(std::forward<X>(source).template to<Self::dtype()>());
     } else {
       if constexpr (Self::backend() != CPU)
         if (source.device() != self().device())
-          return copy_(TENET_FORWARD(source).template to<Self::backend()>(self().device()));
+          return copy_(std::forward<X>(source).template to<Self::backend()>(self().device()));
       dispatch(Store{}, self(), TENET_FORWARD(source));
     }
     return self();
