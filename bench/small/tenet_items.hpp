@@ -19,22 +19,24 @@ struct TenetItems {
     return items;
   }
 
-  static constexpr auto product = [](auto const& a, auto const& b) { return std::tuple{matmul(a, b)}; };
+  static constexpr auto product = [](auto const& a, auto const& b) { return std::tuple{tenet::matmul(a, b)}; };
   static constexpr auto inverse = [](auto const& a) { return std::tuple{tenet::linalg::inv(a)}; };
   static constexpr auto solve = [](auto const& a, auto const& b) { return std::tuple{tenet::linalg::solve(a, b)}; };
 
   static constexpr auto kalman = [](auto const& x, auto const& p, auto const& f, auto const& h, auto const& r,
                                     auto const& z) {
-    auto const expected = matmul(f, x);
-    auto const spread = matmul(matmul(f, p), f.t()) + p;
-    auto const seen = matmul(h, spread);
-    auto const gain = matmul(seen.t(), tenet::linalg::inv(matmul(seen, h.t()) + r));
-    return std::tuple{expected + matmul(gain, z - matmul(h, expected)), spread - matmul(gain, seen)};
+    auto const expected = tenet::matmul(f, x);
+    auto const spread = tenet::matmul(matmul(f, p), f.t()) + p;
+    auto const seen = tenet::matmul(h, spread);
+    auto const gain = tenet::matmul(seen.t(), tenet::linalg::inv(tenet::matmul(seen, h.t()) + r));
+    return std::tuple{expected + tenet::matmul(gain, z - tenet::matmul(h, expected)),
+                      spread - tenet::matmul(gain, seen)};
   };
 
   static constexpr auto geometry = []<class V>(V const& a, V const& b, auto const& transform) {
     auto const normal = tenet::linalg::cross(a, b);
-    return std::tuple{matmul(transform, tenet::cat<0>(normal / vector_norm(normal), tenet::Fixed<V::dtype(), 1>{1}))};
+    return std::tuple{
+        tenet::matmul(transform, tenet::cat<0>(normal / tenet::vector_norm(normal), tenet::Fixed<V::dtype(), 1>{1}))};
   };
 
   static constexpr auto eigh = [](auto const& a) {

@@ -55,14 +55,15 @@ struct Continuation {
     report("decoding", ids.size() - 1, decoding_time);
     if (!record.empty())
       tenet::save_safetensors(
-          record, {{"prompt", tenet::tensor(prompt)}, {"tokens", tenet::tensor(ids)}, {"logits", stack(recorded, 0)}});
+          record,
+          {{"prompt", tenet::tensor(prompt)}, {"tokens", tenet::tensor(ids)}, {"logits", tenet::stack(recorded, 0)}});
   }
 
  private:
   [[nodiscard]] Id choose(Logits const& logits) const {
-    if (temperature == 0) return argmax(logits).item();
+    if (temperature == 0) return tenet::argmax(logits).item();
     // The greatest is 0 before the division, so that no temperature is too low.
-    return multinomial(exp((logits - amax(logits)).to<tenet::f64>() / temperature), 1).item();
+    return tenet::multinomial(exp((logits - tenet::amax(logits)).to<tenet::f64>() / temperature), 1).item();
   }
 
   static void report(char const* stage, std::size_t tokens, std::chrono::duration<double> time) {

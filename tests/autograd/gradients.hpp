@@ -22,7 +22,7 @@ inline Verdict matches_differences(Double const& at,
     auto const moved_by = [&](double distance) {
       Double const moved = at.clone();
       moved.data()[i] += distance;
-      return sum(f(moved).detach() * weights).item();
+      return tenet::sum(f(moved).detach() * weights).item();
     };
     slopes.push_back((moved_by(step) - moved_by(-step)) / (2 * step));
   }

@@ -14,7 +14,7 @@ template <tenet::ScalarType S = tenet::f64> tenet::Tensor<S> seeded(tenet::Sizes
 
 inline bool are_close(tenet::Tensor<tenet::f64> const& a, tenet::Tensor<tenet::f64> const& b,
                       double tolerance = 1e-12) {
-  return a.sizes() == b.sizes() && allclose(a, b, {.rtol = tolerance, .atol = tolerance, .equal_nan = true});
+  return a.sizes() == b.sizes() && tenet::allclose(a, b, {.rtol = tolerance, .atol = tolerance, .equal_nan = true});
 }
 
 /// Whether a Sharded is this tensor, in its dtype, its sizes and its values.

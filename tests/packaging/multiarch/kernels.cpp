@@ -2,6 +2,6 @@
 #include <tenet/tenet.hpp>
 
 void report() {
-  float const total = sum(exp(tenet::zeros({LENGTH})) * 2).item();
+  float const total = tenet::sum(exp(tenet::zeros({LENGTH})) * 2).item();
   std::printf("%s %g\n", std::string{tenet::instruction_set()}.c_str(), total);
 }

@@ -31,22 +31,22 @@ Outputs call_slogdet(Arguments const& a) {
 Outputs call_qr(Arguments const& a) {
   auto const [q, r] = linalg::qr(
       a.input(), {.mode = a.text("mode") == "complete" ? linalg::QrMode::complete : linalg::QrMode::reduced});
-  return {matmul(q, r), matmul(adjoint(q), q), abs(r)};
+  return {tenet::matmul(q, r), tenet::matmul(adjoint(q), q), abs(r)};
 }
 
 Outputs call_eigh(Arguments const& a) {
   auto const [w, v] = linalg::eigh(hermitian(a.input()));
-  return {w, matmul(v * w.unsqueeze(-2), adjoint(v)), abs(v)};
+  return {w, tenet::matmul(v * w.unsqueeze(-2), adjoint(v)), abs(v)};
 }
 
 Outputs call_eigvals(Arguments const& a) {
   Value const w = linalg::eigvals(a.input());
-  return {sum(w, -1), sum(w * w, -1), sum(w * w * w, -1)};
+  return {tenet::sum(w, -1), tenet::sum(w * w, -1), tenet::sum(w * w * w, -1)};
 }
 
 Outputs call_svd(Arguments const& a) {
   auto const [u, s, vh] = linalg::svd(a.input(), {.full_matrices = false});
-  return {s, matmul(u * s.unsqueeze(-2), vh), abs(u), abs(vh)};
+  return {s, tenet::matmul(u * s.unsqueeze(-2), vh), abs(u), abs(vh)};
 }
 
 Value call_matrix_norm(Arguments const& a) {
@@ -77,7 +77,8 @@ Value call_matrix_norm(Arguments const& a) {
     {"svd", call_svd},
     {"matrix_norm", call_matrix_norm},
     {"cholesky", [](Arguments const& a) { return linalg::cholesky(hermitian(a.input()), {.upper = a.flag("upper")}); }},
-    {"cholesky_solve", [](Arguments const& a) { return cholesky_solve(a.input(), tril(a.tensor("factor"))); }},
+    {"cholesky_solve",
+     [](Arguments const& a) { return tenet::cholesky_solve(a.input(), tenet::tril(a.tensor("factor"))); }},
     {"eigvalsh", [](Arguments const& a) { return linalg::eigvalsh(hermitian(a.input())); }},
     {"lstsq", [](Arguments const& a) { return linalg::lstsq(a.input(), a.tensor("other")).solution; }},
     {"matrix_power", [](Arguments const& a) { return linalg::matrix_power(a.input(), a.integer("n")); }},
