@@ -26,7 +26,8 @@ Format each_format() {
       Format{load_npz, [](Path const& path, TensorDict const& dict) { save_npz(path, dict); }, bf16},
       Format{load_npz, [](Path const& path, TensorDict const& dict) { save_npz(path, dict, {.compressed = true}); },
              bf16},
-      Format{load_safetensors, [](Path const& path, TensorDict const& dict) { save_safetensors(path, dict); }, c128});
+      Format{[](Path const& path) { return load_safetensors(path); },
+             [](Path const& path, TensorDict const& dict) { save_safetensors(path, dict); }, c128});
 }
 
 }  // namespace

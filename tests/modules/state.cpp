@@ -28,7 +28,11 @@ struct Nest {
   std::array<Scale, 2> pair;
   std::optional<Scale> absent, present{std::in_place};
   std::unique_ptr<Scale> owned = std::make_unique<Scale>();
-  std::map<std::string, Scale> named{{"left", {}}};
+  std::map<std::string, Scale> named = [] {
+    std::map<std::string, Scale> made;
+    made["left"];
+    return made;
+  }();
   std::tuple<nn::Dropout, std::vector<Scale>> mixed{nn::Dropout{}, std::vector<Scale>(1)};
   TENET_MODULE(counter, pair, absent, present, owned, named, mixed)
 };

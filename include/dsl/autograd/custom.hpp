@@ -109,3 +109,8 @@ template <class Forward, class Backward, detail::TensorKind... X>
 }
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+// For cg, whose header may come first.
+namespace tenet::detail::base {
+using tenet_functions::custom_function;
+}  // namespace tenet::detail::base

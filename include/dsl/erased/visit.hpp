@@ -89,3 +89,8 @@ template <ScalarType... Listed, class F, detail::TensorKind... X>
 TENET_USES_UP(fused)
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+// For cg, whose header may come first.
+namespace tenet::detail::base {
+using tenet_functions::visit;
+}  // namespace tenet::detail::base

@@ -89,3 +89,8 @@ template <ScalarType S = f32, Backend B = CPU> [[nodiscard]] SparseTensor<S, B> 
 }
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET
+
+// For load_sparse_npz, whose header may come first.
+namespace tenet::detail::base {
+using tenet_functions::sparse_coo_tensor;
+}  // namespace tenet::detail::base
