@@ -15,7 +15,7 @@ struct Stack {
   TENET_MODULE(first)
 };
 
-void mistakes(Model& model, TensorDict& state, Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>> w,
+void mistakes(TensorDict& state, Tensor<f32> f, Variable<Tensor<i32>> count, Parameter<Tensor<f32>> w,
               SparseTensor<f32> s) {
 #if CASE == 1
   w = w - w.grad();  // refused: tenet: assigning to a Parameter .* -=
@@ -40,7 +40,10 @@ void mistakes(Model& model, TensorDict& state, Tensor<f32> f, Variable<Tensor<i3
 #elif CASE == 11
   auto r = parameters(SgdOptions{});  // refused: tenet: a module lists only .*TENET_MODULE
 #elif CASE == 12
-  auto copy = model;  // refused: tenet: a copy of a module would share its weights
+  struct Own {  // refused: tenet: a copy of a module would share its weights
+    Model inner;
+    TENET_MODULE(inner)
+  } original, copy = original;
 #elif CASE == 13
   auto r = parameters(Stack{});  // refused: tenet: this module has a container of layers
 #elif CASE == 14

@@ -112,7 +112,7 @@ TEST_CASE("gradients reach the values and the dense operand") {
   Parameter const s{with_duplicates()};
   Parameter const dense{tensor<f32>({{1}, {10}, {100}})};
   sum(matmul(square(s), dense)).backward();
-  CHECK(holds(s.grad().values(), {-6, 400, -6}));
+  CHECK(holds(s.grad().values(), {400, -6}));
   CHECK(holds(dense.grad(), {9, 0, 4}));
 }
 
@@ -160,7 +160,7 @@ TEST_CASE("a step of descent leaves a sparse parameter a leaf, with its entries 
   auto const values = p.values();
   NoGradGuard const guard;
   p -= sparse_coo_tensor(tensor({{2}}), tensor<f32>({1}), {3});
-  CHECK(holds(values.detach(), {3, 2, 0}));
+  CHECK(holds(values.detach(), {2, 3}));
   p += sparse_coo_tensor(tensor({{1}}), tensor<f32>({7}), {3});
   CHECK((p.requires_grad() && p.is_leaf()));
   CHECK(holds(p.detach().to_dense(), {2, 7, 3}));

@@ -39,6 +39,8 @@ template <class X, class Visit> void walk(X& x, std::string const& key, Visit co
   if constexpr (Stored<X> && !SparseKind<Detached<X>>) {
     visit(key, x);
   } else if constexpr (Module<X>) {
+    if constexpr (lacks_container<Bare<X>>(std::type_identity<decltype(x.tenet_members())>{}))
+      refuse<Fault::unlisted, X>();
     std::apply([&](auto const&... members) { check_all_listed(x, key, members...); }, x.tenet_members());
     visit(key, x);
     [[maybe_unused]] std::string_view names = X::tenet_member_names();

@@ -51,9 +51,13 @@ template <class X, std::size_t Count = 32> constexpr int containers_in() {
 }
 
 template <class X, class... Listed>
+constexpr bool lacks_container(std::type_identity<std::tuple<Listed&...>> /*list*/) {
+  if constexpr (std::is_aggregate_v<X>) return containers_in<X>() > (0 + ... + int{holds_trained<Bare<Listed>>});
+  else return false;
+}
+
+template <class X, class... Listed>
 void check_all_listed(X const& module, std::string const& key, Listed const&... listed) {
-  if constexpr (std::is_aggregate_v<X>)
-    if constexpr (containers_in<X>() > (0 + ... + int{holds_trained<Listed>})) refuse<Fault::unlisted, X>();
   [[maybe_unused]] auto const lies_in = [](void const* address, auto const& member) {
     auto const* const start = std::addressof(member);
     return std::less_equal<void const*>{}(start, address) && std::less<void const*>{}(address, start + 1);
