@@ -54,7 +54,7 @@ TEST_CASE("a large safetensors file opens without being read, however its data i
 
   std::int64_t const before = resident_bytes();
   REQUIRE(before > 0);
-  TensorDict const loaded = load_safetensors(path);
+  TensorDict const loaded = load_safetensors(path, {.mapped = true});
   Tensor<f64> const small = loaded.at("small").as<f64>();
   CHECK(resident_bytes() - before < 10'000'000);
   CHECK(reinterpret_cast<std::uintptr_t>(small.data()) % 8 == 0);

@@ -41,7 +41,7 @@ void mistakes(TensorDict& state, Tensor<f32> f, Variable<Tensor<i32>> count, Par
   auto r = parameters(SgdOptions{});  // refused: tenet: a module lists only .*TENET_MODULE
 #elif CASE == 12
   struct Own {  // refused: tenet: a copy of a module would share its weights
-    Model inner;
+    Tensor<f32> inner;
     TENET_MODULE(inner)
   } original, copy = original;
 #elif CASE == 13
