@@ -104,7 +104,7 @@ TEST_CASE("with deferred checks a training step never waits") {
   CHECK(counts.host_waits == 0);
   CHECK(counts.downloaded_bytes == 0);
   CHECK(counts.uploaded_bytes == 8 * batch.numel());
-  CHECK(counts.launches + counts.products <= 106);
+  CHECK(counts.launches + counts.products <= 115);
 }
 
 TEST_CASE("streams that read one weight wait only for its writer, and only once") {

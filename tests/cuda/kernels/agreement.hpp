@@ -78,8 +78,9 @@ tenet::Tensor<S> dense(RandomSource& random, Integers const& sizes, int64_t low 
 /// Complex numbers with whole parts.
 template <tenet::ScalarType S> tenet::Tensor<S> complexes(RandomSource& random, Integers const& sizes) {
   tenet::Tensor<S> result = wholes<S>(random, sizes);
-  for (int64_t i = 0; i < memory_under(tenet::detail::Access::handle(result))->numel; ++i)
-    result.data()[i].imag(static_cast<float>(random.integer(-4, 4)));
+  tenet::detail::Handle const memory = memory_under(tenet::detail::Access::handle(result));
+  for (int64_t i = 0; i < memory->numel; ++i)
+    memory->as<tenet::element_t<S>>()[i].imag(static_cast<float>(random.integer(-4, 4)));
   return result;
 }
 
