@@ -8,10 +8,10 @@ namespace {
 
 struct Together : tenet::World {
   [[nodiscard]] double average(double own) const {
-    return all_reduce(*this, tenet::full<tenet::f64>({}, own), tenet::ReduceOp::avg).item();
+    return tenet::all_reduce(*this, tenet::full<tenet::f64>({}, own), tenet::ReduceOp::avg).item();
   }
-  void average(cnn::Network const& network) const { average_gradients(*this, network); }
-  void copy_first(cnn::Network const& network) const { broadcast_parameters(*this, network); }
+  void average(cnn::Network const& network) const { tenet::average_gradients(*this, network); }
+  void copy_first(cnn::Network const& network) const { tenet::broadcast_parameters(*this, network); }
 };
 
 }  // namespace

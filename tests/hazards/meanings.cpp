@@ -3,35 +3,25 @@
 
 #include "support/tensors.hpp"
 
-namespace {
+namespace mine::own {
+inline int gelu(tenet::Tensor<tenet::f32> const& /*x*/) { return 1; }
+inline int flip(tenet::Tensor<tenet::f32> const& /*x*/) { return 1; }
 
-using Floats = tenet::Tensor<tenet::f32>;
-
-namespace own {
-int gelu(Floats const& /*x*/) { return 1; }
-int flip(Floats const& /*x*/) { return 1; }
-
-int calls(Floats x) { return gelu(x) + gelu(x * 2) + gelu(x[0]) + flip(x) + flip(-x); }
-}  // namespace own
-
-}  // namespace
+inline int calls(tenet::Tensor<tenet::f32> x) { return gelu(x) + gelu(x * 2) + gelu(x[0]) + flip(x) + flip(-x); }
+}  // namespace mine::own
 
 using namespace tenet;
 using namespace test;
 
-namespace {
-
-namespace beside {
+namespace mine::beside {
 using tenet::softplus;
-int softplus(Floats const& /*x*/) { return 1; }
-}  // namespace beside
-
-}  // namespace
+inline int softplus(tenet::Tensor<tenet::f32> const& /*x*/) { return 1; }
+}  // namespace mine::beside
 
 TEST_CASE("a user's own function is not displaced") {
-  Floats x = ones({2});
-  CHECK(own::calls(x) == 5);
-  CHECK(beside::softplus(x) + beside::softplus(x[0]) == 2);
+  tenet::Tensor<tenet::f32> x = ones({2});
+  CHECK(mine::own::calls(x) == 5);
+  CHECK(mine::beside::softplus(x) + mine::beside::softplus(x[0]) == 2);
 }
 
 TEST_CASE("empty makes a tensor beside std::empty") {

@@ -1,5 +1,7 @@
 #include "arguments.hpp"
 
+#include "tally.hpp"
+
 #include <algorithm>
 #include <complex>
 #include <utility>
@@ -43,6 +45,7 @@ tenet::Index read_subscript(Json const& value, tenet::Device device) {
   if (value.has("ellipsis")) return tenet::ellipsis;
   if (!value.has("slice")) return read_plain(value, device);
   std::vector<Json> const parts = value["slice"].items();
+  if (read_bound(parts.at(2)).value_or(1) < 0) throw BeyondPyTorch{};
   return tenet::Slice{read_bound(parts.at(0)), read_bound(parts.at(1)), read_bound(parts.at(2)).value_or(1)};
 }
 

@@ -7,6 +7,9 @@
 
 namespace conformance {
 
+/// A case that PyTorch refuses only for want of a feature that tenet has.
+struct BeyondPyTorch {};
+
 struct Tally {
   int passed = 0, failed = 0, skipped = 0;
 
@@ -17,6 +20,9 @@ struct Tally {
       fault = find_fault();
     } catch (std::exception const& error) {
       fault = std::string{"cannot run: "} + error.what();
+    } catch (BeyondPyTorch) {
+      ++skipped;
+      return;
 #ifdef TENET_SAMPLED_DTYPES
     } catch (tenet::detail::NotSampled) {
       ++skipped;

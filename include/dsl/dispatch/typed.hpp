@@ -2,9 +2,7 @@
 #pragma once
 #include "operation.hpp"
 
-namespace tenet::detail {
-
-inline namespace TENET_TARGET {
+namespace tenet::detail::inline TENET_TARGET {
 
 /// The dtype and backend that a call runs in, or why it cannot.
 struct Verdict {
@@ -232,5 +230,4 @@ template <Computed When, class Op, class... Args> TENET_INLINE auto typed_call(O
   }
 }
 
-}  // namespace TENET_TARGET
-}  // namespace tenet::detail
+}  // namespace tenet::detail::inline TENET_TARGET
