@@ -38,8 +38,8 @@ template <ScalarType S> TENET_INLINE Lazy<Load<S>> load_at_once(Handle const& ha
 }
 
 /// For one that is to keep the values that the tensor has now.
-template <ScalarType S, Backend B> TENET_INLINE Lazy<Load<S>> load_for_later(Handle const& handle) {
-  return {{}, {Leaf{{handle, copier<B>}}}, handle->key};
+template <ScalarType S, Backend B> TENET_INLINE auto load_for_later(Handle const& handle) {
+  return Lazy<Load<S>>{{}, {Leaf{{handle, copier<B>}}}, handle->key};
 }
 
 template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {

@@ -173,8 +173,7 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
       else if constexpr (is_dense) return 0;
       else return f;
     }();
-    auto const backward = [kept, dims, relative, is_exact = found.converged](T const& grad, auto const& /*residual*/,
-                                                                             auto const& matrix) {
+    auto const backward = [=, is_exact = found.converged](T const& grad, auto const& /*residual*/, auto const& matrix) {
       auto const solve_with = [&](auto const& g) { return iterated(g, grad, std::optional<T>{}, dims, relative); };
       auto const back = [&] {
         if constexpr (is_dense) return solve_with(as_operator(matrix));

@@ -69,7 +69,7 @@ void check_all_listed(X const& module, std::string const& key, Listed const&... 
       fail<ValueError>(
           "TENET_MODULE",
           {"the module ", key.empty() ? "" : text({"at '", key, "' "}), "with the list (", X::tenet_member_names(),
-           ") has a further layer or Parameter; list all of them, inherited ones too, or hold that one "
+           ") has a further layer or Parameter; list all of them, inherited ones too, or hold that one ",
            "by a std::unique_ptr to keep it out"});
   }
 }

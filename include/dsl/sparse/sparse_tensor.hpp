@@ -171,7 +171,7 @@ class Variable<SparseTensor<S, B>>
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> detach() const { return beside(this->values().detach()); }
   /// Entries at one position each have its whole gradient, so they are not added up.
   [[nodiscard]] TENET_TAGGED SparseTensor<S, B> grad() const {
-    SparseTensor<S, B> const each = beside(this->values().grad());
+    SparseTensor<S, B> each = beside(this->values().grad());
     if (!has_repeats()) return each;
     auto const totals = each.template to<detail::compute_dtype(S)>().coalesce();
     auto const counts = detail::coalesced(detail::with_values(this->entries(), ones_like<f32>(each.values()))).values;

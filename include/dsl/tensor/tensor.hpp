@@ -139,7 +139,7 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
   friend detail::Access;
   Tensor(detail::Access /*key*/, detail::Handle handle) : handle_{std::move(handle)} {}
 
-  template <class... Indices> TENET_INLINE element_t<S>& at(Indices... indices) const {
+  template <class... Indices> TENET_INLINE auto& at(Indices... indices) const {
     constexpr detail::Fault fault = detail::element_fault<B, Sh, sizeof...(Indices)>;
     if constexpr (fault != detail::Fault::none) detail::refuse<fault, Tensor, Indices...>();
     detail::Handle const& own = as_handle();

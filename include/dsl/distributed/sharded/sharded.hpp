@@ -46,6 +46,7 @@ template <class Base> class Sharded : public Overridable, public detail::base::O
 
  public:
   Sharded(Sharded const&) = default;
+  // NOLINTNEXTLINE(performance-move-constructor-init,cert-oop11-cpp): no Sharded is ever without its cut
   Sharded(Sharded&& other) noexcept : local_{std::move(other.local_)}, cut_{other.cut_} {}
   ~Sharded() = default;
 
