@@ -45,9 +45,9 @@ template <class T> using Bare = std::remove_cvref_t<T>;
 template <class On, class T> using Dependent = std::conditional_t<std::is_void_v<On>, On, T>;
 
 /// The result of a call that is there only to be refused.
-template <Fault Why, class On> Dependent<On, Poison> refused() {
+template <Fault Why, class On> auto refused() {
   refuse<Why, On>();
-  return {};
+  return Dependent<On, Poison>{};
 }
 
 template <class T>
