@@ -3,6 +3,8 @@
 
 #include "science/science.hpp"
 
+namespace tenet {}
+
 namespace bench {
 
 enum class Dense : std::uint8_t { solve, cholesky, eigh, svd, lstsq, inv, fft, fft_single, rfft, fft2 };
@@ -36,6 +38,7 @@ template <class Library> std::vector<Duel> dense_rows() {
 }
 
 template <class Library> std::vector<Duel> statistics_rows() {
+  using namespace tenet;  // libtorch's functions are found by their arguments
   std::vector<InputSpec> const flat{{{1 << 20}}}, square{{{1024, 1024}}};
   auto const points = [](std::int64_t count, std::int64_t length) {
     return std::vector<InputSpec>{{{count, length}}, {{count, length}}};

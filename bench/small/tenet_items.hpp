@@ -26,7 +26,7 @@ struct TenetItems {
   static constexpr auto kalman = [](auto const& x, auto const& p, auto const& f, auto const& h, auto const& r,
                                     auto const& z) {
     auto const expected = tenet::matmul(f, x);
-    auto const spread = tenet::matmul(matmul(f, p), f.t()) + p;
+    auto const spread = tenet::matmul(tenet::matmul(f, p), f.t()) + p;
     auto const seen = tenet::matmul(h, spread);
     auto const gain = tenet::matmul(seen.t(), tenet::linalg::inv(tenet::matmul(seen, h.t()) + r));
     return std::tuple{expected + tenet::matmul(gain, z - tenet::matmul(h, expected)),

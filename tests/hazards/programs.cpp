@@ -225,7 +225,9 @@ void run_programs(std::uint64_t seed, int64_t threads, bool borrows) {
   Pool pool;
   std::atomic<int> disagreed{0};
   {
-    Doubles const owned = arange<f64>(side * side * threads).reshape({side, side, threads});
+    // A copy of elements up to four apart loads and drops those between, which a sanitizer would take for a race.
+    int64_t const spacing = threads == 1 ? 1 : threads + 4;
+    Doubles const owned = arange<f64>(side * side * spacing).reshape({side, side, spacing});
     std::vector<double> memory = owned.to_vector();
     auto const run = [&](int64_t number) {
       Program program{seed * 8 + static_cast<std::uint64_t>(number), pool,

@@ -12,5 +12,5 @@ int main() {  // NOLINT(bugprone-exception-escape)
   m[1, 2] = 9;
   m[_, 0] += m[0, "1:"_s];
 #endif
-  CHECK((holds(m, {1, 1, 2, 5, 4, 9})));
+  CHECK((holds(m, {1, 1, 2, 5, 4, 9})));  // NOLINT(concurrency-mt-unsafe)
 }
