@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "../dtype/table.hpp"
 #include "../shape/sizes.hpp"
@@ -28,13 +29,26 @@ struct Vote {
   void await() { MPI_Wait(&request, MPI_STATUS_IGNORE); }
 };
 
+/// A last vote. Open MPI needs its communicator until it is counted, so that is freed only then.
+struct Farewell {
+  Vote vote;
+  MPI_Comm communicator;
+
+  bool is_over() {
+    int is_counted = 0;
+    MPI_Test(&vote.request, &is_counted, MPI_STATUS_IGNORE);
+    if (is_counted != 0) MPI_Comm_free(&communicator);
+    return is_counted != 0;
+  }
+};
+
 struct Group;
 
 namespace process {
 
 struct Groups {
   std::set<Group*> living;
-  std::list<Vote> farewells;
+  std::list<Farewell> farewells;
 };
 // Never destroyed, since MPI ends after the static objects.
 TENET_PROCESS_WIDE inline Groups& groups() {
@@ -66,22 +80,16 @@ struct Group {
     std::lock_guard const lock{process::locks.libraries};
     process::groups().living.erase(this);
     leave();
-    int has_ended = 0;
-    MPI_Finalized(&has_ended);
-    if (has_ended == 0) MPI_Comm_free(&communicator);
   }
 
   /// Makes the next call of the others throw, and not wait for ever. It needs the lock.
   void leave() {
-    if (leaver) return;
+    if (communicator == MPI_COMM_NULL) return;
+    std::list<Farewell>& farewells = process::groups().farewells;
+    farewells.remove_if([](Farewell& earlier) { return earlier.is_over(); });
+    farewells.push_back({{.left = size - rank}, std::exchange(communicator, MPI_COMM_NULL)});
+    if (!leaver) farewells.back().vote.cast(farewells.back().communicator);
     leaver = rank;
-    std::list<Vote>& farewells = process::groups().farewells;
-    farewells.remove_if([](Vote& earlier) {
-      int is_done = 0;
-      MPI_Test(&earlier.request, &is_done, MPI_STATUS_IGNORE);
-      return is_done != 0;
-    });
-    farewells.emplace_back(Vote{.left = size - rank}).cast(communicator);
   }
 
   /// The root's text, on every process.

@@ -43,7 +43,7 @@ inline void leave_at_finalize() {
   auto const leave_all = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) -> int {
     std::lock_guard const lock{process::locks.libraries};
     for (Group* const group : process::groups().living) group->leave();
-    for (Vote& farewell : process::groups().farewells) farewell.await();
+    for (Farewell& farewell : process::groups().farewells) farewell.vote.await();
     return MPI_SUCCESS;
   };
   int key = MPI_KEYVAL_INVALID;
