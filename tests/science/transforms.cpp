@@ -94,3 +94,16 @@ TEST_CASE("threads transform side by side") {
   });
   CHECK(right == 400);
 }
+
+TEST_CASE("a line alone gives what it does in a batch") {
+  Generator generator{9};
+  for (int64_t const n : {1, 2, 7, 12, 211}) {
+    Spectrum const z = randn<c128>({5, n}, generator);
+    Tensor<f64> const x = real(z);
+    CHECK(allclose(fft::ifft(z)[1], fft::ifft(z[1])));
+    CHECK(allclose(fft::fft(x)[1], fft::fft(x[1])));
+    CHECK(allclose(fft::ihfft(x)[1], fft::ihfft(x[1])));
+    CHECK(allclose(fft::irfft(z, {.n = n})[1], fft::irfft(z[1], {.n = n})));
+    CHECK(allclose(fft::hfft(z, {.n = n})[1], fft::hfft(z[1], {.n = n})));
+  }
+}

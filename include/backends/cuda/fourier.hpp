@@ -2,7 +2,7 @@
 #pragma once
 #include <cufftXt.h>
 
-#include "fourier_plans.hpp"
+#include "../fourier_plans.hpp"
 #include "kernels.hpp"
 
 namespace tenet::detail::cudart {

@@ -65,7 +65,7 @@ struct Locks {
 
   BriefLock storages[256];
   Gate solvers;        // OpenBLAS has one pool for the process, which a fork takes down
-  Padded libraries;    // for the settings of LAPACK and the plans of cuFFT
+  Padded libraries;    // for the settings of LAPACK and the plans of transforms
   Padded block_cache;  // may be taken under one of those, by an allocation that fails
 
   [[nodiscard]] BriefLock& of_storage(void const* address) {

@@ -1,11 +1,11 @@
-// The cache of cuFFT's plans.
+// The cache of pocketfft's and cuFFT's plans.
 #pragma once
 #include <algorithm>
 #include <list>
 #include <memory>
 
-#include "../../dsl/expr/kernels.hpp"
-#include "../../dsl/support/locks.hpp"
+#include "../dsl/expr/kernels.hpp"
+#include "../dsl/support/locks.hpp"
 
 namespace tenet::detail::process {
 
