@@ -1,5 +1,6 @@
 #include "random_source.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -61,7 +62,8 @@ Placement RandomSource::placement(Integers const& sizes, Repeats repeats) {
   }
   // The buffer ends with the last element, so that a sanitizer sees any read past it.
   result.length = result.offset + 1;
-  for (std::size_t d = 0; d < sizes.size(); ++d) result.length += result.strides[d] * (sizes[d] - 1);
+  for (std::size_t d = 0; d < sizes.size(); ++d)
+    result.length += result.strides[d] * std::max<int64_t>(sizes[d] - 1, 0);
   for (std::size_t d = 0; d < sizes.size(); ++d) {
     if (plain || sizes[d] == 0 || !one_in(6)) continue;
     result.offset += result.strides[d] * (sizes[d] - 1);
