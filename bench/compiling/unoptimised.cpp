@@ -22,7 +22,7 @@ void pointwise_eigen(benchmark::State& state) {
 }
 void matmul_tenet(benchmark::State& state) {
   tenet::Tensor<tenet::f32> const a = tenet::rand({state.range(), state.range()});
-  repeat(state, [&] { return matmul(a, a); });
+  repeat(state, [&] { return tenet::matmul(a, a); });
 }
 void matmul_eigen(benchmark::State& state) {
   Eigen::MatrixXf const a = Eigen::MatrixXf::Random(state.range(), state.range());
