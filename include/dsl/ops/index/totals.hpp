@@ -30,6 +30,15 @@ inline bool picks_whole_slices(Picks const& picks) {
   return true;
 }
 
+/// Whether it is quickly seen that none of these indices of whole slices comes often.
+TENET_DRIVER bool are_seldom_repeated(Layout const& index, int64_t wrap) {
+  if (!index.contiguous || wrap == 0 || wrap > 64 * index.numel || index.numel > few_terms * wrap) return false;
+  std::vector<std::uint8_t> repeats(to_size(wrap));
+  for (int64_t const given : std::span{index.as<int64_t>(), to_size(index.numel)})
+    if (++repeats[to_size(given < 0 ? given + wrap : given)] > few_terms) return false;
+  return true;
+}
+
 struct DistinctIndices {
   Handle values, slots;  // the latter has the place in the former of each index
   int64_t most_repeats = 0;
@@ -125,7 +134,9 @@ void put_added(std::string_view operation, Handle const& target, Picks picks, Ha
   } else {
     values = converted<S, From, B>(values);
     if constexpr (S == f32 || S == c64)
-      if (possible_terms(*picks.base) <= few_terms) return add_terms<S, S, B>(picks, values);
+      if (possible_terms(*picks.base) <= few_terms ||
+          (B == CPU && picks_whole_slices(picks) && are_seldom_repeated(*picks.index, picks.wrap)))
+        return add_terms<S, S, B>(picks, values);
     if constexpr (B == CPU) {
       // Looking through the indices pays if they are few, beside the terms or beside the target.
       bool const is_short = 16 * picks.index->numel <= count && 4 * target->numel > count;
