@@ -1,5 +1,6 @@
 // Finds the members that a module's list lacks, which would be neither trained, nor saved, nor switched.
 #pragma once
+#include <cstdlib>
 #include <ranges>
 
 #include "../autograd/variable.hpp"
@@ -25,7 +26,9 @@ enum class Fits : std::uint8_t { any, trained, none };
 template <Fits F> struct Initialiser {
   template <class T>
     requires(F == Fits::any || (F == Fits::trained && holds_trained<T>))
-  operator T() const;
+  operator T() const {
+    std::abort();  // never called, but a type without linkage needs a definition
+  }
   template <class T>
     requires(F == Fits::none || (F == Fits::trained && !holds_trained<T>))
   operator T() const = delete;
