@@ -1,4 +1,4 @@
-// Gathers, scatters and mask positions.
+// Gathers and scatters.
 #pragma once
 #include "map.hpp"
 #include "memory.hpp"
@@ -111,37 +111,6 @@ TENET_DRIVER void run_picks(LineFunction function, Layout const& dense, Picks co
                                 picks.scale * size, picks.wrap});
                     }
                   });
-}
-
-TENET_DRIVER Handle true_positions(Layout const& mask) {
-  constexpr int64_t chunk = 16384;
-  int64_t const chunks = ceil_div(mask.numel, chunk);
-  auto const* const flags = mask.as<std::uint8_t>();
-  Sizes starts(chunks + 1, 0);
-  parallel_ranges(chunks, mask.numel, [&](int64_t first, int64_t last) {
-    using Bytes = Full<u8>;
-    for (int64_t c = first; c < last; ++c) {
-      int64_t i = c * chunk, count = 0;
-      int64_t const end = smaller(i + chunk, mask.numel);
-      for (; i + 64 * Bytes::lanes <= end;) {
-        Bytes counts = 0;
-        for (int turn = 0; turn < 64; ++turn, i += Bytes::lanes)
-          counts = counts + convert<std::uint8_t>(Bytes::load(flags + i) != 0);
-        for (int at = 0; at < Bytes::lanes; ++at) count += counts[at];
-      }
-      for (; i < end; ++i) count += flags[i] != 0 ? 1 : 0;
-      starts[c + 1] = count;
-    }
-  });
-  for (int64_t c = 0; c < chunks; ++c) starts[c + 1] += starts[c];
-
-  Handle result = allocate_on_host(i64, {starts.back()});
-  parallel_ranges(chunks, mask.numel * 16, [&](int64_t first, int64_t last) {
-    // Writing before testing avoids a branch that could not be predicted.
-    int64_t *out = result->as<int64_t>() + starts[first], *const end = result->as<int64_t>() + starts[last];
-    for (int64_t i = first * chunk; out != end; out += flags[i++] != 0 ? 1 : 0) *out = i;
-  });
-  return result;
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

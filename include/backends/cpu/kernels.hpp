@@ -9,6 +9,8 @@
 #include "layers/group_norm.hpp"
 #include "layers/norm_gradients.hpp"
 #include "layers/rows.hpp"
+#include "lines.hpp"
+#include "masks.hpp"
 #include "mix.hpp"
 #include "products/matmul.hpp"
 #include "products/packed_product.hpp"
@@ -38,17 +40,16 @@ struct Kernels<B> {
   }
   static void convert(Handle const& to, Handle const& from);
 
-  template <class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
-    cpu::map({&cpu::map_tile<Node>, &node, cpu::movers_of<Node>.data(), cpu::lanes_for(Node::widest),
-              cpu::cost_of<Node> + Load<Node::dtype>::widest},
-             leaves, *to);
+  template <Loops With, class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
+    cpu::map(cpu::map_kernel<Node, With == Loops::tuned && cost_of<Node>.is_light>, &node, leaves, *to);
+  }
+
+  template <class Node> TENET_INLINE static bool try_map_line(Node const& node, Leaves leaves, Handle const& to) {
+    return cpu::try_map_line(cpu::line_kernel<Node>, &node, leaves, to);
   }
 
   template <std::size_t More, class Node> static void map_several(Node const& node, Leaves leaves, Handle const& to) {
-    if (to->numel == 0) return;
-    cpu::map_by_tiles({&cpu::map_several_tile<Node, More>, &node, cpu::movers_of_several<Node, More>.data(),
-                       cpu::lanes_for(Node::widest), cpu::cost_of<Node> + int{1 + More} * Node::widest, More},
-                      leaves, *to);
+    if (to->numel > 0) cpu::map_by_tiles(cpu::several_kernel<Node, More>, &node, leaves, *to);
   }
 
   template <class Fold, class Node>
@@ -120,6 +121,10 @@ struct Kernels<B> {
 
   template <ScalarType S> static Handle try_small_product(Handle const& a, Handle const& b) {
     return cpu::try_small_product<S>(a, b);
+  }
+
+  template <ScalarType S> TENET_INLINE static Handle try_short_dot(Handle const& a, Handle const& b) {
+    return cpu::try_short_dot<S>(*a, *b);
   }
 
   template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of, CompressedRows* compressed) {

@@ -1,86 +1,10 @@
-// Pointwise kernels: one small loop for each expression, and one driver for all.
+// The drivers of all pointwise kernels, copies and fills.
 #pragma once
-#include "../../dsl/expr/defaulted.hpp"
-#include "flat.hpp"
+#include "map_loops.hpp"
+#include "short_streams.hpp"
 #include "threads.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
-
-/// What to store for a node. Storing rounds to a 16-bit float by itself, so a cast at the root need not.
-template <class Node> TENET_INLINE auto to_store(Node const& node, auto& reader) {
-  return node.template eval<0>(reader);
-}
-template <ScalarType S, class Child> TENET_INLINE auto to_store(Cast<S, Child> const& node, auto& reader) {
-  return convert_lanes<S>(node.child.template eval<0>(reader));
-}
-
-template <class Node> void map_tile(void const* erased, TileStreams const& tile) {
-  constexpr int n = lanes_for(Node::widest);
-  // Local copies stay in registers, where the stores below could not be proved to leave the originals alone.
-  Node const node = *static_cast<Node const*>(erased);
-  int64_t const vectors = tile.vectors, step = tile.streams[0].step;
-  bool const bypasses_cache = tile.bypasses_cache;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    StreamReader<Node::leaves, n> reader{tile.streams + 1, row};
-    std::byte* at = tile.streams[0].start + row * tile.streams[0].row_stride;
-    for (std::byte const* const end = at + vectors * step; at != end; at += step, reader.advance()) {
-      auto* const out = reinterpret_cast<element_t<Node::dtype>*>(at);
-      auto const values = to_store(node, reader);
-      if (bypasses_cache) [[unlikely]]
-        store_past_cache(values, out);
-      else values.store(out);
-    }
-  }
-}
-
-/// The streams of the `More` results after the first follow those of the leaves.
-template <class Node, std::size_t More> void map_several_tile(void const* erased, TileStreams const& tile) {
-  constexpr int n = lanes_for(Node::widest);
-  Node const node = *static_cast<Node const*>(erased);
-  int64_t const end = tile.vectors * n;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    StreamReader<Node::leaves, n> reader{tile.streams + 1, row};
-    element_t<Node::dtype>* out[1 + More];
-    TENET_UNROLL
-    for (std::size_t k = 0; k <= More; ++k) {
-      Stream const& stream = tile.streams[k == 0 ? 0 : Node::leaves + k];
-      out[k] = reinterpret_cast<element_t<Node::dtype>*>(stream.start + row * stream.row_stride);
-    }
-    for (int64_t i = 0; i < end; i += n, reader.advance()) {
-      auto const values = node.slots.template feed<0>(node.op, reader);
-      TENET_UNROLL
-      for (std::size_t k = 0; k <= More; ++k) values.at[k].store(out[k] + i);
-    }
-  }
-}
-
-template <class Node, std::size_t More>
-inline constexpr auto movers_of_several = [] {
-  std::array<Mover, 1 + Node::leaves + More> movers{};
-  for (std::size_t k = 0; k < movers.size(); ++k) movers[k] = movers_of<Node>[k <= Node::leaves ? k : 0];
-  return movers;
-}();
-
-struct MapKernel {
-  void (*run)(void const* node, TileStreams const& tile);
-  void const* node;
-  Mover const* movers;
-  int64_t lanes;
-  int64_t cost;  // of one element, in the unit of `work_per_thread`
-  int64_t more_results = 0;
-};
-
-/// Roughly what a node costs for each element, as the bytes that could be moved in that time.
-template <class Node> inline constexpr int64_t cost_of = int64_t{Node::leaves} * Node::widest;
-template <ScalarType S, class Child>
-inline constexpr int64_t cost_of<Cast<S, Child>> = Load<S>::widest + cost_of<Child>;
-template <class Op, ScalarType S, class... Children>
-inline constexpr int64_t cost_of<Apply<Op, S, Children...>> =
-    (sizeof...(Children) == 1 ? 4 : 1) * int64_t{Load<S>::widest} + (cost_of<Children> + ...);
-template <class Wide, class Narrow>
-inline constexpr int64_t cost_of<Defaulted<Wide, Narrow>> =
-    cost_of<std::conditional_t<std::is_void_v<Narrow>, Wide, Narrow>>;
-template <class Child> inline constexpr int64_t cost_of<Scaled<Child>> = cost_of<Child>;
 
 /// The dim other than 0 along which some operand is dense while it is not along dim 0, or 0.
 inline int64_t transposed_dim(LoopNest const& nest) {
@@ -114,7 +38,7 @@ inline bool has_short_rows(LoopNest const& nest, int64_t lanes) {
   return length % lanes != 0 || length <= 16;
 }
 
-inline constexpr int64_t narrow_tile = 4;  // vectors
+inline constexpr int64_t narrow_tile = 4, long_row = 8;  // vectors
 
 /// Chooses tiles for a pointwise kernel, and puts the dim of their rows in place.
 inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
@@ -145,58 +69,103 @@ inline Tiling tile_for_map(LoopNest& nest, int64_t lanes) {
   return tiling;
 }
 
+inline constexpr int64_t past_cache = int64_t{16} << 20;
+
 /// A result that would not stay in cache is better not read into it first. An update in place reads it anyway.
 inline bool outgrows_cache(LoopNest const& nest, Tiling const& tiling, Layout const& to) {
-  constexpr int64_t large = int64_t{16} << 20;
-  bool result = to.numel * nest.itemsizes[0] >= large && reach_of(nest, tiling.column, 0) == Reach::dense;
+  bool result = byte_count(to) >= past_cache && reach_of(nest, tiling.column, 0) == Reach::dense;
   for (int64_t k = 1; k < nest.operands(); ++k) result = result && nest.data[k] != nest.data[0];
   return result;
 }
 
 /// Starting a row costs as much as a few vectors, so a narrow tile is gone through column by column.
-inline void run_tile(MapKernel const& kernel, TileStreams const& tile, int64_t operands) {
+inline void run_tile(MapKernel const& kernel, void const* node, TileStreams const& tile, int64_t operands) {
   bool turns =
       tile.vectors <= narrow_tile && tile.rows > tile.vectors && !tile.bypasses_cache && kernel.more_results == 0;
   // Rows that lie far apart may have left the cache before their next column.
   for (int64_t k = 0; turns && tile.vectors > 1 && k < operands; ++k)
     turns = std::abs(tile.streams[k].row_stride) <= 512;
-  if (turns) kernel.run(kernel.node, {turned(tile.streams, operands).data(), tile.vectors, tile.rows});
-  else kernel.run(kernel.node, tile);
+  if (turns) kernel.run(node, {turned(tile.streams, operands).data(), tile.vectors, tile.rows});
+  else kernel.run(node, tile);
 }
 
-TENET_DRIVER void map_by_tiles(MapKernel const& kernel, Leaves leaves, Layout const& to) {
+TENET_NOINLINE inline void run_by_rows(MapKernel const& kernel, void const* node, std::span<Stream const> streams, int64_t first, int64_t last, int64_t length) {
+  SmallVector<std::byte*, 24> all;
+  all.resize_uninitialized(std::ssize(streams));
+  std::byte** const starts = all.data();
+  for (std::size_t k = 0; k < streams.size(); ++k) starts[k] = streams[k].start + first * streams[k].row_stride;
+  for (;;) {
+    kernel.run_row(node, starts, length);
+    if (++first == last) return;
+    for (std::size_t k = 0; k < streams.size(); ++k) starts[k] += streams[k].row_stride;
+  }
+}
+
+TENET_DRIVER void map_by_tiles(MapKernel const& kernel, void const* node, Leaves leaves, Layout const& to) {
   LoopNest nest = plan_map(to, leaves);
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
   bool const is_large = outgrows_cache(nest, tiling, to);
+  bool by_rows = kernel.run_row != nullptr && !is_large;
+  for (int64_t k = 0; k < nest.operands(); ++k) by_rows = by_rows && reach_of(nest, tiling.column, k) != Reach::repeated;
   parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
     TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands(), kernel.more_results};
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
       TileStreams body = buffers.body(tile);
+      if (by_rows && body.vectors >= long_row) {
+        run_by_rows(kernel, node, {body.streams, to_size(nest.operands())}, 0, body.rows, buffers.width(tile));
+        buffers.flush_rows(tile, 0);
+        continue;
+      }
       Stream const& out = body.streams[0];
       body.bypasses_cache =
           is_large && (reinterpret_cast<std::uintptr_t>(out.start) | to_size(out.row_stride)) % 64 == 0;
-      run_tile(kernel, body, nest.operands());
-      if (buffers.leftover(tile) > 0) run_tile(kernel, buffers.tail(tile), nest.operands());
+      run_tile(kernel, node, body, nest.operands());
+      if (buffers.leftover(tile) > 0) run_tile(kernel, node, buffers.tail(tile), nest.operands());
       buffers.flush(tile);
     }
     if (is_large) finish_stores_past_cache();
   });
 }
 
-TENET_DRIVER void map(MapKernel const& kernel, Leaves leaves, Layout const& to) {
-  if (to.numel == 0) return;
-  if (!to.contiguous || to.numel * kernel.cost >= 2 * work_per_thread || leaves.size() > FlatStreams::most_leaves ||
-      !all_flat(leaves, to))
-    return map_by_tiles(kernel, leaves, to);
+/// For matrices that are all dense along their rows, as the views of a stencil are.
+inline bool try_map_rows(MapKernel const& kernel, void const* node, Leaves leaves, Layout const& to) {
+  if (kernel.run_row == nullptr || to.rank() != 2 || byte_count(to) >= past_cache) return false;
+  Plane const plane{to.sizes};
+  if (plane.columns < 2 * kernel.lanes || plane.columns > 16384) return false;
+  Stream streams[ShortStreams::most_leaves + 1];
+  for (std::size_t k = 0; k <= leaves.size(); ++k) {
+    Layout const& x = k == 0 ? to : *leaves[k - 1].handle;
+    Strided const side = plane.side(x);
+    if (side.column_stride != itemsize(x.dtype)) return false;
+    streams[k] = {side.start, 0, side.row_stride};
+  }
+  parallel_ranges(plane.rows, to.numel * kernel.cost, [&](int64_t first, int64_t last) {
+    run_by_rows(kernel, node, {streams, leaves.size() + 1}, first, last, plane.columns);
+  });
+  return true;
+}
 
-  FlatStreams flat{&to, leaves, to.numel, kernel.lanes};
-  if (flat.vectors() > 0) kernel.run(kernel.node, {flat.streams(), 1, flat.vectors()});
-  if (flat.leftover() == 0) return;
-  flat.pad_tail();
-  kernel.run(kernel.node, {flat.streams(), 1, 1});
-  int64_t const size = itemsize(to.dtype);
-  copy_bytes(to.data + (to.numel - flat.leftover()) * size, flat.streams()[0].start, flat.leftover() * size);
+TENET_DRIVER void map(MapKernel const& kernel, void const* node, Leaves leaves, Layout const& to) {
+  int64_t const count = to.numel;
+  if (count == 0) return;
+  if (leaves.size() > ShortStreams::most_leaves) return map_by_tiles(kernel, node, leaves, to);
+  ShortStreams operands{&to, leaves, count, kernel.lanes};
+  if (!operands.are_dense() && try_map_rows(kernel, node, leaves, to)) return;
+  if (count * kernel.cost >= 2 * work_per_thread || (!operands.are_dense() && !operands.try_pack(to.sizes, kernel.movers)))
+    return map_by_tiles(kernel, node, leaves, to);
+  std::byte* const out = operands.streams()[0].start;
+  if (kernel.run_row != nullptr && count >= kernel.lanes) {
+    run_by_rows(kernel, node, {operands.streams(), leaves.size() + 1}, 0, 1, count);
+  } else {
+    if (operands.vectors() > 0) kernel.run(node, {operands.streams(), 1, operands.vectors()});
+    if (int64_t const size = itemsize(to.dtype), leftover = operands.leftover(); leftover > 0) {
+      operands.pad_tail();
+      kernel.run(node, {operands.streams(), 1, 1});
+      copy_bytes(out + (count - leftover) * size, operands.streams()[0].start, leftover * size);
+    }
+  }
+  if (out != to.data) unpack(to, out, kernel.movers[0]);
 }
 
 TENET_DRIVER void fill_contiguous(Layout const& to, ElementBytes const& element) {
@@ -214,9 +183,16 @@ TENET_DRIVER void fill_contiguous(Layout const& to, ElementBytes const& element)
 /// Copies between two layouts with the mover's item size.
 TENET_DRIVER void copy(Mover mover, Layout const& to, std::byte* from, Sizes const& sizes, Sizes const& strides) {
   if (to.numel == 0) return;
+  int64_t const size = itemsize(to.dtype);
+  if (to.contiguous && to.numel * size < work_per_thread && product(sizes) == to.numel && is_row_major(sizes, strides))
+    return copy_bytes(to.data, from, to.numel * size);
+  if (to.rank() <= 2 && to.numel <= 4096) {
+    Plane const plane{to.sizes};
+    return mover(plane.side(to), plane.side(from, size, sizes, strides), plane.columns, plane.rows);
+  }
   LoopNest nest{to.sizes, 2};
   nest.add(to);
-  nest.add(from, itemsize(to.dtype), sizes, strides);
+  nest.add(from, size, sizes, strides);
   nest.simplify();
   int64_t const across = transposed_dim(nest);
   if (nest.rank() == 1) nest.insert_unit(1);

@@ -38,6 +38,7 @@ template <int Leaves, int N> struct StreamReader {
   std::byte const* at[std::size_t{Leaves}];
   int64_t steps[std::size_t{Leaves}];
 
+  StreamReader() = default;
   TENET_INLINE StreamReader(Stream const* streams, int64_t row) {
     TENET_UNROLL
     for (int k = 0; k < Leaves; ++k) {
@@ -195,6 +196,7 @@ class TileBuffers {
     return {streams_.data(), tile.rows, width(tile) / lanes_};
   }
 
+  [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   /// The number of elements in each row past the whole vectors.
   [[nodiscard]] int64_t leftover(Tile const& tile) const { return width(tile) % lanes_; }
 
@@ -226,10 +228,14 @@ class TileBuffers {
       if (leftover(tile) > 0 && !overlaps(tile))
         movers_[k](row_ends(k, tile), {tails_[k].start, nest_.itemsizes[k], tails_[k].row_stride}, leftover(tile),
                    tile.rows);
-      if (slots_[k].reach != Reach::dense)
-        exchange(k, at(slots_[k].buffer), nest_.data[k] + tile.offsets[k], slots_[k].pitch, tile.columns, tile.rows,
-                 tiling_.column);
+      flush_rows(tile, k);
     }
+  }
+  /// The same for one result, whose rows the kernel wrote to their ends.
+  void flush_rows(Tile const& tile, int64_t k) {
+    if (slots_[k].reach != Reach::dense)
+      exchange(k, at(slots_[k].buffer), nest_.data[k] + tile.offsets[k], slots_[k].pitch, tile.columns, tile.rows,
+               tiling_.column);
   }
 
  private:
@@ -247,7 +253,6 @@ class TileBuffers {
                : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
   }
   [[nodiscard]] bool is_written(int64_t k) const { return k == 0 || k >= read_end_; }
-  [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
   [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
   std::byte* at(int64_t offset) { return buffer_.data() + offset; }

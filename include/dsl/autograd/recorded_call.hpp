@@ -117,7 +117,7 @@ template <class Op> struct RecordedCall {
   /// A view of what is read-only stays so. A reshape that had to copy is no view.
   template <class Viewed, class Result> static auto view_of(Viewed const& viewed, Result const& result) {
     Handle const& value = Access::handle(result);
-    StatePointer state = value.shares_storage(Access::handle(viewed))
+    StatePointer state = value.storage() == Access::handle(viewed).storage()
                              ? view_state<Unshaped<Result>>(value, Access::inside(viewed))
                              : reshaped_state<Unshaped<Result>>(Op::name, value, viewed);
     if constexpr (Stored<Viewed>) return Access::adopt<Variable<Result>>(std::move(state));

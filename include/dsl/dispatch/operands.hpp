@@ -3,7 +3,7 @@
 #include <tuple>
 #include <vector>
 
-#include "../expr/lazy.hpp"
+#include "../expr/hoisting.hpp"
 #include "../shape/rules.hpp"
 #include "../support/faults.hpp"
 
@@ -235,6 +235,10 @@ struct Access {
   /// A stored tensor's handle, or that of an expression's values, computed now. That uses up a temporary one.
   template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) handle(T&& x) {
     return TENET_FORWARD(x).as_handle();
+  }
+  /// The handle of a temporary Tensor, which is left empty.
+  template <ScalarType S, Backend B, class Sh> TENET_INLINE static Handle taken(Tensor<S, B, Sh>&& x) {
+    return x.handle_ ? std::move(x.handle_) : Handle{x.as_handle()};
   }
   template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
   template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }

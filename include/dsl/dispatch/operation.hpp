@@ -77,6 +77,9 @@ template <class Op> struct Operation {
   static constexpr bool is_wide = false;
   static constexpr bool makes_sparse = false, makes_complex = false, is_typed_only = false;
 
+  /// Whether an expression of this type arrives as a Lazy, though the signature takes tensors and the op runs in S.
+  template <class X, ScalarType S> static constexpr bool takes_lazily = false;
+
   /// Turns dims given as template arguments into numbers, by the op's `Rule`.
   template <class X> static Sizes read_static(auto dims) { return dim_numbers<typename Op::Rule, shape_of<X>>(dims); }
 

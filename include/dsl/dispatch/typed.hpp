@@ -102,8 +102,12 @@ template <Computed When, class Op, std::size_t Place, ScalarType S, class Source
 TENET_INLINE decltype(auto) lower_at(Arg&& arg) {
   using T = Bare<Arg>;
   if constexpr (TypedKind<T> && Stored<T> && Op::signature.takes == Takes::expressions) {
-    if constexpr (When == Computed::later) return load_for_later<T::dtype(), T::backend()>(Access::handle(arg));
-    else return load_at_once<T::dtype()>(Access::handle(arg));
+    if constexpr (When == Computed::at_once) return load_at_once<T::dtype()>(Access::handle(arg));
+    else if constexpr (std::is_same_v<Arg, Tensor<T::dtype(), T::backend(), shape_of<T>>>)
+      return load_for_later<T::dtype(), T::backend()>(Access::taken(TENET_FORWARD(arg)));
+    else return load_for_later<T::dtype(), T::backend()>(Access::handle(arg));
+  } else if constexpr (Op::template takes_lazily<T, S>) {
+    return Access::lazy(TENET_FORWARD(arg));
   } else if constexpr ((Op::signature.narrow_places >> Place & 1) != 0 && is_widening<T> && !Writes<Op>) {
     return Unconverted<decltype(Access::lazy(arg).node.child)::dtype>{Access::lazy(TENET_FORWARD(arg))};
   } else {

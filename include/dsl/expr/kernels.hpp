@@ -23,6 +23,9 @@ struct ElementBytes {
   }
 };
 
+/// How many loops a backend may compile for an expression. A user's own is worth a second one, for the usual layouts.
+enum class Loops : std::uint8_t { one, tuned };
+
 /// Elements picked from a tensor. All three handles broadcast to the shape of what is picked, and the element at a
 /// position lies `scale * index` elements past that of `base`; a negative index first has `wrap` added.
 struct Picks {
@@ -139,7 +142,8 @@ inline namespace TENET_TARGET {
 ///   fill(to, element), copy(to, from)         moves of one dtype; `from` broadcasts
 ///   fill_contiguous(to, element)              the usual case, which compiles much sooner
 ///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
-///   map(node, leaves, to)                     stores an expression
+///   map<Loops>(node, leaves, to)              stores an expression
+///   try_map_line(node, leaves, to)            for the CPU: the same with all its checks, if that is quick
 ///   map_several<More>(node, leaves, to)       stores Several results; the `More` after the first follow the leaves
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
 ///   for_each(count, f, written, read)         calls f(i) for each i; f reaches only these tensors,
@@ -160,6 +164,7 @@ inline namespace TENET_TARGET {
 ///   widens(stored, dtype)                     whether the next two read operands of a narrower dtype where they lie
 ///   matmul<S, Left, Right>(to, a, b, bias)    the bias is absent or, if it `adds_bias`, one dense row
 ///   try_small_product<S>(a, b)                for the CPU: gives no handle unless it takes these operands
+///   try_short_dot<S>(a, b)                    likewise, for vectors of one length
 ///   attention<S, Cache>(to, attention)        the keys and values have dtype Cache
 ///   matmul_dtype(dtype)                       the dtype in which products, conv2d and attention take this one
 ///   select<Key>(to, keys, ranks)              for the CPU: the places that `argsort` would give at these ranks

@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "../storage/restride.hpp"
-#include "defaulted.hpp"
+#include "assignment.hpp"
+#include "effort.hpp"
 #include "kernels.hpp"
-#include "leaves.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -40,6 +40,11 @@ template <ScalarType S> TENET_INLINE Lazy<Load<S>> load_at_once(Handle const& ha
 /// For one that is to keep the values that the tensor has now.
 template <ScalarType S, Backend B> TENET_INLINE auto load_for_later(Handle const& handle) {
   return Lazy<Load<S>>{{}, {Leaf{{handle, copier<B>}}}, handle->key};
+}
+
+template <ScalarType S, Backend B> TENET_INLINE auto load_for_later(Handle&& temporary) {
+  std::uint64_t const key = temporary->key;
+  return Lazy<Load<S>>{{}, {Leaf{{std::move(temporary), copier<B>}}}, key};
 }
 
 template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {
@@ -104,10 +109,17 @@ template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Lea
   return Kernels<B>::allocate(dtype, first.sizes, first.device);
 }
 
-template <Backend B, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
+template <Backend B, Loops With = Loops::one, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
   LeafValues const leaves{x.leaves};
   if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, leaves[0].handle);
-  else Kernels<B>::map(x.node, leaves, to);
+  else Kernels<B>::template map<With>(x.node, leaves, to);
+}
+
+/// Stores a short expression of the target's own shape, unless that takes a plan, a copy or a thread.
+template <Backend B, Loops With, class Node> TENET_INLINE bool try_store_short(Lazy<Node> const& x, Handle const& to) {
+  if constexpr (B == CPU && With == Loops::tuned && cost_of<Node>.is_light)
+    return x.key == to->key && Kernels<B>::try_map_line(x.node, x.leaves, to);
+  else return false;
 }
 
 /// Stores the Several results of an expression's root, in tensors of its dtype and shape.
@@ -120,15 +132,15 @@ void store_several(Lazy<Node> const& x, Handle const& first, More const&... more
 }
 
 /// Computes an expression into a new row-major tensor.
-template <Backend B, class Node> Handle evaluate(Lazy<Node> const& x) {
+template <Backend B, Loops With = Loops::one, class Node> Handle evaluate(Lazy<Node> const& x) {
   Handle result = allocate_result<B>(Node::dtype, x.leaves, x.key);
-  store<B>(x, result);
+  if (!try_store_short<B, With>(x, result)) store<B, With>(x, result);
   return result;
 }
 
 /// The same, and then lets go of its leaves.
-template <Backend B, class Node> TENET_INLINE Handle consumed(Lazy<Node>& x) {
-  Handle result = evaluate<B>(x);
+template <Backend B, Loops With = Loops::one, class Node> TENET_INLINE Handle consumed(Lazy<Node>& x) {
+  Handle result = evaluate<B, With>(x);
   x.leaves.clear();
   return result;
 }
@@ -163,9 +175,10 @@ template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
 
 /// Stores an expression in `target`, as if it had been read in full first. That uses the expression up, so that its own
 /// leaves need no snapshot.
-template <Backend B, class Node> void assign(std::string_view operation, Handle const& target, Lazy<Node>&& x) {
-  if (prepare_assignment(operation, target, x.leaves.all())) return store<B>(x, target);
-  Handle const result = consumed<B>(x);
+template <Backend B, Loops With = Loops::one, class Node>
+void assign(std::string_view operation, Handle const& target, Lazy<Node>&& x) {
+  if (prepare_assignment(operation, target, x.leaves.all(), x.key, copier<B>)) return store<B, With>(x, target);
+  Handle const result = consumed<B, With>(x);
   before_write(target);
   Kernels<B>::copy(target, result);
 }

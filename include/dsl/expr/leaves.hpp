@@ -1,5 +1,6 @@
 // The tensors that an expression reads, and the checks on them. None of this depends on the expression's type.
 #pragma once
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -41,8 +42,11 @@ template <std::size_t... At> class LeafArray<std::index_sequence<At...>> {
 
   TENET_INLINE void clear() noexcept {
     // They are moved out all together.
-    if constexpr (sizeof...(At) > 0)
+    if constexpr (sizeof...(At) == 1) {
+      (void)Leaf{std::move(at_[0])};
+    } else if constexpr (sizeof...(At) > 1) {
       if (at_[0].handle) clear_leaves(at_, sizeof...(At));
+    }
   }
 
   TENET_INLINE Leaf& operator[](std::size_t at) { return at_[at]; }
@@ -71,9 +75,10 @@ class LeafValues {
 
  private:
   TENET_ROUTINE void open() {
-    for (Leaf const& leaf : leaves_) leaf.handle.add_to(use_);
+    Leaves const leaves = leaves_;
+    for (Leaf const& leaf : leaves) leaf.handle.add_to(use_);
     use_.announce();
-    for (Leaf const& leaf : leaves_)
+    for (Leaf const& leaf : leaves)
       if (leaf.handle.is_copied()) return replace();
   }
 
@@ -96,13 +101,6 @@ TENET_ROUTINE Sizes sizes_of(Leaves leaves) {
   return sizes;
 }
 
-/// Whether all the leaves are contiguous and have the model's key, so that one flat loop covers them.
-inline bool all_flat(Leaves leaves, Layout const& model) {
-  for (Leaf const& leaf : leaves)
-    if (!leaf.handle->contiguous || !have_one_key(*leaf.handle, model)) return false;
-  return true;
-}
-
 inline void check_same_device(std::string_view operation, Device a, Device b) {
   if (a != b) fail<DeviceError>(operation, {"the operands are on ", a, " and ", b, "; move one with to()"});
 }
@@ -110,8 +108,22 @@ inline void check_same_device(std::string_view operation, Layout const& a, Layou
   check_same_device(operation, a.device, b.device);
 }
 
+/// Whether a leaf is on a tensor's device and broadcasts to its shape.
+TENET_INLINE bool fits_into(Layout const& leaf, Layout const& whole) {
+  return have_one_key(leaf, whole) || (leaf.device == whole.device && broadcasts_to(leaf.sizes, whole.sizes));
+}
+
 TENET_ROUTINE void check_unlike_operands(std::string_view operation, Layout const* const* leaves,
                                          std::initializer_list<int> counts) {
+  // Most often one leaf has the shape of the whole.
+  std::span const all{leaves, to_size(std::accumulate(counts.begin(), counts.end(), 0))};
+  Layout const* largest = all[0];
+  for (Layout const* const leaf : all)
+    if (leaf->numel > largest->numel) largest = leaf;
+  bool fits = true;
+  for (Layout const* const leaf : all) fits = fits && fits_into(*leaf, *largest);
+  if (fits) return;
+
   Layout const& first = **leaves;
   Sizes sizes;
   for (int count : counts) {
@@ -122,26 +134,6 @@ TENET_ROUTINE void check_unlike_operands(std::string_view operation, Layout cons
     }
     sizes = broadcast(operation, sizes, own);
   }
-}
-
-/// Checks that an expression may be stored in `target`, and gets that ready. Returns false, short of the latter, if a
-/// store would change elements that are still to be read.
-TENET_ROUTINE bool prepare_assignment(std::string_view operation, Handle const& target, std::span<Leaf> leaves) {
-  if (target->read_only || !target->contiguous) check_writable(operation, *target);
-  bool clobbers = false, reads_target = false;
-  for (Leaf const& leaf : leaves) {
-    if (!have_one_key(*target, *leaf.handle)) {
-      check_same_device(operation, *target, *leaf.handle);
-      check_broadcasts_to(operation, sizes_of(leaves), target->sizes);
-    }
-    if (may_overlap(*target, *leaf.handle) && !leaf.handle.is_copied())
-      (is_same_view(*target, *leaf.handle) ? reads_target : clobbers) = true;
-  }
-  if (clobbers) return false;
-  for (Leaf& leaf : leaves.first(reads_target ? leaves.size() : 0))
-    if (is_same_view(*target, *leaf.handle)) leaf.handle.stop_reading();
-  before_write(target);
-  return true;
 }
 
 }  // namespace tenet::detail

@@ -43,11 +43,9 @@ struct Store : Operation<Store> {
   std::string_view update{};
   [[nodiscard]] std::string_view shown_name() const { return update.empty() ? name : update; }
 
-  template <ScalarType S, Backend B, class Node> NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
-    Handle const& handle = target.leaves[0].handle;
-    Handle const lifted = update.empty() ? with_rank_of(handle, value.leaves) : Handle{};
-    if constexpr (Node::dtype == S) assign<B>(shown_name(), lifted ? lifted : handle, std::move(value));
-    else assign<B>(shown_name(), lifted ? lifted : handle, cast<S>(std::move(value)));
+  template <ScalarType S, Backend B, class Node> TENET_INLINE NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
+    if constexpr (Node::dtype == S) write<B>(target.leaves[0].handle, std::move(value));
+    else write<B>(target.leaves[0].handle, cast<S>(std::move(value)));
     return {};
   }
 
@@ -58,6 +56,16 @@ struct Store : Operation<Store> {
     before_write(handle);
     Kernels<B>::fill(handle, ElementBytes::of(S, value));
     return {};
+  }
+
+ private:
+  template <Backend B, class Node> TENET_INLINE void write(Handle const& target, Lazy<Node>&& value) const {
+    if (try_store_short<B, Loops::tuned>(value, target)) target.note_write();
+    else write_any<B>(*this, target, std::move(value));
+  }
+  template <Backend B, class Node> TENET_NOINLINE static void write_any(Store op, Handle const& target, Lazy<Node>&& value) {
+    Handle const lifted = op.update.empty() ? with_rank_of(target, value.leaves) : Handle{};
+    assign<B, Loops::tuned>(op.shown_name(), lifted ? lifted : target, hoisted<B>(std::move(value)));
   }
 };
 

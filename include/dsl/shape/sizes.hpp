@@ -129,9 +129,15 @@ inline Sizes broadcast(std::string_view operation, Sizes const& a, Sizes const& 
   return result;
 }
 
+inline bool broadcasts_to(Sizes const& from, Sizes const& to) {
+  int64_t const added = to.ssize() - from.ssize();
+  for (int64_t d = 0; added >= 0 && d < from.ssize(); ++d)
+    if (from[d] != 1 && from[d] != to[added + d]) return false;
+  return added >= 0;
+}
+
 TENET_ROUTINE void check_broadcasts_to(std::string_view operation, Sizes const& from, Sizes const& to) {
-  Sizes result = to;
-  if (!broadcast_into(result, from) || result != to)
+  if (!broadcasts_to(from, to))
     fail<ShapeError>(operation, {"the shape ", from, " does not broadcast to ", to});
 }
 

@@ -14,7 +14,7 @@ class Borrowing final : public Owner {
   ~Borrowing() override {
     if (lender_->numel == 0 || lender_.is_unshared()) return;
     auto const is_own = [](void const* lender, Record const& view) { return view.root == lender; };
-    Overwritten{lender_, addresses_of(*lender_), is_own, &*lender_}.spare_readers(true);
+    Overwritten{lender_, lender_.addresses(), is_own, &*lender_}.spare_readers(true);
     // The owner's next work on a device must come after those copies.
     try {
       if (lender_->device != CPU) (void)lender_.exposed_data();

@@ -2,17 +2,17 @@
 #pragma once
 #include <utility>
 
-#include "../support/spares.hpp"
-#include "record.hpp"
+#include "spare_records.hpp"
 
 namespace tenet::detail {
 
 class Reading;
+class Subview;
 
 /// One counted pointer to a layout and its storage, so that expressions are cheap to build and to move.
 class Handle {
  public:
-  static constexpr int64_t alignment = 64;
+  static constexpr int64_t alignment = SpareRecords::alignment;
 
   Handle() = default;
   Handle(Handle const& other) noexcept : record_{other.record_} {
@@ -34,11 +34,16 @@ class Handle {
   }
   TENET_INLINE static Handle with_inline_elements(ScalarType dtype, Sizes const& sizes, int64_t numel,
                                                   std::uint64_t key) {
-    Handle handle = make(dtype, CPU, numel, key, numel * itemsize(dtype) + alignment);
+    int64_t const rank = sizes.ssize(), bytes = numel * itemsize(dtype);
+    Handle handle = make(dtype, CPU, larger(bytes, 1));
     Record& record = *handle.record_;
     auto* const end = reinterpret_cast<std::byte*>(&record + 1);
     record.data = end + (-reinterpret_cast<std::uintptr_t>(end) % alignment);
-    int64_t const rank = sizes.ssize();
+    record.contiguous = true;
+    record.read_only = record.pinned = false;
+    record.numel = numel;
+    record.key = key;
+    record.addresses = numel == 0 ? Addresses{} : Addresses{address_of(record), address_of(record) + to_size(bytes)};
     record.sizes.resize_uninitialized(rank);
     record.strides.resize_uninitialized(rank);
     for (int64_t d = rank, stride = 1; d-- > 0; stride *= larger(record.sizes[d] = sizes[d], 1))
@@ -49,12 +54,10 @@ class Handle {
   /// A tensor on memory that `owner` frees, or that is borrowed if there is none.
   TENET_ROUTINE static Handle on_memory(void* data, ScalarType dtype, Device device, Sizes const& sizes,
                                         Sizes const& strides, std::unique_ptr<Owner> owner) {
-    Handle handle = make(dtype, device, checked_numel("tensor", sizes), shape_key(sizes, device), 0);
+    checked_numel("tensor", sizes);
+    Handle handle = laid_out(static_cast<std::byte*>(data), dtype, device, sizes, strides);
     Record& record = *handle.record_;
-    record.sizes = sizes;
-    record.data = static_cast<std::byte*>(data);
-    record.strides = strides;
-    record.contiguous = record.numel == 0 || is_row_major(sizes, strides);
+    record.spare_kind = Record::single_use;
     record.read_only = owner && owner->is_read_only();
     record.pinned = owner && owner->is_pinned();
     record.owner = std::move(owner);
@@ -67,8 +70,8 @@ class Handle {
   }
   [[nodiscard]] TENET_ROUTINE Handle view_as(ScalarType dtype, Sizes const& sizes, Sizes const& strides,
                                              int64_t offset = 0) const {
-    Handle handle = on_memory(record_->data, dtype, record_->device, sizes, strides, nullptr);
-    if (handle->numel > 0) handle.record_->data += offset * itemsize(dtype);
+    int64_t const shift = checked_numel("tensor", sizes) > 0 ? offset * itemsize(dtype) : 0;
+    Handle handle = laid_out(record_->data + shift, dtype, record_->device, sizes, strides);
     handle.attach_to(record_->root);
     return handle;
   }
@@ -76,6 +79,7 @@ class Handle {
   explicit operator bool() const noexcept { return record_ != nullptr; }
   Layout const* operator->() const noexcept { return record_; }
   Layout const& operator*() const noexcept { return *record_; }
+  [[nodiscard]] TENET_INLINE Addresses addresses() const noexcept { return record_->addresses; }
 
   [[nodiscard]] Owner* owner() const noexcept {
     Record const& root = *record_->root;
@@ -93,6 +97,7 @@ class Handle {
   [[nodiscard]] Handle counted_as_snapshot() && {
     if (record_ != nullptr) {
       record_->is_snapshot = true;
+      record_->spare_kind = Record::single_use;
       process::snapshot_bytes += byte_count(*record_);
       ++process::snapshots_taken;
     }
@@ -113,7 +118,6 @@ class Handle {
 
   /// The same for all handles to one storage.
   [[nodiscard]] void const* storage() const noexcept { return record_->root; }
-  [[nodiscard]] bool shares_storage(Handle const& other) const noexcept { return record_->root == other.record_->root; }
 
   // For a result that nobody has seen yet.
   void make_read_only() const noexcept { record_->read_only = true; }
@@ -133,7 +137,9 @@ class Handle {
 
  private:
   friend Reading;
+  friend Subview;
   friend class Overwritten;
+  friend class PlainStore;
 
   static Handle another(Record* record) noexcept {
     Handle handle;
@@ -150,42 +156,54 @@ class Handle {
     root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
   }
 
-  /// Room for a record with no elements, or only a few. A sanitizer gets each block at its own size, to watch.
-  struct SmallBlocks : Spares<SmallBlocks, 16> {
-    static constexpr std::size_t size = TENET_CHECKS_ADDRESSES ? 0 : 512;
-    static void release(void* block) noexcept { ::operator delete(block); }
-  };
-
-  TENET_INLINE static Handle make(ScalarType dtype, Device device, int64_t numel, std::uint64_t key,
-                                  int64_t extra_bytes) {
+  /// A root with room for so many bytes, whose layout is still to be set.
+  TENET_INLINE static Handle make(ScalarType dtype, Device device, int64_t bytes = 0) {
+    Record* const record = SpareRecords::take(bytes);
+    record->references.store(Record::per_handle, std::memory_order_relaxed);
+    record->is_written.store(false, std::memory_order_relaxed);
+    record->is_ordering = false;
+    record->root = record;
+    record->dtype = dtype;
+    record->device = device;
     Handle handle;
-    std::size_t const bytes = sizeof(Record) + to_size(extra_bytes);
-    bool const is_small = bytes <= SmallBlocks::size;
-    void* const spare = is_small ? SmallBlocks::take() : nullptr;
-    handle.record_ = new (spare != nullptr ? spare : ::operator new(is_small ? SmallBlocks::size : bytes)) Record;
+    handle.record_ = record;
+    return handle;
+  }
+
+  TENET_INLINE static Handle laid_out(std::byte* data, ScalarType dtype, Device device, Sizes const& sizes,
+                                      Sizes const& strides) {
+    Handle handle = make(dtype, device);
     Record& record = *handle.record_;
-    record.is_small = is_small;
-    record.dtype = dtype;
-    record.device = device;
-    record.numel = numel;
-    record.key = key;
+    record.data = data;
+    record.sizes = sizes;
+    record.strides = strides;
+    record.measure(sizes.ssize());
     return handle;
   }
 
   /// A sole owner has nobody to race with, and skips the locked instruction.
   TENET_ROUTINE static void release(Record* record) noexcept {
-    if (record->references.load(std::memory_order_acquire) == Record::per_handle ||
-        record->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) == Record::per_handle)
-      destroy(record);
+    if (record->references.load(std::memory_order_acquire) != Record::per_handle &&
+        record->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) != Record::per_handle)
+      return;
+    if (record->is_linked()) destroy(record);
+    else dispose(record);
+  }
+
+  /// For one that nothing refers to, not even a list. All that takes a call is left to `destroy`.
+  TENET_INLINE static void dispose(Record* record) noexcept {
+    Record* const root = record->root;
+    if (!record->is_reusable() || !SpareRecords::try_keep(record)) [[unlikely]]
+      return destroy(record);
+    if (root != record && root->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) == Record::per_handle)
+      destroy(root);
   }
 
   TENET_ROUTINE static void destroy(Record* record) noexcept {
     Record* const root = record->root == record ? nullptr : record->root;
-    bool const is_small = record->is_small;
     if (Record* const stand_in = record->stand_in.load(std::memory_order_relaxed)) release(stand_in);
-    record->~Record();
-    if (is_small) SmallBlocks::give_back(record);
-    else ::operator delete(record);
+    record->leave_list();
+    SpareRecords::give_back(record);
     if (root != nullptr) release(root);
   }
 

@@ -64,8 +64,17 @@ class Intersection {
   int64_t slack_, distance_ = 0;
 };
 
+/// Whether they are vectors whose elements take turns in memory, as two columns of a matrix do.
+TENET_INLINE bool are_interleaved(Layout const& a, Layout const& b) {
+  if (a.rank() != 1 || b.rank() != 1 || a.dtype != b.dtype || a.strides[0] != b.strides[0]) return false;
+  int64_t const size = itemsize(a.dtype), period = std::abs(a.strides[0]) * size;
+  int64_t apart = std::abs(static_cast<int64_t>(address_of(a) - address_of(b)));
+  if (apart >= period && period > 0) apart %= period;
+  return apart >= size && apart <= period - size;
+}
+
 inline bool intersect(Layout const& a, Layout const& b) {
-  return may_overlap(a, b) && ((a.contiguous && b.contiguous) || Intersection{a, b}.exists());
+  return may_overlap(a, b) && ((a.contiguous && b.contiguous) || (!are_interleaved(a, b) && Intersection{a, b}.exists()));
 }
 
 }  // namespace tenet::detail

@@ -81,7 +81,17 @@ inline bool overlaps_itself(Layout const& layout) {
   return false;
 }
 
+/// Whether it is seen at a glance that `check_writable` would pass.
+TENET_INLINE bool is_plainly_writable(Layout const& target) {
+  if (target.read_only) return false;
+  if (target.contiguous) return true;
+  int64_t const* const strides = target.strides.data();
+  if (target.rank() == 1) return strides[0] != 0;
+  return target.rank() == 2 && strides[1] == 1 && strides[0] >= target.sizes[1];
+}
+
 inline void check_writable(std::string_view operation, Layout const& target) {
+  if (is_plainly_writable(target)) return;
   if (target.read_only)
     fail<ValueError>(
         operation,

@@ -14,15 +14,23 @@ class Reading : public Handle {
     if (tensor) tensor.record_->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
     return {tensor.record_, Record::per_handle};
   }
+  TENET_INLINE static Reading plain(Handle&& temporary) noexcept {
+    return {std::exchange(temporary.record_, nullptr), Record::per_handle};
+  }
   /// Not even a handle: for the length of a call, whose caller holds the tensor.
   TENET_INLINE static Reading lent(Handle const& tensor) noexcept { return {tensor.record_, 0}; }
   /// A reader of the values that the tensor has now.
   TENET_INLINE Reading(Handle const& tensor, Copier const& copier) : weight_{Record::per_reader} {
     record_ = join(tensor.record_, &copier);
   }
+  /// The same from a temporary, whose reference it takes over.
+  TENET_INLINE Reading(Handle&& tensor, Copier const& copier) : weight_{Record::per_reader} {
+    record_ = take_over(std::exchange(tensor.record_, nullptr), &copier);
+  }
   /// A reader with a record to itself, for which `excerpt_of(view)` gives the Excerpt.
   template <class ExcerptOf> static Reading in_part(Handle const& tensor, ExcerptOf const& excerpt_of) {
     Handle const own = twin(tensor.record_);
+    own.record_->spare_kind = Record::single_use;
     own.record_->excerpt = excerpt_of(own);
     return {join(own.record_, nullptr), Record::per_reader};
   }
@@ -37,7 +45,7 @@ class Reading : public Handle {
     return *this;
   }
   TENET_INLINE ~Reading() {
-    if (record_ != nullptr) drop(std::exchange(record_, nullptr), weight_);
+    if (Record* const record = std::exchange(record_, nullptr); record != nullptr && weight_ != 0) drop(record, weight_);
   }
 
   /// As its destructor, with no call.
@@ -88,13 +96,15 @@ class Reading : public Handle {
 
  private:
   friend class Overwritten;
+  friend class PlainStore;
 
   TENET_INLINE Reading(Record* counted, int64_t weight) noexcept : weight_{weight} { record_ = counted; }
 
   /// The same elements under a new record, which does not count as a tensor that borrows them.
   TENET_ROUTINE static Handle twin(Record* record) {
-    Handle result = make(record->dtype, record->device, record->numel, record->key, 0);
+    Handle result = make(record->dtype, record->device);
     static_cast<Layout&>(*result.record_) = *record;
+    result.record_->addresses = record->addresses;
     result.attach_to(record->root->lender != nullptr ? record->root->lender : record->root);
     return result;
   }
@@ -123,6 +133,23 @@ class Reading : public Handle {
     return record;
   }
 
+  /// As `join`, and uses up a handle. If that was the only one, no other thread can be counting.
+  TENET_ROUTINE static Record* take_over(Record* record, Copier const* copier) {
+    if (record->references.load(std::memory_order_acquire) != Record::per_handle || record->is_linked() ||
+        record->root->lender != nullptr) [[unlikely]]
+      return join_and_release(record, copier);
+    record->copier.store(copier, std::memory_order_relaxed);
+    record->references.store(Record::per_reader, std::memory_order_relaxed);
+    record->spent.store(0, std::memory_order_relaxed);
+    if (record->root != record) record->enlist();
+    return record;
+  }
+
+  TENET_ROUTINE static Record* join_and_release(Record* record, Copier const* copier) {
+    Reading const given{record, Record::per_handle};
+    return join(record, copier);
+  }
+
   [[gnu::cold]] TENET_ROUTINE static Record* join_twin(Record* joined, Copier const* copier) {
     Reading const mistaken{joined, Record::per_reader};
     return join(twin(joined).record_, copier);
@@ -133,7 +160,8 @@ class Reading : public Handle {
   TENET_INLINE static void let_go(Record* record, int64_t weight) noexcept {
     if (record == nullptr || weight == 0) return;
     if (weight == Record::per_handle) return release(record);
-    int64_t word = record->references.load(std::memory_order_relaxed);
+    int64_t word = record->references.load(std::memory_order_acquire);
+    if (word == Record::per_reader && (record->root == record || record->unlist_at(word))) return dispose(record);
     do {
       if ((word & Record::copied) != 0) return leave_snapshot(record);
     } while (!record->references.compare_exchange_weak(word, word - Record::per_reader));

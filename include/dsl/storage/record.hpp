@@ -45,14 +45,16 @@ struct Excerpt {
   [[nodiscard]] virtual Handle take() const = 0;
 };
 
-/// The views of one storage that may have readers. All but `may_meet` needs its lock.
+/// The views of one storage that may have readers. Changes need its lock.
 class ReadViews {
  public:
   Record* first = nullptr;
 
   [[nodiscard]] BriefLock& lock() const { return process::locks.of_storage(this); }
 
-  [[nodiscard]] TENET_INLINE bool is_empty() const { return end_.load(std::memory_order_acquire) == 0; }
+  [[nodiscard]] TENET_INLINE int64_t count() const { return count_.load(std::memory_order_acquire); }
+  TENET_INLINE void add_to_count(int64_t change) { count_.store(count() + change, std::memory_order_release); }
+
   /// False for most writes, as for each new row of an array whose earlier rows backward has saved.
   [[nodiscard]] TENET_INLINE bool may_meet(Addresses written) const {
     return written.begin < end_.load(std::memory_order_acquire) && begin_.load(std::memory_order_acquire) < written.end;
@@ -67,6 +69,7 @@ class ReadViews {
   }
 
  private:
+  std::atomic<int64_t> count_{0};
   std::atomic<std::uintptr_t> begin_{Addresses{}.begin}, end_{Addresses{}.end};
 };
 
@@ -86,8 +89,10 @@ class Record : public Layout {
 
   std::atomic<int64_t> references{per_handle};
   Record* root = this;  // the record that holds the storage; a view counts as a handle to it
+  Addresses addresses;  // of its elements
   std::unique_ptr<Owner> owner;
-  bool is_small = false;     // if so, it lies in a block that can serve another
+  static constexpr int single_use = -1;
+  int spare_kind = single_use;  // otherwise it holds nothing to destroy, and can serve the next tensor as it is
   bool is_ordering = false;  // if so, it is what `<` or one of its kin gave
 
   // Of a root.
@@ -112,37 +117,74 @@ class Record : public Layout {
   Record& operator=(Record const&) = delete;
   ~Record() {
     if (is_snapshot) process::snapshot_bytes.fetch_sub(byte_count(*this), std::memory_order_relaxed);
-    if (link_.load(std::memory_order_acquire) == nullptr) return;
-    std::lock_guard const lock{root->read_views->lock()};
-    unlist();
+  }
+
+  /// Works out the rest of the layout from its `rank` sizes and strides.
+  TENET_INLINE void measure(int64_t rank) {
+    int64_t const *const lengths = sizes.data(), *const steps = strides.data();
+    int64_t count = 1, low = 0, high = 1;
+    bool is_dense = true;
+    for (int64_t d = rank; d-- > 0; count *= lengths[d]) {
+      int64_t const span = (lengths[d] - 1) * steps[d];
+      is_dense = is_dense && (lengths[d] == 1 || steps[d] == count);
+      low += smaller(span, 0);
+      high += larger(span, 0);
+    }
+    int64_t const size = itemsize(dtype);
+    std::uintptr_t const start = address_of(*this);
+    key = shape_key(lengths, rank, device);
+    numel = count;
+    contiguous = is_dense || count == 0;
+    addresses = count == 0 ? Addresses{} : Addresses{start + to_size(low * size), start + to_size(high * size)};
   }
 
   /// Whether some reader reads the elements themselves.
   [[nodiscard]] TENET_INLINE bool is_read() const { return references.load() >= per_reader; }
+  [[nodiscard]] TENET_INLINE bool is_reusable() const {
+    return spare_kind != single_use && stand_in.load(std::memory_order_relaxed) == nullptr;
+  }
+  [[nodiscard]] TENET_INLINE bool is_linked() const { return link_.load(std::memory_order_acquire) != nullptr; }
 
   /// Lets writers find a view.
-  TENET_ROUTINE void enlist() {
+  TENET_INLINE void enlist() {
     if (numel == 0) return;
     ReadViews& views = *root->read_views;
-    Addresses const own = addresses_of(*this);
     std::lock_guard const lock{views.lock()};
+    if (!is_linked()) {
+      next = std::exchange(views.first, this);
+      if (next != nullptr) next->link_.store(&next, std::memory_order_relaxed);
+      link_.store(&views.first, std::memory_order_relaxed);
+      views.set_hull(views.hull().with(addresses));
+      views.add_to_count(1);
+    }
     is_listed.store(true, std::memory_order_release);
-    if (link_.load(std::memory_order_relaxed) != nullptr) return;
-    next = std::exchange(views.first, this);
-    if (next != nullptr) next->link_.store(&next, std::memory_order_relaxed);
-    link_.store(&views.first, std::memory_order_relaxed);
-    views.set_hull(views.hull().with(own));
   }
 
   /// Needs the lock. Its last store lets another thread free the view.
-  void unlist() {
+  TENET_INLINE void unlist() {
     Record** const link = link_.load(std::memory_order_relaxed);
     if (link == nullptr) return;
     is_listed.store(false, std::memory_order_relaxed);
     *link = next;
     if (next != nullptr) next->link_.store(link, std::memory_order_relaxed);
-    if (ReadViews& views = *root->read_views; views.first == nullptr) views.set_hull({});
+    ReadViews& views = *root->read_views;
+    views.add_to_count(-1);
+    if (views.first == nullptr) views.set_hull({});
     link_.store(nullptr, std::memory_order_release);
+  }
+
+  /// Unless its references have changed, as when a writer has found it.
+  TENET_INLINE bool unlist_at(int64_t expected) {
+    std::lock_guard const lock{root->read_views->lock()};
+    if (references.load(std::memory_order_acquire) != expected) return false;
+    return unlist(), true;
+  }
+
+  /// For one that nothing refers to.
+  TENET_INLINE void leave_list() {
+    if (!is_linked()) return;
+    std::lock_guard const lock{root->read_views->lock()};
+    unlist();
   }
 
   /// Needs the lock. A new reader counts itself and then looks at `is_listed`, so one of the two sees the other.

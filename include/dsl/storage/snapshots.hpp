@@ -14,7 +14,7 @@ struct Snapshot {
   Handle copy{};
 
   /// Where the source lies. Views can share a copy only if they are of one `kind`.
-  Addresses addresses = addresses_of(*source);
+  Addresses addresses = source.addresses();
   std::uintptr_t kind =
       static_cast<std::uintptr_t>(source->dtype) * 16 + addresses.begin % to_size(itemsize(source->dtype));
   Snapshot const* twin = nullptr;  // an earlier one of the same layout

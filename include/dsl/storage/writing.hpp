@@ -15,10 +15,6 @@ class Overwritten {
   Overwritten(Handle const& tensor, Addresses addresses, Meets meets, void const* context)
       : root_{*tensor.record_->root}, addresses_{addresses}, meets_{meets}, context_{context} {}
 
-  [[nodiscard]] TENET_INLINE static bool may_have_readers(Handle const& tensor) {
-    Record const& root = *tensor.record_->root;
-    return root.is_read() || !root.read_views->is_empty();
-  }
   [[nodiscard]] TENET_INLINE static bool may_have_readers(Handle const& tensor, Addresses addresses) {
     Record const& root = *tensor.record_->root;
     return root.is_read() || root.read_views->may_meet(addresses);
@@ -60,7 +56,7 @@ class Overwritten {
     for (Record* next = root_.read_views->first; next != nullptr;) {
       Record& view = *std::exchange(next, next->next);
       if (view.unlist_if_unread()) continue;
-      Addresses const own = addresses_of(view);
+      Addresses const own = view.addresses;
       hull = hull.with(own);
       // A view is copied too once the tests on it have cost what that does, so that n writes beside n readers take
       // linear time however they interleave.
@@ -110,9 +106,9 @@ inline bool meets_layout(void const* written, Record const& view) {
 /// Comes before the caller gets a way to write to some of these elements: those for which `meets` holds, or all.
 TENET_ROUTINE void before_hand_out(Handle const& x, Overwritten::Meets meets = nullptr, void const* context = nullptr) {
   if (x->numel == 0 || x->read_only) return;
-  if (x->device == CPU && x.owner() != nullptr) x.owner()->wait_until_idle();  // an upload may still be reading it
-  if (!Overwritten::may_have_readers(x)) return;
-  Overwritten{x, addresses_of(*x), meets != nullptr ? meets : &meets_layout, meets != nullptr ? context : &*x}
+  if (x->pinned) x.owner()->wait_until_idle();  // an upload may still be reading it
+  if (!Overwritten::may_have_readers(x, x.addresses())) return;
+  Overwritten{x, x.addresses(), meets != nullptr ? meets : &meets_layout, meets != nullptr ? context : &*x}
       .spare_readers();
 }
 

@@ -46,6 +46,10 @@ template <class T, int Inline> class SmallVector {
     if (count > capacity_) grow(count);
     count_ = count;
   }
+  TENET_INLINE void assign_one(T value) noexcept {
+    data_[0] = value;
+    count_ = 1;
+  }
   void push_back(T value) {
     if (count_ == capacity_) grow(2 * capacity_);
     data_[count_++] = value;

@@ -64,8 +64,14 @@ class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
   friend Access;
   TENET_INLINE Expr(Access /*key*/, Lazy<Node>&& lazy) : lazy_{std::move(lazy)} {}
 
-  [[nodiscard]] Handle as_handle() const& { return evaluate<B>(lazy_); }
-  [[nodiscard]] Handle as_handle() && { return consumed<B>(lazy_); }
+  [[nodiscard]] Handle as_handle() const& {
+    if constexpr (Hoists<B, Node>) return Expr{*this}.as_handle();
+    else return evaluate<B, Loops::tuned>(lazy_);
+  }
+  [[nodiscard]] Handle as_handle() && {
+    auto&& own = hoisted<B>(std::move(lazy_));
+    return consumed<B, Loops::tuned>(own);
+  }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() const& { return lazy_; }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() && { return std::move(lazy_); }
   [[nodiscard]] Sizes own_sizes() const { return sizes_of(lazy_.leaves); }
@@ -117,7 +123,10 @@ template <class Base, bool Writable> class Indexed : public IndexedFace<Indexed<
   }
 
   [[nodiscard]] TENET_TAGGED Handle as_handle() const& { return this->read(selection_); }
-  [[nodiscard]] TENET_TAGGED Handle as_handle() && { return this->read(Selection{std::move(selection_)}); }
+  [[nodiscard]] TENET_TAGGED Handle as_handle() && { 
+    Selection own = std::move(selection_);
+    return own.values && own.values.is_unshared() ? std::move(own.values) : this->read(own);
+  }
   [[nodiscard]] TENET_TAGGED auto as_lazy() const& { return load<Base::dtype()>(as_handle()); }
   [[nodiscard]] TENET_TAGGED auto as_lazy() && { return load<Base::dtype()>(std::move(*this).as_handle()); }
   [[nodiscard]] Sizes const& own_sizes() const { return selection_.layout().sizes; }

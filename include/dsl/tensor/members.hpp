@@ -219,9 +219,10 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
   explicit operator T() const = delete;  // tenet: this tensor is no number; read its element with .item()
 
  private:
-  [[nodiscard]] TENET_TAGGED element_t<S> value_at() const {
+  [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at() const {
     check_one_element("item", Access::sizes(self()));
-    return *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
+    if constexpr (B == CPU) return *Access::handle(self())->template as<element_t<S>>();
+    else return *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
   }
   template <class... Indices> [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at(Indices... indices) const {
     if constexpr (is_ranked<Sh> && static_rank<Sh> != int{sizeof...(Indices)}) {

@@ -209,7 +209,7 @@ template <class Fold, class Node> FoldKernel fold_kernel(Node const& node) {
           movers_of<Node>.data(),
           position_mover,
           fold_lanes<Fold, Node>,
-          cost_of<Node> + (Fold::locates ? 32 : 4),
+          cost_of<Node>.bytes + (Fold::locates ? 32 : 4),
           bytes_of<element_t<Node::dtype>>,
           Node::dtype != boolean || Node::may_fail ? -1
           : std::is_same_v<Fold, MaxFold>          ? 1

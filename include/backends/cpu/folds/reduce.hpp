@@ -29,11 +29,14 @@ inline bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std:
   return true;
 }
 
-/// Folds the first `count` elements of flat leaves into one result, as the driver would fold them in one tile.
-inline void fold_flat(FoldKernel const& kernel, Leaves leaves, int64_t count, std::byte* value) {
+/// Folds the first `count` elements of the leaves into one result, as the driver would fold them in one tile. Returns
+/// false if the leaves cannot be made dense.
+inline bool try_fold_short(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, int64_t count, std::byte* value) {
+  static constexpr int64_t no_strides[ShortStreams::most_leaves]{};
+  ShortStreams flat{nullptr, leaves, shape.count, kernel.lanes};
+  if (!flat.are_dense() && (count < shape.count || !flat.try_pack(shape.input, kernel.movers))) return false;
+  flat.shorten(count);
   alignas(64) std::byte totals[4 * 2 * TENET_REGISTER_BYTES]{};  // `merge_groups` reads four vectors
-  int64_t const no_strides[FlatStreams::most_leaves]{};
-  FlatStreams flat{nullptr, leaves, count, kernel.lanes};
   FoldStreams pass{flat.streams(), no_strides, 1, 1, flat.vectors(), true, {totals, nullptr}, 0, {}};
   if (flat.vectors() > 0) kernel.run(kernel.node, pass);
   else kernel.reset(pass.totals, 1);
@@ -47,6 +50,7 @@ inline void fold_flat(FoldKernel const& kernel, Leaves leaves, int64_t count, st
   }
   kernel.merge_groups(pass.totals, 1, kernel.lanes);
   copy_bytes<16>(value, totals, kernel.item_bytes);
+  return true;
 }
 
 /// Whether the first few elements settle a fold into one result, which they then leave in `value`.
@@ -59,17 +63,13 @@ inline bool settles_at_once(FoldKernel const& kernel, LoopNest start, std::byte*
 TENET_DRIVER void reduce(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, std::byte* values,
                          std::byte* positions) {
   constexpr int64_t few = 4096;
-  Layout const& first = *leaves.front().handle;
   bool const is_whole = shape.count == product(shape.input) && positions == nullptr,
              may_settle = is_whole && kernel.verdict >= 0 && shape.count > few;
-  bool const is_flat =
-      is_whole && first.numel == shape.count && leaves.size() <= FlatStreams::most_leaves && all_flat(leaves, first);
-  if (is_flat && (shape.count <= few || may_settle)) {
-    fold_flat(kernel, leaves, may_settle ? 256 : shape.count, values);
-    if (!may_settle || static_cast<int>(*values) == kernel.verdict) return;
-  }
+  bool const is_started = is_whole && (shape.count <= few || may_settle) && leaves.size() <= ShortStreams::most_leaves &&
+                          try_fold_short(kernel, leaves, shape, may_settle ? 256 : shape.count, values);
+  if (is_started && (!may_settle || static_cast<int>(*values) == kernel.verdict)) return;
   LoopNest const nest = plan_fold(shape, leaves, positions != nullptr);
-  if (may_settle && !is_flat && settles_at_once(kernel, nest, values)) return;
+  if (may_settle && !is_started && settles_at_once(kernel, nest, values)) return;
   if (positions != nullptr || !try_fold_strung(kernel, nest, values)) FoldDriver{kernel, nest, values, positions}.run();
 }
 

@@ -130,6 +130,18 @@ TENET_EXTREME(greatest, max)
 TENET_EXTREME(least, min)
 #undef TENET_EXTREME
 
+// Only without a Mask between them does the compiler see one instruction in these.
+template <class T, int N>
+  requires(N > 1 && std::is_integral_v<T> && !std::is_same_v<T, bool>)
+TENET_INLINE Vec<T, N> greatest(Vec<T, N> a, Vec<T, N> b) {
+  return a.raw > b.raw ? a.raw : b.raw;
+}
+template <class T, int N>
+  requires(N > 1 && std::is_integral_v<T> && !std::is_same_v<T, bool>)
+TENET_INLINE Vec<T, N> least(Vec<T, N> a, Vec<T, N> b) {
+  return a.raw < b.raw ? a.raw : b.raw;
+}
+
 template <class T, int N> TENET_INLINE Vec<T, N> sqrt(Vec<T, N> x) {
 #ifdef __aarch64__
   // xsimd only refines an estimate there.

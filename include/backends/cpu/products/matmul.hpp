@@ -3,14 +3,18 @@
 #include "../../product_terms.hpp"
 #include "../folds/reduce.hpp"
 #include "complex_gemm.hpp"
+#include "short_dot.hpp"
 #include "small_products.hpp"
 #include "streamed.hpp"
+#include "symmetric.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
 template <ScalarType S> bool is_worth_streaming(StreamedProduct<S> const& product) {
   auto const& [out, x, weight, rows, depth, columns, bias] = product;
-  if (rows > most_streamed_rows || depth < 32 || columns < 32) return false;
+  // For one row the other way is a reduction, which takes longer over each short line.
+  int64_t const shortest = rows == 1 ? larger(2 * Full<S>::lanes, 8) : 32;
+  if (rows > most_streamed_rows || smaller(depth, columns) < smaller(shortest, 32)) return false;
   // A longer sum is left to a reduction, which adds pairwise.
   if (rows == 1 && depth > 16384 && weight.widen == nullptr) return false;
   // Short dots spend their time in adding up lanes.
@@ -26,20 +30,14 @@ template <ScalarType S> Handle try_small_product(Handle const& a, Handle const& 
   if (a->rank() < 1 || a->rank() > 2 || b->rank() < 1 || b->rank() > 2 || a->sizes.back() != b->sizes[0] ||
       a->numel == 0 || b->numel == 0)
     return {};
+  if (a->rank() == 1 && b->rank() == 1) return try_short_dot<S>(*a, *b);
   Sizes sizes;
   if (a->rank() == 2) sizes.push_back(a->sizes[0]);
   if (b->rank() == 2) sizes.push_back(b->sizes[1]);
   int64_t const rows = a->rank() == 2 ? sizes[0] : 1, columns = b->rank() == 2 ? sizes.back() : 1;
-  bool const is_short = SmallProduct<S>::suits(rows, b->sizes[0], columns);
-  if (!is_short && (!sizes.empty() || a->numel > 4096)) return {};
-  Handle to = allocate_on_host(S, sizes);
-  if (is_short) {
-    multiply_small<S>(*to, *a, *b, rows, columns);
-  } else {
-    Leaf const leaves[]{Leaf::of(a), Leaf::of(b)};
-    reduce(fold_kernel<SumFold>(decltype(ProductTerms<S>::node){}), leaves, {a->sizes, {1}, {}, a->numel, CPU},
-           to->data, nullptr);
-  }
+  if (rows > 256 || !SmallProduct<S>::suits(rows, b->sizes[0], columns)) return {};
+  Handle to = Handle::with_inline_elements(S, sizes, rows * columns);
+  multiply_small<S>(*to, *a, *b, rows, columns);
   return to;
 }
 
@@ -70,6 +68,8 @@ void multiply(Handle const& to, Handle const& a, Handle const& b, Handle const& 
       }
     }
   }
+  if (A == B && !bias && to->numel == rows * columns && is_worth_mirroring(left, right, rows, depth, columns))
+    return multiply_symmetric<S>(out, left, rows, depth);
   if (rows > 1 && columns > 1) return multiply_stacks<S>(*to, *a, *b, left, right, added);
   // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
   ProductTerms<S, A, B> const terms{to, a, b};

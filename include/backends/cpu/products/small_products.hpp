@@ -26,10 +26,14 @@ template <ScalarType S> class SmallProduct {
     if ((b.column_stride == 1 || columns_ == 1) && readable != nullptr &&
         readable - b.start >= (depth_ - 1) * b.row_stride + round_up(columns_, V::lanes))
       return;
-    right_ = {padded_, columns_, 1};
-    V{0}.store(padded_ + depth_ * columns_);
-    for (int64_t k = 0; k < depth_; ++k)
-      for (int64_t j = 0; j < columns_; ++j) padded_[k * columns_ + j] = *b.from(k, j).start;
+    auto* const padded = reinterpret_cast<T*>(padded_);
+    int64_t const depth = depth_, columns = columns_;
+    right_ = {padded, columns, 1};
+    V{0}.store(padded + depth * columns);
+    if (b.column_stride == 1 && b.row_stride == columns)
+      return copy_bytes(padded_, reinterpret_cast<std::byte const*>(b.start), depth * columns * bytes_of<T>);
+    for (int64_t k = 0; k < depth; ++k)
+      for (int64_t j = 0; j < columns; ++j) padded[k * columns + j] = *b.from(k, j).start;
   }
 
   void multiply(T* out, Matrix<T> a, int64_t rows) const {
@@ -59,15 +63,15 @@ template <ScalarType S> class SmallProduct {
   }
 
   TENET_NOINLINE static void store_some(V values, T* to, int64_t count) {
-    T all[std::size_t{V::lanes}];
-    values.store(all);
-    std::memcpy(static_cast<void*>(to), all, to_size(count) * sizeof(T));
+    alignas(T) std::byte all[sizeof(T) * V::lanes];
+    values.store(reinterpret_cast<T*>(all));
+    for (int64_t i = 0; i < count; ++i) std::memcpy(static_cast<void*>(to + i), all + i * bytes_of<T>, sizeof(T));
   }
 
   int64_t depth_, columns_;
   T const* end_;
   Matrix<T> right_{};
-  T padded_[std::size_t{longest * longest + V::lanes}];
+  alignas(T) std::byte padded_[sizeof(T) * std::size_t{longest * longest + V::lanes}];  // complex elements would be zeroed
 };
 
 /// `a @ b` for stacks of matrices with the same batch dims, or for a vector or matrix on each side.

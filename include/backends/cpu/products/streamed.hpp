@@ -8,6 +8,8 @@
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
 inline constexpr int64_t most_streamed_rows = 16, cache_line = 64, bytes_ahead = 4096;
+/// In a line of so many bytes it is better to look a little way along it than at the next lines.
+inline constexpr int64_t long_line = 12288, bytes_along = 512;
 
 /// Asks for memory that is needed soon. The processor's own prefetcher stops at each page, and between short rows.
 TENET_INLINE void fetch_ahead(void const* start, int64_t bytes) {
@@ -75,7 +77,7 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
                                    int64_t columns) {
     constexpr int64_t slab = 256 * V::lanes;  // so that no sum has many terms
     int64_t const pitch = Columns * weight.column_stride * bytes_of<Stored>,
-                  ahead = pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
+                  ahead = depth * bytes_of<Stored> >= long_line ? bytes_along : pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
     for (int64_t column = 0; column < columns; column += Columns)
       for (int64_t row = 0; row < rows; row += Rows)
         for (int64_t k = 0; k < depth; k += slab)
@@ -129,14 +131,15 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
 
   template <int Depth>
   TENET_INLINE static void add_some(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t columns) {
+    int64_t const ahead = rows == 1 && columns * bytes_of<Stored> >= long_line / 2 ? bytes_along : Depth * weight.row_stride * bytes_of<Stored>;
     int64_t j = 0;
-    for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes) add_tile<Depth, 2, V::lanes>(out, x, weight, rows, j);
-    for (; j + V::lanes <= columns; j += V::lanes) add_tile<Depth, 1, V::lanes>(out, x, weight, rows, j);
-    for (; j < columns; ++j) add_tile<Depth, 1, 1>(out, x, weight, rows, j);
+    for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes) add_tile<Depth, 2, V::lanes>(out, x, weight, rows, j, ahead);
+    for (; j + V::lanes <= columns; j += V::lanes) add_tile<Depth, 1, V::lanes>(out, x, weight, rows, j, ahead);
+    for (; j < columns; ++j) add_tile<Depth, 1, 1>(out, x, weight, rows, j, ahead);
   }
 
   template <int Depth, int Vectors, int N>
-  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column) {
+  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column, int64_t ahead) {
     using W = Lanes<S, N>;
     W factors[std::size_t{Depth}][std::size_t{Vectors}];
     TENET_UNROLL
@@ -144,8 +147,7 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
       TENET_UNROLL
       for (int j = 0; j < Vectors; ++j) {
         Stored const* const from = weight.start + k * weight.row_stride + column + j * N;
-        if (N > 1 && j * N * bytes_of<Stored> % cache_line == 0)
-          fetch_ahead(from, Depth * weight.row_stride * bytes_of<Stored>);
+        if (N > 1 && j * N * bytes_of<Stored> % cache_line == 0) fetch_ahead(from, ahead);
         factors[k][j] = load_widened<S, From, N>(from);
       }
     }

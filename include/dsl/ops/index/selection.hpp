@@ -1,6 +1,6 @@
 // From a list of subscripts to the elements that it selects, by PyTorch's rules.
 #pragma once
-#include "subscripts.hpp"
+#include "slicing.hpp"
 #include "totals.hpp"
 
 namespace tenet::detail {
@@ -10,13 +10,15 @@ struct Selection {
   Reading source;  // the view that the subscripts other than tensors give
   Reading index;   // that of the picks; has no handle if there were no other subscripts
   Picks picks;
+  Handle values{};  // of a few that were read at once; there are then no readers, and the picks are made for a write
 
-  [[nodiscard]] Layout const& layout() const { return index ? *picks.base : *source; }
+  [[nodiscard]] Layout const& layout() const { return values ? *values : index ? *picks.base : *source; }
 
   /// The same places, to be written to.
   [[nodiscard]] TENET_ROUTINE Selection as_target() && {
     Selection const own = std::move(*this);
     Selection target{Reading::plain(own.source), {}, own.picks};
+    if (own.values) target.picks = {own.source.view(own.values->sizes, {0}), {}, own.source->strides[0], own.source->sizes[0]};
     if (own.index) target.index = Reading::plain(target.picks.index = own.index.values());
     return target;
   }
@@ -41,8 +43,7 @@ class Slicer {
       spare_ -= dims_consumed(subscript);
       ellipses += subscript.kind == Subscript::Kind::ellipsis ? 1 : 0;
     }
-    if (spare_ < 0) fail<IndexError>("index", {x->rank() - spare_, " indices are too many for shape ", x->sizes});
-    if (ellipses > 1) fail<IndexError>("index", {"there may be only one ellipsis"});
+    if (spare_ < 0 || ellipses > 1) fail_subscripts(*x, x->rank() - spare_, ellipses);
   }
 
   void apply(Subscript const& subscript) {
@@ -60,25 +61,38 @@ class Slicer {
 
  private:
   void cut(Slice const& range) {
-    if (range.step == 0) fail<ValueError>("index", {"a slice's step cannot be zero"});
-    // Running backwards, the bounds lie from before the first element to the last.
-    int64_t const size = view.sizes[dim], back = range.step < 0 ? 1 : 0;
-    auto const bound = [=](std::optional<int64_t> given, bool is_last) {
-      return given ? clamped(*given < 0 ? *given + size : *given, -back, size - back) : (is_last ? size : 0) - back;
-    };
-    int64_t const start = bound(range.start, back == 1), distance = bound(range.stop, back == 0) - start;
-    bool const is_empty = back == 1 ? distance >= 0 : distance <= 0;
-    view.slice(dim, start, is_empty ? 0 : (distance + 2 * back - 1) / range.step + 1, range.step);
+    auto const [start, length] = places_of(range, view.sizes[dim]);
+    view.slice(dim, start, length, range.step);
     skip(1);
   }
 
   int64_t spare_;
 };
 
-TENET_ROUTINE Handle sliced(Handle const& x, std::span<Index const> subscripts) {
-  Slicer slicer{x, subscripts};
-  for (Subscript const& subscript : subscripts) slicer.apply(subscript);
-  return slicer.view.on(x);
+/// A few elements of a host vector are sooner read than kept for later. Has no values for other operands, or a bad index.
+TENET_ROUTINE Selection try_read_at_once(Handle const& x, Layout const& index) {
+  constexpr int64_t few = 64;
+  Selection result;
+  if (x->rank() != 1 || index.rank() != 1 || index.numel > few) return result;
+  int64_t const count = index.numel, step = index.strides[0], length = x->numel, size = itemsize(x->dtype),
+                stride = x->strides[0] * size;
+  Handle values = Handle::with_inline_elements(x->dtype, index.sizes, count, index.key),
+         places = Handle::with_inline_elements(i64, index.sizes, count, index.key);
+  auto const* const given = index.as<int64_t const>();
+  auto* const kept = places->as<int64_t>();
+  std::byte const* const from = x->data;
+  std::byte* const to = values->data;
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t const place = kept[i] = given[i * step] + (given[i * step] < 0 ? length : 0);
+    if (to_size(place) >= to_size(length)) return result;
+    if (size == 8) std::memcpy(to + i * 8, from + place * stride, 8);
+    else if (size == 4) std::memcpy(to + i * 4, from + place * stride, 4);
+    else std::memcpy(to + i * size, from + place * stride, to_size(size));
+  }
+  result.source = Reading::plain(x);
+  result.index = Reading::plain(std::move(places));
+  result.values = std::move(values);
+  return result;
 }
 
 inline namespace TENET_TARGET {
@@ -221,6 +235,7 @@ template <Backend B> Selection kept(Selection x) {
 
 /// The elements of a kept selection, as a new tensor.
 template <Backend B> Handle read(Selection const& selection) {
+  if (selection.values) return clone<B>(selection.values);
   InUse use;
   selection.source.add_to(use);
   use.announce();

@@ -20,9 +20,12 @@ struct IndexByView : View<IndexByView> {
   template <class X, class... Given> using Shaped = Infer<rules::Subscripts<step_of<Given>()...>, shape_of<X>>;
 
   template <Backend B, class... Given> Handle run(Handle const& x, Given const&... given) const {
-    return sliced(x, std::array<Index, sizeof...(Given)>{Index{given}...});
+    return sliced<Sliced<Given>...>(x, given...);
   }
 };
+
+template <class T> inline constexpr bool is_index_tensor = false;
+template <class Sh> inline constexpr bool is_index_tensor<Tensor<i64, CPU, Sh>> = true;
 
 struct IndexByTensor : Rearrangement<IndexByTensor> {
   static constexpr std::string_view name = "index";
@@ -33,6 +36,8 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
     return kept<B>(selected<B>(x, given));
   }
   template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
+    if constexpr (B == CPU && sizeof...(Given) == 1 && (is_index_tensor<Given> && ...))
+      if (Selection few = try_read_at_once(x, *Access::stored(given...)); few.values) return few;
     return kept<B>(selected<B>(x, std::array<Index, sizeof...(Given)>{Index(given)...}));
   }
 };

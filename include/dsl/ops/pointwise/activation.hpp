@@ -38,6 +38,7 @@ struct Relu : Pointwise<Relu> {
 struct Sigmoid : Pointwise<Sigmoid> {
   static constexpr std::string_view name = "sigmoid";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool saves_slope = true;
   template <class V> TENET_LANE static V apply(V x) {
     if constexpr (lane::ComplexValued<V>) {
@@ -54,6 +55,7 @@ struct Sigmoid : Pointwise<Sigmoid> {
 struct Silu : Pointwise<Silu> {
   static constexpr std::string_view name = "silu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return x / (V{1} + exp(-x)); }
   template <class V> TENET_LANE static V derivative(V grad, V x) {
@@ -76,6 +78,7 @@ struct LeakyRelu : Pointwise<LeakyRelu> {
 struct Elu : Pointwise<Elu> {
   static constexpr std::string_view name = "elu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   EluOptions options;
   template <class V> TENET_LANE V apply(V x) const { return blend(x > 0, x, expm1(x) * options.alpha); }
@@ -87,6 +90,7 @@ struct Elu : Pointwise<Elu> {
 struct Softplus : Pointwise<Softplus> {
   static constexpr std::string_view name = "softplus";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   SoftplusOptions options;
   template <class V> TENET_LANE V apply(V x) const {
     V const scaled = x * options.beta;
@@ -107,6 +111,7 @@ template <class V> TENET_LANE V normal_distribution(V x) {
 struct Gelu : Pointwise<Gelu> {
   static constexpr std::string_view name = "gelu";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   GeluOptions options;
   template <class V> TENET_LANE V apply(V x) const {

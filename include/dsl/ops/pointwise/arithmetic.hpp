@@ -35,6 +35,7 @@ struct Mul : Pointwise<Mul> {
 struct Div : Pointwise<Div> {
   static constexpr std::string_view name = "div";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::division;
   static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V a, V b) { return a / b; }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, Unused, V b) { return grad / b; }
@@ -93,6 +94,7 @@ struct Square : Pointwise<Square> {
 struct Reciprocal : Pointwise<Reciprocal> {
   static constexpr std::string_view name = "reciprocal";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::division;
   static constexpr bool is_arithmetic = true;
   template <class V> TENET_LANE static V apply(V x) { return V{1} / x; }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return -grad * y * y; }

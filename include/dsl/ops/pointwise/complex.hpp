@@ -40,6 +40,7 @@ struct Conj : Pointwise<Conj> {
 struct Angle : Pointwise<Angle, Yields::real> {
   static constexpr std::string_view name = "angle";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) {
     if constexpr (lane::ComplexValued<V>) return atan2(x.im, x.re);
@@ -70,6 +71,7 @@ struct MakeComplex : Pointwise<MakeComplex, Yields::complex> {
 struct Polar : Pointwise<Polar, Yields::complex> {
   static constexpr std::string_view name = "polar";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static lane::Complex<V> apply(V length, V angle) { return lane::polar(length, angle); }
   template <class Z> TENET_LANE static Z derivative(Wrt<0>, Z grad, Unused, Z angle) {
     return grad * exp(MakeComplex::derivative(Wrt<1>{}, angle, 0, 0));

@@ -6,6 +6,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 /// The base of ops that divide without leaving the dtype, so that an integer divisor of zero has no answer.
 template <class Op> struct Dividing : Pointwise<Op> {
+  static constexpr Effort effort = Effort::function;
   template <ScalarType S, ScalarType> static constexpr bool may_fail = category(S) == Category::integer;
   template <class V> TENET_LANE static auto fails(V /*a*/, V b) { return b == 0; }
   template <ScalarType S> TENET_INLINE constexpr void prepare(DtypeTag<S> /*dtype*/, auto const&... operands) {

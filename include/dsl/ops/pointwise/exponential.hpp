@@ -7,6 +7,7 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Exp : Pointwise<Exp> {
   static constexpr std::string_view name = "exp";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return exp(x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * y; }
 };
@@ -14,6 +15,7 @@ struct Exp : Pointwise<Exp> {
 struct Exp2 : Pointwise<Exp2> {
   static constexpr std::string_view name = "exp2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return exp2(x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * y * 0.6931471805599453; }
 };
@@ -21,6 +23,7 @@ struct Exp2 : Pointwise<Exp2> {
 struct Expm1 : Pointwise<Expm1> {
   static constexpr std::string_view name = "expm1";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true, saves_slope = true;
   template <class V> TENET_LANE static V apply(V x) { return expm1(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * exp(x); }
@@ -29,6 +32,7 @@ struct Expm1 : Pointwise<Expm1> {
 struct Log : Pointwise<Log> {
   static constexpr std::string_view name = "log";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return log(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x; }
 };
@@ -36,6 +40,7 @@ struct Log : Pointwise<Log> {
 struct Log2 : Pointwise<Log2> {
   static constexpr std::string_view name = "log2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return log2(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x * 1.4426950408889634; }
 };
@@ -43,6 +48,7 @@ struct Log2 : Pointwise<Log2> {
 struct Log10 : Pointwise<Log10> {
   static constexpr std::string_view name = "log10";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return log10(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / x * 0.4342944819032518; }
 };
@@ -50,6 +56,7 @@ struct Log10 : Pointwise<Log10> {
 struct Log1p : Pointwise<Log1p> {
   static constexpr std::string_view name = "log1p";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return log1p(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (x + 1); }
@@ -58,6 +65,7 @@ struct Log1p : Pointwise<Log1p> {
 struct Sqrt : Pointwise<Sqrt> {
   static constexpr std::string_view name = "sqrt";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::root;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sqrt(x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad / (y + y); }
@@ -66,6 +74,7 @@ struct Sqrt : Pointwise<Sqrt> {
 struct Rsqrt : Pointwise<Rsqrt> {
   static constexpr std::string_view name = "rsqrt";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::root;
   template <class V> TENET_LANE static V apply(V x) { return V{1} / sqrt(x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * -0.5 * y * y * y; }
 };
@@ -73,6 +82,7 @@ struct Rsqrt : Pointwise<Rsqrt> {
 struct Erf : Pointwise<Erf> {
   static constexpr std::string_view name = "erf";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return erf(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * exp(-x * x) * 1.1283791670955126; }
@@ -81,6 +91,7 @@ struct Erf : Pointwise<Erf> {
 struct Erfc : Pointwise<Erfc> {
   static constexpr std::string_view name = "erfc";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return erfc(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return -Erf::derivative(grad, x); }
 };
@@ -101,6 +112,7 @@ template <class V> TENET_LANE V digamma_of(V x) {
 struct Lgamma : Pointwise<Lgamma> {
   static constexpr std::string_view name = "lgamma";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return lgamma(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * digamma_of(x); }
 };
@@ -108,6 +120,7 @@ struct Lgamma : Pointwise<Lgamma> {
 struct Hypot : Pointwise<Hypot> {
   static constexpr std::string_view name = "hypot";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::root;
   template <class V> TENET_LANE static V apply(V a, V b) { return hypot(a, b); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, Unused, V y) { return grad * (a / y); }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, Unused, V b, V y) { return grad * (b / y); }
@@ -116,6 +129,7 @@ struct Hypot : Pointwise<Hypot> {
 struct Logaddexp : Pointwise<Logaddexp> {
   static constexpr std::string_view name = "logaddexp";
   static constexpr Signature signature = pointwise(domain::floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V a, V b) {
     return blend(is_infinite(a) & (a == b), a, greatest(a, b) + log1p(exp(-fabs(a - b))));
   }

@@ -22,6 +22,7 @@ template <Backend B, class F, ScalarType... S> struct CallPerElement {
   using Returned = Bare<std::invoke_result_t<F const&, element_t<S>...>>;
   static constexpr ScalarType result = scalar_type_of<Returned>;
   static constexpr std::string_view name = "map";
+  static constexpr Effort effort = Effort::function;
   template <ScalarType...> static constexpr bool may_fail = false;
   F f;
 

@@ -45,6 +45,7 @@ template <class Op, Yields Result = Yields::same> struct Pointwise : Operation<O
   static constexpr bool is_pointwise = true, is_fusable = true, makes_complex = Result == Yields::complex;
   static constexpr int differentiable_results = Result == Yields::boolean ? 0 : 1;
   static constexpr Use use = Use::computes;
+  static constexpr Effort effort = Effort::step;
   /// If so, the derivative at x is worked out going forward and saved, for y has lost the digits that it needs.
   static constexpr bool saves_slope = false;
   /// If so, y is an operand or a constant, so a 16-bit y is as good as an f32 one.

@@ -68,6 +68,7 @@ template <class V> TENET_LANE V power_by_products(V x, int halves) {
 struct Pow : Pointwise<Pow> {
   static constexpr std::string_view name = "pow";
   static constexpr Signature signature = pointwise(domain::any);
+  static constexpr Effort effort = Effort::function;
   int halves = 0;  // twice the exponent, if products will do
 
   template <ScalarType S, class Exponent>

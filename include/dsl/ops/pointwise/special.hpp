@@ -10,6 +10,7 @@ template <class V> inline constexpr bool is_single = sizeof(typename V::value_ty
 struct Erfinv : Pointwise<Erfinv> {
   static constexpr std::string_view name = "erfinv";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V y) {
     V const size = fabs(y), depth = -log((V{1} - size) * (size + 1));
@@ -52,6 +53,7 @@ struct Erfinv : Pointwise<Erfinv> {
 struct Digamma : Pointwise<Digamma> {
   static constexpr std::string_view name = "digamma";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) {
     return blend((x < 0) & (x == trunc(x)), V{lane::not_a_number<double>}, digamma_of(x));
   }
@@ -69,6 +71,7 @@ struct Digamma : Pointwise<Digamma> {
 struct Sinc : Pointwise<Sinc> {
   static constexpr std::string_view name = "sinc";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) {
     return blend(fabs(x) < 1e-10, V{1}, sign_at(x) * sin((x - nearbyint(x)) * half_turn) / half_turn / x);
   }
@@ -91,6 +94,7 @@ struct Sinc : Pointwise<Sinc> {
 struct Logit : Pointwise<Logit> {
   static constexpr std::string_view name = "logit";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   double eps = -1;  // if negative, nothing is clamped
   template <class V> TENET_LANE V apply(V x) const {
     if (eps >= 0) x = blend(x < eps, V{eps}, blend(x > V{1} - eps, V{1} - eps, x));
@@ -121,6 +125,7 @@ template <int Order, class V> TENET_LANE V bessel_i(V x, double shift = 0) {
 struct BesselI0 : Pointwise<BesselI0> {
   static constexpr std::string_view name = "i0";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return bessel_i<0>(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * bessel_i<1>(x); }
 };
@@ -128,6 +133,7 @@ struct BesselI0 : Pointwise<BesselI0> {
 struct Xlogy : Pointwise<Xlogy> {
   static constexpr std::string_view name = "xlogy";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a == 0) & ~is_nan(b), V{0}, a * log(b)); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
     return blend((a == 0) & (b <= 0), V{0}, apply(grad, b));

@@ -7,6 +7,7 @@ namespace tenet::detail::inline TENET_TARGET {
 struct Sin : Pointwise<Sin> {
   static constexpr std::string_view name = "sin";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sin(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * cos(x); }
@@ -15,6 +16,7 @@ struct Sin : Pointwise<Sin> {
 struct Cos : Pointwise<Cos> {
   static constexpr std::string_view name = "cos";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return cos(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return -grad * sin(x); }
 };
@@ -22,6 +24,7 @@ struct Cos : Pointwise<Cos> {
 struct Tan : Pointwise<Tan> {
   static constexpr std::string_view name = "tan";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return tan(x); }
   template <class V> TENET_LANE static V derivative(V grad, Unused, V y) { return grad * (y * y + 1); }
@@ -30,6 +33,7 @@ struct Tan : Pointwise<Tan> {
 struct Asin : Pointwise<Asin> {
   static constexpr std::string_view name = "asin";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return asin(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / sqrt((V{1} - x) * (x + 1)); }
@@ -38,6 +42,7 @@ struct Asin : Pointwise<Asin> {
 struct Acos : Pointwise<Acos> {
   static constexpr std::string_view name = "acos";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return acos(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return -Asin::derivative(grad, x); }
 };
@@ -45,6 +50,7 @@ struct Acos : Pointwise<Acos> {
 struct Atan : Pointwise<Atan> {
   static constexpr std::string_view name = "atan";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return atan(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) {
@@ -56,6 +62,7 @@ struct Atan : Pointwise<Atan> {
 struct Sinh : Pointwise<Sinh> {
   static constexpr std::string_view name = "sinh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return sinh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * cosh(x); }
@@ -64,6 +71,7 @@ struct Sinh : Pointwise<Sinh> {
 struct Cosh : Pointwise<Cosh> {
   static constexpr std::string_view name = "cosh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return cosh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * sinh(x); }
 };
@@ -71,6 +79,7 @@ struct Cosh : Pointwise<Cosh> {
 struct Tanh : Pointwise<Tanh> {
   static constexpr std::string_view name = "tanh";
   static constexpr Signature signature = pointwise(domain::any, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true, saves_slope = true;
   template <class V> TENET_LANE static V apply(V x) { return tanh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad * tanh_slope(x); }
@@ -79,6 +88,7 @@ struct Tanh : Pointwise<Tanh> {
 struct Asinh : Pointwise<Asinh> {
   static constexpr std::string_view name = "asinh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return asinh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / hypot(x, V{1}); }
@@ -87,6 +97,7 @@ struct Asinh : Pointwise<Asinh> {
 struct Acosh : Pointwise<Acosh> {
   static constexpr std::string_view name = "acosh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V x) { return acosh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / (sqrt(x - 1) * sqrt(x + 1)); }
 };
@@ -94,6 +105,7 @@ struct Acosh : Pointwise<Acosh> {
 struct Atanh : Pointwise<Atanh> {
   static constexpr std::string_view name = "atanh";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return atanh(x); }
   template <class V> TENET_LANE static V derivative(V grad, V x) { return grad / ((V{1} - x) * (x + 1)); }
@@ -102,6 +114,7 @@ struct Atanh : Pointwise<Atanh> {
 struct Atan2 : Pointwise<Atan2> {
   static constexpr std::string_view name = "atan2";
   static constexpr Signature signature = pointwise(domain::real, Lift::to_floating);
+  static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V a, V b) { return atan2(a, b); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
     V const length = hypot(a, b);

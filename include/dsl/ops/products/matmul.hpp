@@ -1,5 +1,6 @@
 // Matrix products.
 #pragma once
+#include "../reduce/reduction.hpp"
 #include "../views.hpp"
 
 namespace tenet {
@@ -81,12 +82,39 @@ template <ScalarType S, Backend B, class Node> Handle finish_over(Handle const& 
   }
 }
 
+/// Whether X is a host tensor of dtype S times a number.
+template <class X, ScalarType S> inline constexpr bool is_multiple = false;
+template <ScalarType S, class Sh> inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Constant<S>, Load<S>>>, S> = true;
+template <ScalarType S, class Sh> inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Load<S>, Constant<S>>>, S> = true;
+
+/// A large matrix that is read once is not worth storing first, so its product with a vector is a reduction along `dim`.
+/// Gives no handle for other operands.
+template <Backend B, class Node> Handle try_fused_product(Lazy<Node> const& matrix, Handle const& vector, int64_t dim) {
+  constexpr int64_t large = 1 << 15;
+  Layout const& stored = *matrix.leaves[0].handle;
+  if (stored.rank() != 2 || stored.numel < large || vector->rank() != 1 || vector->numel != stored.sizes[dim]) return {};
+  auto const terms = matrix * load<Node::dtype>(dim == 0 ? restride::unsqueeze(vector, 1) : vector);
+  return fold<SumFold, B>(terms, plan_reduction("matmul", terms.leaves, {dim}, false));
+}
+
 struct Matmul : Operation<Matmul> {
   static constexpr std::string_view name = "matmul";
   static constexpr Signature signature = Signature{}.with_narrow_at(0, 1);
   template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
+  template <class X, ScalarType S> static constexpr bool takes_lazily = (S == f32 || S == f64) && is_multiple<X, S>;
+
   template <ScalarType S, Backend B, class A, class C> Handle run(A const& a, C const& b) const {
-    return multiplied<S, B, S, stored_dtype<A, S>, stored_dtype<C, S>>(name, as_stored_handle(a), as_stored_handle(b));
+    if constexpr (requires { b.node; }) {
+      if constexpr (std::is_same_v<A, Handle>)
+        if (Handle result = try_fused_product<B>(b, a, 0)) return result;
+      return run<S, B>(a, evaluate<B, Loops::tuned>(b));
+    } else if constexpr (requires { a.node; }) {
+      if constexpr (std::is_same_v<C, Handle>)
+        if (Handle result = try_fused_product<B>(a, b, 1)) return result;
+      return run<S, B>(evaluate<B, Loops::tuned>(a), b);
+    } else {
+      return multiplied<S, B, S, stored_dtype<A, S>, stored_dtype<C, S>>(name, as_stored_handle(a), as_stored_handle(b));
+    }
   }
 };
 
@@ -95,8 +123,10 @@ struct Dot : Operation<Dot> {
   static constexpr Signature signature{.domain = domain::numeric};
   template <class A, class C> using Shaped = Infer<rules::Dot, shape_of<A>, shape_of<C>>;
   template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
-    if (a->rank() != 1 || a->sizes != b->sizes)
+    if (a->rank() != 1 || b->rank() != 1 || a->numel != b->numel)
       fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not vectors of one length"});
+    if constexpr (B == CPU && Kernels<B>::matmul_dtype(S) == S)
+      if (Handle total = Kernels<B>::template try_short_dot<S>(a, b)) return total;
     return multiplied<S, B>(name, a, b);
   }
 };
@@ -173,6 +203,11 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto
 template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto dot(A const& a, B const& b) {
   return detail::dispatch(detail::Dot{}, a, b);
 }
+template <detail::TensorArg A, detail::TensorArg B>
+  requires(detail::Spent<A> || detail::Spent<B>)
+[[nodiscard]] auto dot(A&& a, B&& b) {
+  return detail::dispatch(detail::Dot{}, TENET_FORWARD(a), TENET_FORWARD(b));
+}
 
 /// x times the transposed weight, plus a bias.
 template <detail::TensorArg X, detail::TensorArg W, detail::OptionalTensorArg Bias = std::nullopt_t>
@@ -191,7 +226,6 @@ template <detail::TensorArg A, detail::TensorArg B> [[nodiscard]] constexpr auto
   return detail::dispatch(detail::Outer{}, TENET_FORWARD(a), TENET_FORWARD(b));
 }
 
-TENET_USES_UP(dot)
 TENET_USES_UP(linear)
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET

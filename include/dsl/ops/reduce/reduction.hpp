@@ -107,7 +107,7 @@ template <class Op> struct Reducer : Operation<Op> {
   template <ScalarType S, Backend B, class Node, class... Options>
   auto run(Lazy<Node>&& x, Sizes const& dims, bool keep, Options const&... options) const {
     Reduction const shape = plan_reduction(Op::name, x.leaves, dims, keep);
-    return Op::template reduce<S, B>(promoted<S>(std::move(x)), shape, options...);
+    return Op::template reduce<S, B>(promoted<S>(hoisted<B>(std::move(x))), shape, options...);
   }
 };
 

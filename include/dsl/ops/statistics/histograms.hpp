@@ -24,32 +24,78 @@ template <class Values> struct HistogramBins {
 
 inline namespace TENET_TARGET {
 
-/// Each chunk has counters of its own, so threads never meet.
-template <class Bin> struct CountChunk {
+template <class Bin> struct GivenBins {
   Bin const* bins;
-  int64_t* counters;
-  int64_t count, chunk, width;
-  TENET_LANE void operator()(int64_t number) const {
-    int64_t* const own = counters + number * width;
-    for (int64_t i = number * chunk, end = smaller(i + chunk, count); i < end; ++i) ++own[bins[i]];
+  TENET_LANE int64_t operator()(int64_t i) const { return bins[i]; }
+};
+
+/// An element's bin by the edges themselves, or one past the last. Their even spacing only says where to look first.
+template <ScalarType S> struct EvenBins {
+  element_t<S> const *values, *edges;
+  int64_t bins;
+  double low = edge(0), high = edge(bins), scale = static_cast<double>(bins) / (high - low);
+
+  [[nodiscard]] TENET_INLINE double edge(int64_t k) const { return Lanes<S, 1>::load(edges + k).raw; }
+  TENET_INLINE int64_t operator()(int64_t i) const {
+    double const x = Lanes<S, 1>::load(values + i).raw, guess = (x - low) * scale;
+    if (!(x >= low && x <= high)) return bins;
+    int64_t const place = guess < static_cast<double>(bins) ? static_cast<int64_t>(guess) : bins - 1;
+    return edge(place) <= x && x < edge(place + 1) ? place : searched(x);
+  }
+  [[nodiscard]] TENET_NOINLINE int64_t searched(double x) const {
+    int64_t first = 0;
+    for (int64_t last = bins; last - first > 1;) {
+      int64_t const middle = first + (last - first) / 2;
+      (edge(middle) <= x ? first : last) = middle;
+    }
+    return first;
   }
 };
+
+/// Each chunk has totals of its own, so threads never meet. Those in i64 count, and the others add weights.
+template <class BinOf, class Total> struct CountChunk {
+  BinOf bin_of;
+  Total const* weights;
+  Total* totals;
+  int64_t count, chunk, width;
+
+  TENET_ON_CALLERS_SIDE
+  TENET_LANE void operator()(int64_t number) const {
+    BinOf const find = bin_of;
+    Total* const own = totals + number * width;
+    for (int64_t i = number * chunk, end = smaller(i + chunk, count); i < end; ++i)
+      if constexpr (std::is_integral_v<Total>) ++own[find(i)];
+      else own[find(i)] += weights[i];
+  }
+};
+
+/// The totals of `width` bins, for the elements of x, which `bin_of` reads.
+template <ScalarType Total, Backend B, class BinOf>
+Tensor<Total, B> totals_by_chunks(BinOf const& bin_of, Handle const& x, int64_t width, element_t<Total> const* weights = nullptr) {
+  int64_t const chunk = larger(32768, 4 * smaller(width, x->numel)), chunks = ceil_div(x->numel, chunk);
+  Handle const totals = filled<B>(Total, {chunks, width}, x->device, 0);
+  Kernels<B>::for_each(chunks, CountChunk<BinOf, element_t<Total>>{bin_of, weights, totals->as<element_t<Total>>(), x->numel, chunk, width},
+                       {totals}, {x}, 16 * chunk);
+  if (chunks == 1) return typed<Total, B>(restride::select(totals, 0, 0));
+  auto const terms = load<Total>(totals);
+  return typed<Total, B>(fold<SumFold, B>(terms, plan_reduction("bincount", terms.leaves, {0}, false)));
+}
 
 /// How often each number below `width` occurs.
 template <ScalarType S, Backend B> Tensor<i64, B> occurrences(Tensor<S, B> const& given, int64_t width) {
   Handle const bins = contiguous<B>(Access::handle(given));
-  int64_t const chunk = larger(32768, 8 * smaller(width, bins->numel)), chunks = ceil_div(bins->numel, chunk);
-  Handle const counters = filled<B>(i64, {chunks, width}, bins->device, 0);
-  Kernels<B>::for_each(
-      chunks, CountChunk<element_t<S>>{bins->as<element_t<S>>(), counters->as<int64_t>(), bins->numel, chunk, width},
-      {counters}, {bins}, 16 * chunk);
-  return sum(typed<i64, B>(counters), 0);
+  return totals_by_chunks<i64, B>(GivenBins<element_t<S>>{bins->as<element_t<S>>()}, bins, width);
 }
 
 /// The same with each occurrence weighted, in f64 so that no total stops growing.
 template <Backend B>
-Tensor<f64, B> weighted_occurrences(Tensor<i64, B> const& bins, Tensor<f64, B> const& weights, int64_t width) {
-  return weights.new_zeros({width}).index_add_(0, bins.flatten(), weights.flatten());
+Tensor<f64, B> weighted_occurrences(Tensor<i64, B> const& given, Tensor<f64, B> const& weights, int64_t width) {
+  if constexpr (B == CPU) {
+    Handle const bins = contiguous<B>(Access::handle(given)), terms = contiguous<B>(Access::handle(weights));
+    return totals_by_chunks<f64, B>(GivenBins<int64_t>{bins->as<int64_t>()}, bins, width, terms->as<double>());
+  } else {
+    return weights.new_zeros({width}).index_add_(0, given.flatten(), weights.flatten());
+  }
 }
 
 inline void check_weights(std::string_view operation, Layout const& x, Handle const& weights) {
@@ -84,9 +130,11 @@ template <bool Weighted> struct Bincount : Operation<Bincount<Weighted>> {
     if (bins.dim() != 1) fail<ShapeError>(name, {"needs a vector, not the shape ", bins.sizes()});
     if (options.minlength < 0) fail<ValueError>(name, {"minlength must not be negative, but is ", options.minlength});
     if (bins.numel() == 0) return options.minlength;
-    if (int64_t const least = amin(bins).item(); least < 0)
-      fail<ValueError>(name, {"cannot count the negative number ", least});
-    return larger(smaller(amax(bins).item(), lane::highest<int64_t> - 1) + 1, options.minlength);
+    // Read as unsigned, a negative number is the greatest, so one pass finds either.
+    constexpr ScalarType Unsigned = S == i32 ? u32 : u64;
+    auto const greatest = static_cast<element_t<S>>(amax(bins.template to<Unsigned>()).item());
+    if (greatest < 0) fail<ValueError>(name, {"cannot count the negative number ", greatest});
+    return larger(smaller(greatest, lane::highest<int64_t> - 1) + 1, options.minlength);
   }
 };
 
@@ -153,7 +201,18 @@ struct Histogram : Operation<Histogram> {
   template <ScalarType S, Backend B>
   auto run(Handle const& x, int64_t bins, Handle const& weights, HistogramOptions const& options) const {
     auto const [low, high] = outer_edges(name, typed<S, B>(x), bins, options.range, 0.5);
-    return run<S, B>(x, Linspace{low, high, bins + 1}.make<S, B>(x->device), weights, {.density = options.density});
+    Handle const edges = Linspace{low, high, bins + 1}.make<S, B>(x->device);
+    if constexpr (B != CPU) {
+      return run<S, B>(x, edges, weights, {.density = options.density});
+    } else {
+      check_weights(name, *x, weights);
+      Tensor<f64, B> const widths = widths_of(typed<S, B>(edges));
+      Handle const values = contiguous<B>(x), terms = weights ? contiguous<B>(converted<f64, S, B>(weights)) : weights;
+      EvenBins<S> const bin_of{values->as<element_t<S>>(), edges->as<element_t<S>>(), bins};
+      Tensor<f64, B> const totals = weights ? totals_by_chunks<f64, B>(bin_of, values, bins + 1, terms->as<double>())
+                                            : totals_by_chunks<i64, B>(bin_of, values, bins + 1).template to<f64>().eval();
+      return std::tuple{counts<S>(totals.narrow(0, 0, bins), widths, options), edges};
+    }
   }
 
   template <ScalarType S, Backend B>
@@ -164,17 +223,27 @@ struct Histogram : Operation<Histogram> {
       fail<ShapeError>(name, {"the edges must be a vector of two or more, not of shape ", given->sizes});
     int64_t const bins = given->numel - 1;
     Tensor<S, B> const edges = typed<S, B>(given), values = typed<S, B>(x);
-    Tensor<f64, B> const widths =
-        edges.narrow(0, 1, bins).template to<f64>() - edges.narrow(0, 0, bins).template to<f64>();
-    if (!all(widths >= 0).item()) fail<ValueError>(name, {"the edges must not fall, nor be NaN"});
+    Tensor<f64, B> const widths = widths_of(edges);
     // Place 0 is below the first edge. The last bin takes its upper edge too.
     Tensor<i64, B> const places = where(values == edges[-1], bins, searchsorted(edges, values, {.right = true}));
-    Tensor<f64, B> totals = weights
+    Tensor<f64, B> const totals = weights
                                 ? weighted_occurrences(places, typed<f64, B>(converted<f64, S, B>(weights)), bins + 2)
                                 : occurrences(places, bins + 2).template to<f64>().eval();
-    totals = totals.narrow(0, 1, bins);
+    return std::tuple{counts<S>(totals.narrow(0, 1, bins), widths, options), clone<B>(given)};
+  }
+
+ private:
+  template <ScalarType S, Backend B> static Tensor<f64, B> widths_of(Tensor<S, B> const& edges) {
+    int64_t const bins = edges.numel() - 1;
+    Tensor<f64, B> widths = edges.narrow(0, 1, bins).template to<f64>() - edges.narrow(0, 0, bins).template to<f64>();
+    if (!all(widths >= 0).item()) fail<ValueError>(name, {"the edges must not fall, nor be NaN"});
+    return widths;
+  }
+
+  template <ScalarType S, Backend B>
+  static Handle counts(Tensor<f64, B> totals, Tensor<f64, B> const& widths, HistogramOptions const& options) {
     if (options.density) totals = totals / sum(totals) / widths;
-    return std::tuple{converted<S, f64, B>(Access::handle(totals)), clone<B>(given)};
+    return converted<S, f64, B>(Access::handle(totals));
   }
 };
 
