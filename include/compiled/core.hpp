@@ -38,7 +38,7 @@ TENET_INSTANCE Handle fold<SumFold, CPU>(Lazy<Cast<i64, Load<boolean>>> const&, 
 
 #define TENET_PRODUCT(S)                                                                                  \
   TENET_INSTANCE void cpu::multiply<S, S, S>(Handle const&, Handle const&, Handle const&, Handle const&); \
-  TENET_INSTANCE Handle cpu::try_short_dot<S>(Layout const&, Layout const&); \
+  TENET_INSTANCE Handle cpu::try_short_dot<S>(Layout const&, Layout const&);                              \
   TENET_INSTANCE Handle cpu::try_small_product<S>(Handle const&, Handle const&);
 TENET_PRODUCT(i32)
 TENET_PRODUCT(i64)

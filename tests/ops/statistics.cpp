@@ -114,3 +114,13 @@ TEST_CASE("trapezoid keeps large integers, and floats near the end of their rang
   CHECK(is_near(trapezoid(tensor({3e38F, 3e38F})), {3e38}));
   CHECK(holds(trapezoid(ones({2, 1})), {0, 0}));
 }
+
+TEST_CASE("equal bins take what their edges would, on the edges and where those coincide too") {
+  RandomSource random{38};
+  for (double const width : {1.0, 1e-5}) {
+    Tensor<f32> const inner = reals<f32>(random, {70'000}, 1, 1 + width), edges = histogram(inner, 333).bin_edges;
+    Tensor<f32> const x = cat({inner, edges}), weights = wholes<f32>(random, {x.numel()});
+    CHECK(matches(histogram(x, 333).hist, array_of(histogram(x, edges).hist)));
+    CHECK(matches(histogram(x, 333, weights).hist, array_of(histogram(x, edges, weights).hist)));
+  }
+}

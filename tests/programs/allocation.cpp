@@ -16,8 +16,9 @@ namespace {
 std::atomic<int> allocations{0}, releases{0};
 
 int allocations_in(auto const& work) {
-  std::vector<Tensor<f32>> spares_used_up(32);
-  for (Tensor<f32>& each : spares_used_up) each = empty({});
+  std::vector<Tensor<u8>> spares_used_up;
+  for (std::int64_t bytes = 64; bytes < 96 * 1024; bytes += bytes / 16)
+    for (int copy = 0; copy < 4; ++copy) spares_used_up.push_back(empty<u8>({bytes}));
   int const before = allocations;
   work();
   return allocations - before;
@@ -82,12 +83,29 @@ TEST_CASE("tiny tensors and views take the blocks of those before, and a thread 
   auto const often = [&] {
     for (int i = 0; i < 100; ++i) (void)(a + a).eval()[0];
   };
-  CHECK(allocations_in(often) == 2);
+  often();
+  CHECK(allocations_in(often) == 1);
   std::thread{often}.join();  // that note passes from thread to thread
   int const held = allocations - releases;
   std::thread{often}.join();
   int const held_after = allocations - releases;
   CHECK(held_after == held);
+}
+
+TEST_CASE("the statements of a loop allocate nothing after its first turn") {
+  Tensor<f32> const a = ones({100, 100});
+  IndexTensor const few = tensor({3, 4});
+  auto const turn = [&] {
+    a[1] += a[2] * 2;
+    a.index(Slice{}, 7) -= a.index(Slice{}, 8);
+    return dot(a[0][few], a[2][few]).item() + (a + a).eval().item(0, 0);
+  };
+  turn();
+  int const before = allocations;
+  float const total = turn();
+  int const after = allocations;
+  CHECK(after == before);
+  CHECK(total == 4);
 }
 
 TEST_CASE("pairwise distances never hold the differences") {

@@ -40,8 +40,8 @@ struct Kernels<B> {
   }
   static void convert(Handle const& to, Handle const& from);
 
-  template <Loops With, class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
-    cpu::map(cpu::map_kernel<Node, With == Loops::tuned && cost_of<Node>.is_light>, &node, leaves, *to);
+  template <Tuning With, class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
+    cpu::map(cpu::map_kernel < Node, With == Tuning::full && cost_of<Node>.is_light >, &node, leaves, *to);
   }
 
   template <class Node> TENET_INLINE static bool try_map_line(Node const& node, Leaves leaves, Handle const& to) {

@@ -89,7 +89,8 @@ inline void run_tile(MapKernel const& kernel, void const* node, TileStreams cons
   else kernel.run(node, tile);
 }
 
-TENET_NOINLINE inline void run_by_rows(MapKernel const& kernel, void const* node, std::span<Stream const> streams, int64_t first, int64_t last, int64_t length) {
+TENET_NOINLINE inline void run_by_rows(MapKernel const& kernel, void const* node, std::span<Stream const> streams,
+                                       int64_t first, int64_t last, int64_t length) {
   SmallVector<std::byte*, 24> all;
   all.resize_uninitialized(std::ssize(streams));
   std::byte** const starts = all.data();
@@ -106,7 +107,8 @@ TENET_DRIVER void map_by_tiles(MapKernel const& kernel, void const* node, Leaves
   Tiling const tiling = tile_for_map(nest, kernel.lanes);
   bool const is_large = outgrows_cache(nest, tiling, to);
   bool by_rows = kernel.run_row != nullptr && !is_large;
-  for (int64_t k = 0; k < nest.operands(); ++k) by_rows = by_rows && reach_of(nest, tiling.column, k) != Reach::repeated;
+  for (int64_t k = 0; k < nest.operands(); ++k)
+    by_rows = by_rows && reach_of(nest, tiling.column, k) != Reach::repeated;
   parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
     TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands(), kernel.more_results};
     for (int64_t number = first; number < last; ++number) {
@@ -152,7 +154,8 @@ TENET_DRIVER void map(MapKernel const& kernel, void const* node, Leaves leaves, 
   if (leaves.size() > ShortStreams::most_leaves) return map_by_tiles(kernel, node, leaves, to);
   ShortStreams operands{&to, leaves, count, kernel.lanes};
   if (!operands.are_dense() && try_map_rows(kernel, node, leaves, to)) return;
-  if (count * kernel.cost >= 2 * work_per_thread || (!operands.are_dense() && !operands.try_pack(to.sizes, kernel.movers)))
+  if (count * kernel.cost >= 2 * work_per_thread ||
+      (!operands.are_dense() && !operands.try_pack(to.sizes, kernel.movers)))
     return map_by_tiles(kernel, node, leaves, to);
   std::byte* const out = operands.streams()[0].start;
   if (kernel.run_row != nullptr && count >= kernel.lanes) {

@@ -48,8 +48,8 @@ template <int Leaves, int N> struct RowReader : StreamReader<Leaves, N> {
 /// `starts` has the result's row, and then the leaves'.
 using RowLoop = void (*)(void const* node, std::byte* const* starts, int64_t length);
 
-/// For dense rows of any length from one vector up. The last vector overlaps the one before, so it is computed first and
-/// stored last, which suits an update in place too.
+/// For dense rows of any length from one vector up. The last vector overlaps the one before, so it is computed first
+/// and stored last, which suits an update in place too.
 template <class Node> void map_row(void const* erased, std::byte* const* starts, int64_t length) {
   constexpr int n = lanes_for(Node::widest);
   using T = element_t<Node::dtype>;
@@ -58,7 +58,8 @@ template <class Node> void map_row(void const* erased, std::byte* const* starts,
   RowReader<Node::leaves, n> reader{starts + 1, last};
   auto* const out = reinterpret_cast<T*>(starts[0]);
   auto const ending = to_store(node, reader);
-  for (reader.position = 0; reader.position < last; reader.position += n) to_store(node, reader).store(out + reader.position);
+  for (reader.position = 0; reader.position < last; reader.position += n)
+    to_store(node, reader).store(out + reader.position);
   ending.store(out + last);
 }
 
@@ -99,6 +100,12 @@ struct MapKernel {
   int64_t more_results = 0;
 };
 
+/// Operands that are in one core's cache move twice as fast as the unit has it, and a second core must first fetch
+/// them.
+template <class Node>
+inline constexpr int64_t map_cost =
+    ceil_div(cost_of<Node>.bytes + Load<Node::dtype>::widest, cost_of<Node>.is_light ? 2 : 1);
+
 template <class Node, bool Tuned> constexpr auto row_loop() {
   if constexpr (Tuned) return &map_row<Node>;
   else return nullptr;
@@ -106,10 +113,14 @@ template <class Node, bool Tuned> constexpr auto row_loop() {
 
 template <class Node, bool Tuned>
 inline constexpr MapKernel map_kernel{&map_tile<Node>, row_loop<Node, Tuned>(), movers_of<Node>.data(),
-                                      lanes_for(Node::widest), cost_of<Node>.bytes + Load<Node::dtype>::widest};
+                                      lanes_for(Node::widest), map_cost<Node>};
 
 template <class Node, std::size_t More>
-inline constexpr MapKernel several_kernel{&map_several_tile<Node, More>, nullptr, movers_of_several<Node, More>.data(),
-                                          lanes_for(Node::widest), cost_of<Node>.bytes + int{1 + More} * Node::widest, More};
+inline constexpr MapKernel several_kernel{&map_several_tile<Node, More>,
+                                          nullptr,
+                                          movers_of_several<Node, More>.data(),
+                                          lanes_for(Node::widest),
+                                          cost_of<Node>.bytes + int{1 + More} * Node::widest,
+                                          More};
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

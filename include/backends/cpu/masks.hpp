@@ -79,7 +79,8 @@ TENET_DRIVER Handle true_positions(Layout const& mask) {
   auto const* const flags = mask.as<std::uint8_t>();
   Sizes starts(chunks + 1, 0);
   parallel_ranges(chunks, mask.numel, [&](int64_t first, int64_t last) {
-    for (int64_t c = first; c < last; ++c) starts[c + 1] = count_true(flags + c * chunk, smaller(chunk, mask.numel - c * chunk));
+    for (int64_t c = first; c < last; ++c)
+      starts[c + 1] = count_true(flags + c * chunk, smaller(chunk, mask.numel - c * chunk));
   });
   for (int64_t c = 0; c < chunks; ++c) starts[c + 1] += starts[c];
 

@@ -15,12 +15,15 @@ struct Plane {
   }
 
   /// Of an operand that broadcasts to it.
-  [[nodiscard]] TENET_INLINE Strided side(std::byte* start, int64_t size, Sizes const& sizes, Sizes const& strides) const {
+  [[nodiscard]] TENET_INLINE Strided side(std::byte* start, int64_t size, Sizes const& sizes,
+                                          Sizes const& strides) const {
     auto const along = [&](int64_t d) TENET_INLINE_LAMBDA { return d < 0 || sizes[d] == 1 ? 0 : strides[d] * size; };
     Strided const result{start, along(sizes.ssize() - 1), along(sizes.ssize() - 2)};
     return is_column ? turned(result) : result;
   }
-  [[nodiscard]] TENET_INLINE Strided side(Layout const& x) const { return side(x.data, itemsize(x.dtype), x.sizes, x.strides); }
+  [[nodiscard]] TENET_INLINE Strided side(Layout const& x) const {
+    return side(x.data, itemsize(x.dtype), x.sizes, x.strides);
+  }
 };
 
 /// Moves a row of elements to their places in a tensor of at most two dims.
@@ -69,7 +72,8 @@ class ShortStreams {
       int64_t const size = streams_[k].step >> shift_;
       streams_[k].start = to;
       if (k >= first_leaf)
-        movers[k + 1 - first_leaf]({to, size, plane.columns * size}, plane.side(*leaves_[k - first_leaf].handle), plane.columns, plane.rows);
+        movers[k + 1 - first_leaf]({to, size, plane.columns * size}, plane.side(*leaves_[k - first_leaf].handle),
+                                   plane.columns, plane.rows);
       to += room * size;
     }
     return true;

@@ -29,7 +29,7 @@ template <class Gpu> struct GridKernels {
   static void copy(Handle const& to, Handle const& from) { gpu::copy<Gpu>(to, from); }
   static void convert(Handle const& to, Handle const& from) { convert_elements<Gpu>(to, from); }
 
-  template <Loops, class Node> static void map(Node const& node, Leaves leaves, Handle const& to) {
+  template <Tuning, class Node> static void map(Node const& node, Leaves leaves, Handle const& to) {
     gpu::map<Gpu>(node, leaves, to);
   }
 

@@ -139,7 +139,8 @@ template <class Op> struct ErasedCall {
   static void update(Op const& op, Target const& target, Operands const&... operands) {
     AnyTensor const result =
         call(std::index_sequence_for<Target, Operands...>{}, op, &Access::stored(target), target, operands...);
-    if (Access::stored(result).storage() != Access::stored(target).storage()) dispatch(Store{{}, Op::name}, target, result);
+    if (Access::stored(result).storage() != Access::stored(target).storage())
+      dispatch(Store{{}, Op::name}, target, result);
   }
 
   static constexpr Signature signature = Op::signature;

@@ -16,29 +16,35 @@ TENET_ROUTINE void check_value_fits(std::string_view operation, Layout const& ta
 /// no more work.
 TENET_ROUTINE bool copy_overlapping(Handle const& target, std::span<Leaf> leaves, Copier const& copier) {
   constexpr int64_t sooner_copied_than_searched = 256;
-  SmallVector<Leaf*, 8> overlapping;
+  Sizes overlapping;
   int64_t elements = 0;
   for (Leaf& leaf : leaves) {
     Layout const& x = *leaf.handle;
-    if (!target.addresses().meet(leaf.handle.addresses()) || leaf.handle.is_copied() || is_same_view(*target, x)) continue;
+    if (!target.addresses().meet(leaf.handle.addresses()) || leaf.handle.is_copied() || is_same_view(*target, x))
+      continue;
     if (x.numel > sooner_copied_than_searched ? !intersect(*target, x) : are_interleaved(*target, x)) continue;
-    if ((elements += x.numel) >= target->numel) return false;
-    overlapping.push_back(&leaf);
+    elements += x.numel;
+    if (elements >= target->numel) return false;
+    overlapping.push_back(&leaf - leaves.data());
   }
-  for (Leaf* const leaf : overlapping) {
-    Handle const copy = copier.allocate(leaf->handle->dtype, leaf->handle->sizes, target->device);
-    copier.copy(copy, LeafValues{{leaf, 1}}[0].handle);
-    *leaf = Leaf::of(copy);
+  for (int64_t const number : overlapping) {
+    Leaf& leaf = leaves[to_size(number)];
+    Handle const copy = copier.allocate(leaf.handle->dtype, leaf.handle->sizes, target->device);
+    copier.copy(copy, LeafValues{{&leaf, 1}}[0].handle);
+    leaf = Leaf::of(copy);
   }
   return true;
 }
 
 /// Checks that an expression with this key may be stored in `target`, and gets that ready. Returns false, short of the
-/// latter, if the expression has to be computed apart first.
+/// latter, if it is to be computed apart first: for an overlap, or for being costly and broadcast.
 TENET_ROUTINE bool prepare_assignment(std::string_view operation, Handle const& target, std::span<Leaf> leaves,
-                                      std::uint64_t key, Copier const& copier) {
+                                      std::uint64_t key, bool is_costly, Copier const& copier) {
   if (!is_plainly_writable(*target)) check_writable(operation, *target);
-  if (key != target->key || key == 0) check_value_fits(operation, *target, leaves);
+  if (key != target->key || key == 0) {
+    check_value_fits(operation, *target, leaves);
+    if (is_costly && target->numel >= 1024 && product(sizes_of(leaves)) < target->numel) return false;
+  }
   bool clobbers = false;
   for (Leaf& leaf : leaves) {
     if (!target.addresses().meet(leaf.handle.addresses())) continue;

@@ -22,7 +22,8 @@ TENET_ROUTINE int64_t hoisting_limit(Leaves leaves, std::uint64_t key) {
   bool may_broadcast = key == 0;
   for (Leaf const& leaf : leaves) {
     may_broadcast = may_broadcast || !leaf.handle->contiguous;
-    largest = larger(largest, smaller(leaf.handle->numel, leaf.handle.addresses().bytes() / itemsize(leaf.handle->dtype)));
+    largest =
+        larger(largest, smaller(leaf.handle->numel, leaf.handle.addresses().bytes() / itemsize(leaf.handle->dtype)));
   }
   int64_t const count = !may_broadcast ? 0 : key != 0 ? leaves[0].handle->numel : product(sizes_of(leaves));
   return count < few ? 0 : smaller(count / 2, largest);
@@ -80,7 +81,8 @@ template <class Node> constexpr int holder_of() {
 }
 
 template <class Node> inline constexpr bool has_hoistable_parts = false;
-template <ScalarType S, class Child> inline constexpr bool has_hoistable_parts<Cast<S, Child>> = has_hoistable_parts<Child>;
+template <ScalarType S, class Child>
+inline constexpr bool has_hoistable_parts<Cast<S, Child>> = has_hoistable_parts<Child>;
 template <class Op, ScalarType S, class... Children>
 inline constexpr bool has_hoistable_parts<Apply<Op, S, Children...>> =
     (has_hoistable_parts<Children> || ...) || (is_junction<Children...> && ((holder_of<Children>() >= 0) || ...));
@@ -89,7 +91,8 @@ inline constexpr bool has_hoistable_parts<Apply<Op, S, Children...>> =
 template <Backend B> struct Hoisting {
   int64_t limit;
 
-  template <bool MayStore, class Node> auto operator()(std::bool_constant<MayStore> /*is_operand*/, Node const& node, Leaf* leaves) const {
+  template <bool MayStore, class Node>
+  auto operator()(std::bool_constant<MayStore> /*is_operand*/, Node const& node, Leaf* leaves) const {
     if constexpr (MayStore && holder_of<Node>() >= 0) {
       auto const part = (*this)(std::false_type{}, node, leaves);
       std::span const own{leaves, std::size_t{Node::leaves}};
@@ -110,7 +113,9 @@ template <Backend B> struct Hoisting {
   }
   template <class Op, ScalarType S, class... Children>
   auto within(Apply<Op, S, Children...> const& node, Leaf* leaves) const {
-    auto const rebuilt = [&node]<class... New>(New const&... children) { return Apply<Op, S, New...>{node.op, {{children}...}}; };
+    auto const rebuilt = [&node]<class... New>(New const&... children) {
+      return Apply<Op, S, New...>{node.op, {{children}...}};
+    };
     return [&]<std::size_t... At>(std::index_sequence<At...>) {
       return rebuilt((*this)(std::bool_constant<is_junction<Children...>>{},
                              static_cast<Slot<At, Children> const&>(node.slots).child,
@@ -123,7 +128,7 @@ template <Backend B> struct Hoisting {
     std::array<Leaf, std::size_t{Node::leaves}> distinct;
     for (std::size_t k = 0; k < distinct.size(); ++k) distinct[k] = Leaf::of(unexpanded(values[k].handle));
     Handle const result = allocate_result<B>(Node::dtype, distinct, 0);
-    Kernels<B>::template map<Loops::one>(node, distinct, result);
+    Kernels<B>::template map<Tuning::none>(node, distinct, result);
     return restride::expand(result, sizes_of(leaves));
   }
 };

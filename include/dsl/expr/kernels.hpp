@@ -24,7 +24,7 @@ struct ElementBytes {
 };
 
 /// How many loops a backend may compile for an expression. A user's own is worth a second one, for the usual layouts.
-enum class Loops : std::uint8_t { one, tuned };
+enum class Tuning : std::uint8_t { none, full };
 
 /// Elements picked from a tensor. All three handles broadcast to the shape of what is picked, and the element at a
 /// position lies `scale * index` elements past that of `base`; a negative index first has `wrap` added.
@@ -142,7 +142,7 @@ inline namespace TENET_TARGET {
 ///   fill(to, element), copy(to, from)         moves of one dtype; `from` broadcasts
 ///   fill_contiguous(to, element)              the usual case, which compiles much sooner
 ///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
-///   map<Loops>(node, leaves, to)              stores an expression
+///   map<Tuning>(node, leaves, to)             stores an expression
 ///   try_map_line(node, leaves, to)            for the CPU: the same with all its checks, if that is quick
 ///   map_several<More>(node, leaves, to)       stores Several results; the `More` after the first follow the leaves
 ///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`

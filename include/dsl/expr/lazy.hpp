@@ -109,15 +109,16 @@ template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Lea
   return Kernels<B>::allocate(dtype, first.sizes, first.device);
 }
 
-template <Backend B, Loops With = Loops::one, class Node> TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
+template <Backend B, Tuning With = Tuning::none, class Node>
+TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
   LeafValues const leaves{x.leaves};
   if constexpr (std::is_same_v<Node, Load<Node::dtype>>) Kernels<B>::copy(to, leaves[0].handle);
   else Kernels<B>::template map<With>(x.node, leaves, to);
 }
 
 /// Stores a short expression of the target's own shape, unless that takes a plan, a copy or a thread.
-template <Backend B, Loops With, class Node> TENET_INLINE bool try_store_short(Lazy<Node> const& x, Handle const& to) {
-  if constexpr (B == CPU && With == Loops::tuned && cost_of<Node>.is_light)
+template <Backend B, Tuning With, class Node> TENET_INLINE bool try_store_short(Lazy<Node> const& x, Handle const& to) {
+  if constexpr (B == CPU && With == Tuning::full && cost_of<Node>.is_light)
     return x.key == to->key && Kernels<B>::try_map_line(x.node, x.leaves, to);
   else return false;
 }
@@ -132,14 +133,14 @@ void store_several(Lazy<Node> const& x, Handle const& first, More const&... more
 }
 
 /// Computes an expression into a new row-major tensor.
-template <Backend B, Loops With = Loops::one, class Node> Handle evaluate(Lazy<Node> const& x) {
+template <Backend B, Tuning With = Tuning::none, class Node> Handle evaluate(Lazy<Node> const& x) {
   Handle result = allocate_result<B>(Node::dtype, x.leaves, x.key);
   if (!try_store_short<B, With>(x, result)) store<B, With>(x, result);
   return result;
 }
 
 /// The same, and then lets go of its leaves.
-template <Backend B, Loops With = Loops::one, class Node> TENET_INLINE Handle consumed(Lazy<Node>& x) {
+template <Backend B, Tuning With = Tuning::none, class Node> TENET_INLINE Handle consumed(Lazy<Node>& x) {
   Handle result = evaluate<B, With>(x);
   x.leaves.clear();
   return result;
@@ -175,9 +176,10 @@ template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
 
 /// Stores an expression in `target`, as if it had been read in full first. That uses the expression up, so that its own
 /// leaves need no snapshot.
-template <Backend B, Loops With = Loops::one, class Node>
+template <Backend B, Tuning With = Tuning::none, class Node>
 void assign(std::string_view operation, Handle const& target, Lazy<Node>&& x) {
-  if (prepare_assignment(operation, target, x.leaves.all(), x.key, copier<B>)) return store<B, With>(x, target);
+  if (prepare_assignment(operation, target, x.leaves.all(), x.key, B == CPU && !cost_of<Node>.is_light, copier<B>))
+    return store<B, With>(x, target);
   Handle const result = consumed<B, With>(x);
   before_write(target);
   Kernels<B>::copy(target, result);

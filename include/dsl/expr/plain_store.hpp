@@ -1,5 +1,5 @@
-// The usual short statement needs no copy of any kind, for its own leaves or for other readers. This finds that out in
-// a fraction of the time that `prepare_assignment` and `LeafValues` take.
+// The usual short statement neither reads a snapshot nor calls for one. This finds that out in a fraction of the time
+// that `prepare_assignment` and `LeafValues` take.
 #pragma once
 #include "leaves.hpp"
 
@@ -25,9 +25,13 @@ class PlainStore {
     if (record->addresses.meet(written_) && record != &target_) meets_ = true;
   }
 
-  /// After all those leaves are added. If this fails, nothing must be written.
+  // The rest comes after all the leaves are added.
+
+  /// Whether writing one element may change a leaf's element at another place.
+  [[nodiscard]] TENET_INLINE bool may_clobber(Leaves leaves) const { return meets_ && may_clobber(target_, leaves); }
+
+  /// If this fails, nothing must be written.
   [[nodiscard]] TENET_INLINE bool try_start(Leaves leaves) const {
-    if (meets_ && may_clobber(target_, leaves)) return false;
     Record const* const root = target_.root;
     // If these leaves are all the readers that the storage has, none has to be searched for.
     int64_t others = Record::readers_in(root->references.load()) + root->read_views->count();
@@ -37,7 +41,8 @@ class PlainStore {
       Record const* const record = leaf.handle.record_;
       int64_t const word = record->references.load();
       if (to_size(word) >= Record::copied) return false;
-      if (record->root == root && (record == root || (word < 2 * Record::as_reader && record->is_listed.load()))) --others;
+      if (record->root == root && (record == root || (word < 2 * Record::as_reader && record->is_listed.load())))
+        --others;
     }
     return others == 0 || !(root->is_read() || root->read_views->may_meet(target_.addresses));
   }
@@ -45,8 +50,8 @@ class PlainStore {
  private:
   TENET_ROUTINE static bool may_clobber(Record const& target, Leaves leaves) noexcept {
     for (Leaf const& leaf : leaves)
-      if (Record const& x = *leaf.handle.record_;
-          &x != &target && x.addresses.meet(target.addresses) && !are_interleaved(target, x) && !is_same_view(target, x))
+      if (Record const& x = *leaf.handle.record_; &x != &target && x.addresses.meet(target.addresses) &&
+                                                  !are_interleaved(target, x) && !is_same_view(target, x))
         return true;
     return false;
   }

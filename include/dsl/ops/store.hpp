@@ -43,7 +43,8 @@ struct Store : Operation<Store> {
   std::string_view update{};
   [[nodiscard]] std::string_view shown_name() const { return update.empty() ? name : update; }
 
-  template <ScalarType S, Backend B, class Node> TENET_INLINE NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
+  template <ScalarType S, Backend B, class Node>
+  TENET_INLINE NoResult run(Lazy<Load<S>>&& target, Lazy<Node>&& value) const {
     if constexpr (Node::dtype == S) write<B>(target.leaves[0].handle, std::move(value));
     else write<B>(target.leaves[0].handle, cast<S>(std::move(value)));
     return {};
@@ -60,12 +61,13 @@ struct Store : Operation<Store> {
 
  private:
   template <Backend B, class Node> TENET_INLINE void write(Handle const& target, Lazy<Node>&& value) const {
-    if (try_store_short<B, Loops::tuned>(value, target)) target.note_write();
+    if (try_store_short<B, Tuning::full>(value, target)) target.note_write();
     else write_any<B>(*this, target, std::move(value));
   }
-  template <Backend B, class Node> TENET_NOINLINE static void write_any(Store op, Handle const& target, Lazy<Node>&& value) {
+  template <Backend B, class Node>
+  TENET_NOINLINE static void write_any(Store op, Handle const& target, Lazy<Node>&& value) {
     Handle const lifted = op.update.empty() ? with_rank_of(target, value.leaves) : Handle{};
-    assign<B, Loops::tuned>(op.shown_name(), lifted ? lifted : target, hoisted<B>(std::move(value)));
+    assign<B, Tuning::full>(op.shown_name(), lifted ? lifted : target, hoisted<B>(std::move(value)));
   }
 };
 

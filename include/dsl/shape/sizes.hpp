@@ -137,8 +137,7 @@ inline bool broadcasts_to(Sizes const& from, Sizes const& to) {
 }
 
 TENET_ROUTINE void check_broadcasts_to(std::string_view operation, Sizes const& from, Sizes const& to) {
-  if (!broadcasts_to(from, to))
-    fail<ShapeError>(operation, {"the shape ", from, " does not broadcast to ", to});
+  if (!broadcasts_to(from, to)) fail<ShapeError>(operation, {"the shape ", from, " does not broadcast to ", to});
 }
 
 /// Counts a negative dim from the end. As in PyTorch, a 0-d tensor takes dim 0 and -1.

@@ -195,7 +195,8 @@ class Handle {
     Record* const root = record->root;
     if (!record->is_reusable() || !SpareRecords::try_keep(record)) [[unlikely]]
       return destroy(record);
-    if (root != record && root->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) == Record::per_handle)
+    if (root != record &&
+        root->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) == Record::per_handle)
       destroy(root);
   }
 

@@ -74,7 +74,8 @@ TENET_INLINE bool are_interleaved(Layout const& a, Layout const& b) {
 }
 
 inline bool intersect(Layout const& a, Layout const& b) {
-  return may_overlap(a, b) && ((a.contiguous && b.contiguous) || (!are_interleaved(a, b) && Intersection{a, b}.exists()));
+  return may_overlap(a, b) &&
+         ((a.contiguous && b.contiguous) || (!are_interleaved(a, b) && Intersection{a, b}.exists()));
 }
 
 }  // namespace tenet::detail

@@ -38,7 +38,9 @@ TENET_INLINE std::uint64_t shape_key(int64_t const* sizes, int64_t rank, Device 
   auto const place = static_cast<unsigned>(2 * device.index + static_cast<int>(device.backend));
   return all >> bits != 0 ? 0 : packed << 9U | place << 3U | to_size(rank + 1);
 }
-inline std::uint64_t shape_key(Sizes const& sizes, Device device) { return shape_key(sizes.data(), sizes.ssize(), device); }
+inline std::uint64_t shape_key(Sizes const& sizes, Device device) {
+  return shape_key(sizes.data(), sizes.ssize(), device);
+}
 
 /// Whether two tensors are known by their keys to have the same sizes and device.
 inline bool have_one_key(Layout const& a, Layout const& b) { return a.key == b.key && a.key != 0; }

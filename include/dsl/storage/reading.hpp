@@ -45,7 +45,8 @@ class Reading : public Handle {
     return *this;
   }
   TENET_INLINE ~Reading() {
-    if (Record* const record = std::exchange(record_, nullptr); record != nullptr && weight_ != 0) drop(record, weight_);
+    if (Record* const record = std::exchange(record_, nullptr); record != nullptr && weight_ != 0)
+      drop(record, weight_);
   }
 
   /// As its destructor, with no call.

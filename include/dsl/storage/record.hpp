@@ -93,7 +93,7 @@ class Record : public Layout {
   std::unique_ptr<Owner> owner;
   static constexpr int single_use = -1;
   int spare_kind = single_use;  // otherwise it holds nothing to destroy, and can serve the next tensor as it is
-  bool is_ordering = false;  // if so, it is what `<` or one of its kin gave
+  bool is_ordering = false;     // if so, it is what `<` or one of its kin gave
 
   // Of a root.
   bool is_snapshot = false;

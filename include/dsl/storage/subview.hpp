@@ -9,8 +9,13 @@ class Subview {
  public:
   /// `view` comes from `blank`.
   TENET_INLINE Subview(Layout const& x, Handle const& view)
-      : record_{*view.record_}, data_{x.data}, sizes_{x.sizes.data()}, strides_{x.strides.data()},
-        new_sizes_{record_.sizes.data()}, new_strides_{record_.strides.data()}, source_rank_{x.rank()} {}
+      : record_{*view.record_},
+        data_{x.data},
+        sizes_{x.sizes.data()},
+        strides_{x.strides.data()},
+        new_sizes_{record_.sizes.data()},
+        new_strides_{record_.strides.data()},
+        source_rank_{x.rank()} {}
 
   /// A view of x with this rank, whose layout is still to be set.
   TENET_INLINE static Handle blank(Handle const& x, int64_t rank) {
@@ -35,7 +40,9 @@ class Subview {
     record.key = shape_key(&length, 1, source.device);
     record.data = source.data + (length > 0 ? offset * size : 0);
     std::uintptr_t const start = address_of(record);
-    record.addresses = length > 0 ? Addresses{start + to_size(smaller(span, 0)), start + to_size(larger(span, 0) + size)} : Addresses{};
+    record.addresses = length > 0
+                           ? Addresses{start + to_size(smaller(span, 0)), start + to_size(larger(span, 0) + size)}
+                           : Addresses{};
     view.attach_to(source.root);
     return view;
   }

@@ -66,11 +66,11 @@ class Expr : public base::TypedMembers<Expr<S, B, Sh, Node>, S, B, Sh>,
 
   [[nodiscard]] Handle as_handle() const& {
     if constexpr (Hoists<B, Node>) return Expr{*this}.as_handle();
-    else return evaluate<B, Loops::tuned>(lazy_);
+    else return evaluate<B, Tuning::full>(lazy_);
   }
   [[nodiscard]] Handle as_handle() && {
     auto&& own = hoisted<B>(std::move(lazy_));
-    return consumed<B, Loops::tuned>(own);
+    return consumed<B, Tuning::full>(own);
   }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() const& { return lazy_; }
   [[nodiscard]] TENET_INLINE Lazy<Node> as_lazy() && { return std::move(lazy_); }
@@ -123,7 +123,7 @@ template <class Base, bool Writable> class Indexed : public IndexedFace<Indexed<
   }
 
   [[nodiscard]] TENET_TAGGED Handle as_handle() const& { return this->read(selection_); }
-  [[nodiscard]] TENET_TAGGED Handle as_handle() && { 
+  [[nodiscard]] TENET_TAGGED Handle as_handle() && {
     Selection own = std::move(selection_);
     return own.values && own.values.is_unshared() ? std::move(own.values) : this->read(own);
   }

@@ -31,7 +31,8 @@ inline bool try_fold_strung(FoldKernel const& kernel, LoopNest const& nest, std:
 
 /// Folds the first `count` elements of the leaves into one result, as the driver would fold them in one tile. Returns
 /// false if the leaves cannot be made dense.
-inline bool try_fold_short(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, int64_t count, std::byte* value) {
+inline bool try_fold_short(FoldKernel const& kernel, Leaves leaves, Reduction const& shape, int64_t count,
+                           std::byte* value) {
   static constexpr int64_t no_strides[ShortStreams::most_leaves]{};
   ShortStreams flat{nullptr, leaves, shape.count, kernel.lanes};
   if (!flat.are_dense() && (count < shape.count || !flat.try_pack(shape.input, kernel.movers))) return false;
@@ -65,7 +66,8 @@ TENET_DRIVER void reduce(FoldKernel const& kernel, Leaves leaves, Reduction cons
   constexpr int64_t few = 4096;
   bool const is_whole = shape.count == product(shape.input) && positions == nullptr,
              may_settle = is_whole && kernel.verdict >= 0 && shape.count > few;
-  bool const is_started = is_whole && (shape.count <= few || may_settle) && leaves.size() <= ShortStreams::most_leaves &&
+  bool const is_started = is_whole && (shape.count <= few || may_settle) &&
+                          leaves.size() <= ShortStreams::most_leaves &&
                           try_fold_short(kernel, leaves, shape, may_settle ? 256 : shape.count, values);
   if (is_started && (!may_settle || static_cast<int>(*values) == kernel.verdict)) return;
   LoopNest const nest = plan_fold(shape, leaves, positions != nullptr);

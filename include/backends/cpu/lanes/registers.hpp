@@ -137,4 +137,21 @@ template <class To, class R> TENET_INLINE Raw<To, count_of<R>> converted(R x) {
   }
 }
 
+/// A byte of 0 or 1 for each lane of a mask.
+template <class R> TENET_INLINE auto as_bytes(R mask) {
+#if defined(__SSE2__) && TENET_REGISTER_BYTES < 64
+  // Narrowing would take a dozen shuffles. A product moves each of four sign bits to a byte of its own.
+  if constexpr (sizeof(ItemOf<R>) >= 4) {
+    constexpr int n = count_of<R>;
+    std::uint64_t signs = 0;
+    if constexpr (sizeof(ItemOf<R>) == 8)
+      signs = static_cast<unsigned>(TENET_X86(movemask_pd)(bit_cast<Raw<double, n>>(mask)));
+    else signs = static_cast<unsigned>(TENET_X86(movemask_ps)(bit_cast<Raw<float, n>>(mask)));
+    if constexpr (n == 8) signs = (signs | signs << 28U) & 0xF0000000FU;
+    return static_cast<SignedOf<n>>(signs * 0x204081U & 0x0101010101010101U);
+  } else
+#endif
+    return converted<std::int8_t>(mask & 1);
+}
+
 }  // namespace tenet::detail::inline TENET_TARGET::lane

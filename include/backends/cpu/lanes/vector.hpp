@@ -31,7 +31,7 @@ struct Vec<bool, N> {
     return of(converted<Item>(bytes) != 0);
   }
   TENET_INLINE void store(bool* to) const {
-    auto const bytes = converted<std::int8_t>(raw & 1);
+    auto const bytes = as_bytes(raw);
     std::memcpy(to, &bytes, sizeof bytes);
   }
   TENET_INLINE bool operator[](int at) const { return raw[at] != 0; }

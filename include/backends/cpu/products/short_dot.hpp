@@ -6,7 +6,8 @@
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
 /// The products of `count` values of V from each, which lie so many elements apart, summed lane by lane.
-template <class V, class T> TENET_INLINE V summed_products(T const* a, int64_t a_step, T const* b, int64_t b_step, int64_t count) {
+template <class V, class T>
+TENET_INLINE V summed_products(T const* a, int64_t a_step, T const* b, int64_t b_step, int64_t count) {
   V sums[4]{0, 0, 0, 0};
   int64_t at_a = 0, at_b = 0;
   auto const add = [&](V& sum) TENET_INLINE_LAMBDA {
@@ -36,10 +37,11 @@ template <ScalarType S> Handle try_short_dot(Layout const& a, Layout const& b) {
   }
   // The last vector overlaps the one before.
   int64_t const before = (count - 1) / n;
-  auto const last = [&, done = first_lanes<V::lanes>((before + 1) * n - count)](T const* from) TENET_INLINE_LAMBDA {
-    return blend(done, V{0}, V::load(from + count - n));
-  };
-  V const total = across_lanes(Partial<SumFold, S, V::lanes>{multiply_add(last(x), last(y), summed_products<V>(x, n, y, n, before)), {}}).value;
+  auto const last = [&, done = first_lanes<V::lanes>((before + 1) * n - count)](T const* from)
+                        TENET_INLINE_LAMBDA { return blend(done, V{0}, V::load(from + count - n)); };
+  V const total = across_lanes(Partial<SumFold, S, V::lanes>{
+                                   multiply_add(last(x), last(y), summed_products<V>(x, n, y, n, before)), {}})
+                      .value;
   if constexpr (is_complex(S)) *result->as<T>() = {total.re[0], total.im[0]};
   else *result->as<T>() = total[0];
   return result;

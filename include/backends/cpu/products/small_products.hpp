@@ -71,7 +71,8 @@ template <ScalarType S> class SmallProduct {
   int64_t depth_, columns_;
   T const* end_;
   Matrix<T> right_{};
-  alignas(T) std::byte padded_[sizeof(T) * std::size_t{longest * longest + V::lanes}];  // complex elements would be zeroed
+  alignas(
+      T) std::byte padded_[sizeof(T) * std::size_t{longest * longest + V::lanes}];  // complex elements would be zeroed
 };
 
 /// `a @ b` for stacks of matrices with the same batch dims, or for a vector or matrix on each side.

@@ -77,7 +77,9 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
                                    int64_t columns) {
     constexpr int64_t slab = 256 * V::lanes;  // so that no sum has many terms
     int64_t const pitch = Columns * weight.column_stride * bytes_of<Stored>,
-                  ahead = depth * bytes_of<Stored> >= long_line ? bytes_along : pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
+                  ahead = depth * bytes_of<Stored> >= long_line
+                              ? bytes_along
+                              : pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
     for (int64_t column = 0; column < columns; column += Columns)
       for (int64_t row = 0; row < rows; row += Rows)
         for (int64_t k = 0; k < depth; k += slab)
@@ -131,7 +133,9 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
 
   template <int Depth>
   TENET_INLINE static void add_some(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t columns) {
-    int64_t const ahead = rows == 1 && columns * bytes_of<Stored> >= long_line / 2 ? bytes_along : Depth * weight.row_stride * bytes_of<Stored>;
+    int64_t const ahead = rows == 1 && columns * bytes_of<Stored> >= long_line / 2
+                              ? bytes_along
+                              : Depth * weight.row_stride * bytes_of<Stored>;
     int64_t j = 0;
     for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes) add_tile<Depth, 2, V::lanes>(out, x, weight, rows, j, ahead);
     for (; j + V::lanes <= columns; j += V::lanes) add_tile<Depth, 1, V::lanes>(out, x, weight, rows, j, ahead);
@@ -139,7 +143,8 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   }
 
   template <int Depth, int Vectors, int N>
-  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column, int64_t ahead) {
+  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column,
+                                    int64_t ahead) {
     using W = Lanes<S, N>;
     W factors[std::size_t{Depth}][std::size_t{Vectors}];
     TENET_UNROLL

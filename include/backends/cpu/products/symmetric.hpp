@@ -12,7 +12,8 @@ bool is_worth_mirroring(Factor<S> const& a, Factor<S> const& b, int64_t rows, in
 
 template <ScalarType S> void multiply_symmetric(Matrix<element_t<S>> out, Factor<S> a, int64_t size, int64_t depth) {
   constexpr int64_t bytes = bytes_of<element_t<S>>;
-  int64_t const width = round_up(clamped(size / 8, 32, 1024 / bytes), Gemm<S>::tile_columns), bands = ceil_div(size, width);
+  int64_t const width = round_up(clamped(size / 8, 32, 1024 / bytes), Gemm<S>::tile_columns),
+                bands = ceil_div(size, width);
   parallel_ranges(bands, size * size * depth * bytes / 16, [&](int64_t first, int64_t last) {
     Gemm<S> const gemm{depth, width};
     for (int64_t task = first; task < last; ++task) {
@@ -21,7 +22,7 @@ template <ScalarType S> void multiply_symmetric(Matrix<element_t<S>> out, Factor
                     columns = smaller(width, size - column);
       gemm(out.from(0, column), a, a.transposed().from(0, column), column + columns, depth, columns, {});
       for (int64_t row = 0; row < column; row += width)
-        mover_of<S>(out.from(column, row).strided(), out.from(row, column).transposed().strided(), width, columns);
+        mover_of<S>(out.transposed().from(row, column).strided(), out.from(row, column).strided(), columns, width);
     }
   });
 }

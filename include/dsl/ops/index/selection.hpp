@@ -18,7 +18,8 @@ struct Selection {
   [[nodiscard]] TENET_ROUTINE Selection as_target() && {
     Selection const own = std::move(*this);
     Selection target{Reading::plain(own.source), {}, own.picks};
-    if (own.values) target.picks = {own.source.view(own.values->sizes, {0}), {}, own.source->strides[0], own.source->sizes[0]};
+    if (own.values)
+      target.picks = {own.source.view(own.values->sizes, {0}), {}, own.source->strides[0], own.source->sizes[0]};
     if (own.index) target.index = Reading::plain(target.picks.index = own.index.values());
     return target;
   }
@@ -69,7 +70,8 @@ class Slicer {
   int64_t spare_;
 };
 
-/// A few elements of a host vector are sooner read than kept for later. Has no values for other operands, or a bad index.
+/// A few elements of a host vector are sooner read than kept for later. Has no values for other operands, or a bad
+/// index.
 TENET_ROUTINE Selection try_read_at_once(Handle const& x, Layout const& index) {
   constexpr int64_t few = 64;
   Selection result;

@@ -25,7 +25,8 @@ TENET_ROUTINE Places places_by_steps(Slice const& range, int64_t size) {
 TENET_INLINE Places places_of(Slice const& range, int64_t size) {
   if (range.step != 1) [[unlikely]]
     return places_by_steps(range, size);
-  auto const bound = [size](int64_t given) TENET_INLINE_LAMBDA { return given < 0 ? larger(given + size, 0) : smaller(given, size); };
+  auto const bound = [size](int64_t given)
+                         TENET_INLINE_LAMBDA { return given < 0 ? larger(given + size, 0) : smaller(given, size); };
   int64_t const start = range.start ? bound(*range.start) : 0;
   return {start, larger((range.stop ? bound(*range.stop) : size) - start, 0)};
 }
@@ -38,7 +39,8 @@ TENET_INLINE Places places_of(Slice const& range, int64_t size) {
 
 /// How `sliced` takes a subscript of this type.
 template <class T>
-using Sliced = std::conditional_t<Integer<T>, AnyInteger, std::conditional_t<std::is_base_of_v<Slice, T>, Slice const&, T>>;
+using Sliced =
+    std::conditional_t<Integer<T>, AnyInteger, std::conditional_t<std::is_base_of_v<Slice, T>, Slice const&, T>>;
 
 template <class T, class... Given> inline constexpr int count_of_type = (0 + ... + int{std::is_same_v<T, Given>});
 
@@ -69,7 +71,8 @@ template <class... Given> TENET_NOINLINE Handle sliced_to_any_rank(Handle const&
 /// For integers and at most one slice, which leave one dim.
 template <class... Given> TENET_INLINE Handle sliced_to_line(Handle const& x, Given const&... given) {
   int64_t const *const sizes = x->sizes.data(), *const strides = x->strides.data();
-  int64_t dim = 0, offset = 0, length = sizes[count_of_type<AnyInteger, Given...>], stride = strides[count_of_type<AnyInteger, Given...>];
+  int64_t dim = 0, offset = 0, length = sizes[count_of_type<AnyInteger, Given...>],
+          stride = strides[count_of_type<AnyInteger, Given...>];
   [[maybe_unused]] auto const apply = [&]<class T>(T const& subscript) TENET_INLINE_LAMBDA {
     if constexpr (std::is_same_v<T, Slice>) {
       Places const places = places_of(subscript, sizes[dim]);

@@ -84,15 +84,18 @@ template <ScalarType S, Backend B, class Node> Handle finish_over(Handle const& 
 
 /// Whether X is a host tensor of dtype S times a number.
 template <class X, ScalarType S> inline constexpr bool is_multiple = false;
-template <ScalarType S, class Sh> inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Constant<S>, Load<S>>>, S> = true;
-template <ScalarType S, class Sh> inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Load<S>, Constant<S>>>, S> = true;
+template <ScalarType S, class Sh>
+inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Constant<S>, Load<S>>>, S> = true;
+template <ScalarType S, class Sh>
+inline constexpr bool is_multiple<Expr<S, CPU, Sh, Apply<Mul, S, Load<S>, Constant<S>>>, S> = true;
 
-/// A large matrix that is read once is not worth storing first, so its product with a vector is a reduction along `dim`.
-/// Gives no handle for other operands.
+/// A large matrix that is read once is not worth storing first, so its product with a vector is a reduction along
+/// `dim`. Gives no handle for other operands.
 template <Backend B, class Node> Handle try_fused_product(Lazy<Node> const& matrix, Handle const& vector, int64_t dim) {
   constexpr int64_t large = 1 << 15;
   Layout const& stored = *matrix.leaves[0].handle;
-  if (stored.rank() != 2 || stored.numel < large || vector->rank() != 1 || vector->numel != stored.sizes[dim]) return {};
+  if (stored.rank() != 2 || stored.numel < large || vector->rank() != 1 || vector->numel != stored.sizes[dim])
+    return {};
   auto const terms = matrix * load<Node::dtype>(dim == 0 ? restride::unsqueeze(vector, 1) : vector);
   return fold<SumFold, B>(terms, plan_reduction("matmul", terms.leaves, {dim}, false));
 }
@@ -107,13 +110,14 @@ struct Matmul : Operation<Matmul> {
     if constexpr (requires { b.node; }) {
       if constexpr (std::is_same_v<A, Handle>)
         if (Handle result = try_fused_product<B>(b, a, 0)) return result;
-      return run<S, B>(a, evaluate<B, Loops::tuned>(b));
+      return run<S, B>(a, evaluate<B, Tuning::full>(b));
     } else if constexpr (requires { a.node; }) {
       if constexpr (std::is_same_v<C, Handle>)
         if (Handle result = try_fused_product<B>(a, b, 1)) return result;
-      return run<S, B>(evaluate<B, Loops::tuned>(a), b);
+      return run<S, B>(evaluate<B, Tuning::full>(a), b);
     } else {
-      return multiplied<S, B, S, stored_dtype<A, S>, stored_dtype<C, S>>(name, as_stored_handle(a), as_stored_handle(b));
+      return multiplied<S, B, S, stored_dtype<A, S>, stored_dtype<C, S>>(name, as_stored_handle(a),
+                                                                         as_stored_handle(b));
     }
   }
 };

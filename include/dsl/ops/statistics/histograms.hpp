@@ -71,11 +71,14 @@ template <class BinOf, class Total> struct CountChunk {
 
 /// The totals of `width` bins, for the elements of x, which `bin_of` reads.
 template <ScalarType Total, Backend B, class BinOf>
-Tensor<Total, B> totals_by_chunks(BinOf const& bin_of, Handle const& x, int64_t width, element_t<Total> const* weights = nullptr) {
+Tensor<Total, B> totals_by_chunks(BinOf const& bin_of, Handle const& x, int64_t width,
+                                  element_t<Total> const* weights = nullptr) {
   int64_t const chunk = larger(32768, 4 * smaller(width, x->numel)), chunks = ceil_div(x->numel, chunk);
   Handle const totals = filled<B>(Total, {chunks, width}, x->device, 0);
-  Kernels<B>::for_each(chunks, CountChunk<BinOf, element_t<Total>>{bin_of, weights, totals->as<element_t<Total>>(), x->numel, chunk, width},
-                       {totals}, {x}, 16 * chunk);
+  Kernels<B>::for_each(
+      chunks,
+      CountChunk<BinOf, element_t<Total>>{bin_of, weights, totals->as<element_t<Total>>(), x->numel, chunk, width},
+      {totals}, {x}, 16 * chunk);
   if (chunks == 1) return typed<Total, B>(restride::select(totals, 0, 0));
   auto const terms = load<Total>(totals);
   return typed<Total, B>(fold<SumFold, B>(terms, plan_reduction("bincount", terms.leaves, {0}, false)));
@@ -209,8 +212,9 @@ struct Histogram : Operation<Histogram> {
       Tensor<f64, B> const widths = widths_of(typed<S, B>(edges));
       Handle const values = contiguous<B>(x), terms = weights ? contiguous<B>(converted<f64, S, B>(weights)) : weights;
       EvenBins<S> const bin_of{values->as<element_t<S>>(), edges->as<element_t<S>>(), bins};
-      Tensor<f64, B> const totals = weights ? totals_by_chunks<f64, B>(bin_of, values, bins + 1, terms->as<double>())
-                                            : totals_by_chunks<i64, B>(bin_of, values, bins + 1).template to<f64>().eval();
+      Tensor<f64, B> const totals = weights
+                                        ? totals_by_chunks<f64, B>(bin_of, values, bins + 1, terms->as<double>())
+                                        : totals_by_chunks<i64, B>(bin_of, values, bins + 1).template to<f64>().eval();
       return std::tuple{counts<S>(totals.narrow(0, 0, bins), widths, options), edges};
     }
   }
@@ -226,9 +230,9 @@ struct Histogram : Operation<Histogram> {
     Tensor<f64, B> const widths = widths_of(edges);
     // Place 0 is below the first edge. The last bin takes its upper edge too.
     Tensor<i64, B> const places = where(values == edges[-1], bins, searchsorted(edges, values, {.right = true}));
-    Tensor<f64, B> const totals = weights
-                                ? weighted_occurrences(places, typed<f64, B>(converted<f64, S, B>(weights)), bins + 2)
-                                : occurrences(places, bins + 2).template to<f64>().eval();
+    Tensor<f64, B> const totals =
+        weights ? weighted_occurrences(places, typed<f64, B>(converted<f64, S, B>(weights)), bins + 2)
+                : occurrences(places, bins + 2).template to<f64>().eval();
     return std::tuple{counts<S>(totals.narrow(0, 1, bins), widths, options), clone<B>(given)};
   }
 
