@@ -12,7 +12,7 @@ import numpy as np
 from inputs import INPUTS
 
 # Numba's parallel=True is tried where arrays are large enough for it to help.
-PARALLEL = "gemm gemver floyd_warshall jacobi_2d fdtd_2d hdiff arc_distance sobel fir".split()
+PARALLEL = ["gemm", "gemver", "floyd_warshall", "jacobi_2d", "fdtd_2d", "hdiff", "arc_distance", "sobel", "fir"]
 
 
 def checksum(result: Any) -> float:

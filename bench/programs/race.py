@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-
 from inputs import INPUTS, SINGLE_PRECISION
 from speedup_chart import drawn
 

@@ -12,10 +12,13 @@ import numpy as np
 jax.config.update("jax_enable_x64", True)
 
 # Those whose first input counts steps. One step is traced, and JAX loops over it.
-STEPPED = "jacobi_2d cavity_flow life kmeans logistic pagerank".split()
+STEPPED = ["jacobi_2d", "cavity_flow", "life", "kmeans", "logistic", "pagerank"]
 # The others have masks, which JAX refuses, or loops over elements, which it would unroll for minutes.
-WHOLE = """gemm k2mm atax mvt gemver doitgen cholesky2 covariance2 floyd_warshall fdtd_2d hdiff azimint_hist arc_distance
-    softmax mlp sobel box_blur equalise fir welch bootstrap""".split()
+WHOLE = [
+    "gemm", "k2mm", "atax", "mvt", "gemver", "doitgen", "cholesky2", "covariance2", "floyd_warshall", "fdtd_2d",
+    "hdiff", "azimint_hist", "arc_distance", "softmax", "mlp", "sobel", "box_blur", "equalise", "fir", "welch",
+    "bootstrap",
+]
 
 
 class Cell:
@@ -58,7 +61,7 @@ def add_operator(name: str) -> None:
     setattr(Cell, f"__i{name}__", update)
 
 
-for each in "add sub mul truediv floordiv matmul pow gt eq and or neg getitem".split():
+for each in ["add", "sub", "mul", "truediv", "floordiv", "matmul", "pow", "gt", "eq", "and", "or", "neg", "getitem"]:
     add_operator(each)
 
 
