@@ -104,7 +104,9 @@ TEST_CASE("a statement's own temporaries cost no copy") {
   CHECK_NO_COPY(a[rows] = a[rows % 2]);
   CHECK_NO_COPY(a[a > 0] = 1);
   CHECK_NO_COPY(a[a > 0] *= a[a > 0]);
-  CHECK(test::copies_in([&] { rows[rows] = rows * 1; }) == 1);  // of the indices, which the write changes
+  CHECK_NO_COPY(rows[rows] = rows * 1);
+  IndexTensor const many = arange(100);
+  CHECK(test::copies_in([&] { many[many] = many * 1; }) == 1);  // of the indices, which the write changes
   CHECK_NO_COPY(m(a > 0, 0) = 1);
   CHECK_NO_COPY(a.index_put_({a > 0}, a * 2));
   CHECK_NO_COPY(a.index_add_(0, rows, a * 2));

@@ -236,9 +236,9 @@ struct Access {
   template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) handle(T&& x) {
     return TENET_FORWARD(x).as_handle();
   }
-  /// The handle of a temporary Tensor, which is left empty.
+  /// The handle of a temporary Tensor, which is left empty. A borrow stays, since its end would call for a snapshot.
   template <ScalarType S, Backend B, class Sh> TENET_INLINE static Handle taken(Tensor<S, B, Sh>&& x) {
-    return x.handle_ ? std::move(x.handle_) : Handle{x.as_handle()};
+    return x.handle_ && !x.handle_.is_borrowed() ? std::move(x.handle_) : Handle{x.as_handle()};
   }
   template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
   template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }

@@ -86,6 +86,7 @@ class Handle {
     return (root.lender != nullptr ? *root.lender : root).owner.get();
   }
 
+  [[nodiscard]] TENET_INLINE bool is_borrowed() const noexcept { return record_->root->lender != nullptr; }
   /// For a new root; see borrowed.hpp.
   void borrow_from(Handle const& lender) {
     record_->lender = lender.record_;
