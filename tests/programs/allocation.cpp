@@ -16,9 +16,12 @@ namespace {
 std::atomic<int> allocations{0}, releases{0};
 
 int allocations_in(auto const& work) {
+  (void)(ones({4}) + 1).eval();  // a thread's first expression makes its note of what is in use
   std::vector<Tensor<u8>> spares_used_up;
   for (std::int64_t bytes = 64; bytes < 96 * 1024; bytes += bytes / 16)
     for (int copy = 0; copy < 4; ++copy) spares_used_up.push_back(empty<u8>({bytes}));
+  // Views find spare records, whatever ran before.
+  (void)spares_used_up.back().narrow(0, 0, 32).unbind(0);
   int const before = allocations;
   work();
   return allocations - before;
@@ -73,7 +76,7 @@ TEST_CASE("a fused expression allocates its result and nothing else") {
 
 TEST_CASE("a reduction of a small expression allocates only its result") {
   Tensor<f32> const a = ones({8, 8});
-  float total = sum(a + a);  // a thread's first expression makes its note of what is in use
+  float total = 0;
   CHECK(allocations_in([&] { total = sum(square(a + a)).item(); }) == 1);
   CHECK(total == 256);
 }
@@ -83,9 +86,8 @@ TEST_CASE("tiny tensors and views take the blocks of those before, and a thread 
   auto const often = [&] {
     for (int i = 0; i < 100; ++i) (void)(a + a).eval()[0];
   };
-  often();
   CHECK(allocations_in(often) == 1);
-  std::thread{often}.join();  // that note passes from thread to thread
+  std::thread{often}.join();  // its note passes from thread to thread
   int const held = allocations - releases;
   std::thread{often}.join();
   int const held_after = allocations - releases;
