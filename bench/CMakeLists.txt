@@ -34,43 +34,45 @@ add_library(bench_harness OBJECT harness/agreement.cpp harness/footprint.cpp har
   harness/race.cpp harness/tables.cpp)
 target_link_libraries(bench_harness PUBLIC benchmark::benchmark)
 
-add_library(bench_hand OBJECT contestants/hand.cpp)
+add_library(bench_hand OBJECT versus/hand.cpp)
 target_link_libraries(bench_hand PRIVATE tenet::dependencies)
 
-add_library(bench_tenet OBJECT contestants/tenet.cpp duels/tenet_sweep.cpp duels/tenet_programs.cpp)
+add_library(bench_tenet OBJECT versus/tenet.cpp ops/sweeps/tenet_layouts.cpp
+  ops/sweeps/tenet_gradients_and_sparse.cpp)
 target_link_libraries(bench_tenet PRIVATE tenet::tenet)
 
-add_library(bench_layers OBJECT layers/tenet.cpp layers/tenet_steps.cpp)
-target_link_libraries(bench_layers PRIVATE tenet::tenet)
+add_library(bench_models OBJECT models/tenet.cpp models/tenet_steps.cpp)
+target_link_libraries(bench_models PRIVATE tenet::tenet)
 
-add_library(bench_twins OBJECT twins/any_tensor.cpp twins/narrow_weights.cpp twins/plain_loops.cpp twins/static_shapes.cpp)
-target_link_libraries(bench_twins PRIVATE tenet::tenet)
+add_library(bench_overheads OBJECT overheads/any_tensor.cpp overheads/jacobians.cpp overheads/plain_loops.cpp
+  overheads/small_weights.cpp overheads/static_shapes.cpp)
+target_link_libraries(bench_overheads PRIVATE tenet::tenet)
 
-add_library(bench_small OBJECT small/jacobians.cpp small/tenet_bulk.cpp small/tenet_fixed.cpp)
-target_link_libraries(bench_small PRIVATE tenet::tenet)
+add_library(bench_fixed OBJECT ops/fixed/tenet_bulk.cpp ops/fixed/tenet_fixed.cpp)
+target_link_libraries(bench_fixed PRIVATE tenet::tenet)
 
-add_library(bench_science OBJECT science/tenet.cpp)
+add_library(bench_science OBJECT ops/science/tenet.cpp)
 target_link_libraries(bench_science PRIVATE tenet::fft ${PEERS_LAPACK} ${CMAKE_DL_LIBS})
 
-add_library(bench_numpy OBJECT science/numpy.cpp)
+add_library(bench_numpy OBJECT ops/science/numpy.cpp)
 target_compile_definitions(bench_numpy PRIVATE PYTHON_HOME="${PEERS_PREFIX}")
 target_link_libraries(bench_numpy PRIVATE Python::Python)
 
-add_library(bench_libtorch OBJECT contestants/libtorch.cpp duels/libtorch.cpp layers/libtorch.cpp)
+add_library(bench_libtorch OBJECT versus/libtorch.cpp ops/sweeps/libtorch.cpp models/libtorch.cpp)
 target_include_directories(bench_libtorch SYSTEM PRIVATE ${ATEN_INCLUDE_DIR})
 target_link_libraries(bench_libtorch PRIVATE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
 
-add_library(bench_eigen OBJECT contestants/eigen.cpp small/eigen.cpp)
+add_library(bench_eigen OBJECT versus/eigen.cpp ops/fixed/eigen.cpp)
 target_link_libraries(bench_eigen PRIVATE Eigen3::Eigen Threads::Threads TBB::tbb)
 
 # OpenMP changes Eigen's inline functions, so this is kept apart as xtensor is.
-add_library(bench_eigen_sparse SHARED science/eigen.cpp)
+add_library(bench_eigen_sparse SHARED ops/science/eigen.cpp)
 set_target_properties(bench_eigen_sparse PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(bench_eigen_sparse PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 
 # Hidden symbols in a shared library keep the linker from merging xtensor's xsimd with tenet's newer one. Its include
 # directory comes first, because the newer one lies beside TBB's headers.
-add_library(bench_xtensor SHARED contestants/xtensor.cpp)
+add_library(bench_xtensor SHARED versus/xtensor.cpp)
 set_target_properties(bench_xtensor PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(bench_xtensor SYSTEM BEFORE PRIVATE ${XTENSOR_INCLUDE_DIR})
 target_link_libraries(bench_xtensor PRIVATE TBB::tbb)
@@ -83,16 +85,16 @@ endforeach()
 add_executable(bench main.cpp)
 set_target_properties(bench bench_eigen_sparse PROPERTIES BUILD_RPATH ${PEERS_PREFIX}/lib)
 target_link_libraries(bench PRIVATE
-  bench_harness bench_hand bench_tenet bench_twins bench_small bench_libtorch bench_eigen bench_xtensor
-  bench_layers bench_science bench_numpy bench_eigen_sparse tenet::dependencies)
+  bench_harness bench_hand bench_tenet bench_overheads bench_fixed bench_libtorch bench_eigen bench_xtensor
+  bench_models bench_science bench_numpy bench_eigen_sparse tenet::dependencies)
 
-# Each table in every_op/ is compiled once for each library.
-target_sources(bench PRIVATE every_op/operands.cpp)
-file(GLOB families CONFIGURE_DEPENDS every_op/*.inc)
+# Each table in ops/every_op/ is compiled once for each library.
+target_sources(bench PRIVATE ops/every_op/operands.cpp)
+file(GLOB families CONFIGURE_DEPENDS ops/every_op/*.inc)
 foreach(table IN LISTS families)
   cmake_path(GET table STEM family)
   foreach(side tenet libtorch)
-    add_library(bench_${family}_${side} OBJECT every_op/${side}.cpp)
+    add_library(bench_${family}_${side} OBJECT ops/every_op/${side}.cpp)
     target_compile_definitions(bench_${family}_${side} PRIVATE FAMILY=${family})
     target_link_libraries(bench PRIVATE bench_${family}_${side})
   endforeach()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 ROOT = Path("include")
 
-# From the ground up. Folders on one level do not include each other.
+# From the ground up. Folders on one level do not include each other. A field has its layers in its own folder, and
+# neither the core nor another field includes it.
 LEVELS = [
     ["dsl/support"],
     ["dsl/dtype", "dsl/shape"],
@@ -15,11 +16,11 @@ LEVELS = [
     ["dsl/expr"],
     ["dsl/dispatch"],
     ["dsl/ops"],
-    ["dsl/tensor"],
+    ["dsl/tensor", "dsl/linalg/ops", "dsl/nn/ops"],
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
-    ["dsl/autograd", "dsl/linalg", "dsl/fft", "dsl/quantized"],
-    ["dsl/io"],
-    ["dsl/modules"],
+    ["dsl/autograd", "dsl/fft", "dsl/quantized", "dsl/linalg/fixed"],
+    ["dsl/io", "dsl/linalg/tensor", "dsl/nn/derivatives"],
+    ["dsl/linalg/derivatives", "dsl/nn/modules"],
     ["dsl/distributed"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],
@@ -27,20 +28,24 @@ LEVELS = [
     ["tenet"],
 ]
 LEVEL = {folder: level for level, folders in enumerate(LEVELS) for folder in folders}
+FIELDS = ["dsl/fft", "dsl/linalg", "dsl/nn", "dsl/quantized"]
 BACKEND_LIBRARY = re.compile(r"xsimd|tbb|pocketfft|oneapi|cub|cuda|thrust")
 
 
 def folder_of(path: Path) -> str:
     parts = path.relative_to(ROOT).parts[:-1]
-    folder = "/".join(parts[:2])
-    if folder not in LEVEL:
-        sys.exit(f"{path}: give its folder a level in {__file__}")
-    return folder
+    for folder in ("/".join(parts[:3]), "/".join(parts[:2])):
+        if folder in LEVEL:
+            return folder
+    sys.exit(f"{path}: give its folder a level in {__file__}")
 
 
 def may_include(folder: str, other: str) -> bool:
     if folder.startswith("backends") and other.startswith("dsl"):
         return LEVEL[other] <= LEVEL["dsl/expr"]  # backends know no op
+    is_foreign_field = any(other.startswith(field) and not folder.startswith(field) for field in FIELDS)
+    if is_foreign_field and LEVEL[folder] < LEVEL["dsl/distributed"]:
+        return False
     return folder == other or LEVEL[other] < LEVEL[folder]
 
 

@@ -82,8 +82,8 @@ target_compile_definitions(test_modules PRIVATE MODULE_TESTS="${CMAKE_CURRENT_SO
 file(GLOB sources packaging/optional/*.cpp packaging/fetched/*.cpp)
 add_library(linted_programs OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp io/stored/store.cpp ${sources})
 target_link_libraries(linted_programs PRIVATE tenet_strict tenet::io)
-file(GLOB sources ../bench/contestants/*.cpp ../bench/duels/*.cpp ../bench/layers/*.cpp ../bench/science/*.cpp
-  ../bench/small/*.cpp ../bench/twins/*.cpp)
+file(GLOB sources ../bench/models/*.cpp ../bench/ops/fixed/*.cpp ../bench/ops/science/*.cpp ../bench/ops/sweeps/*.cpp
+  ../bench/overheads/*.cpp ../bench/versus/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(eigen|libtorch|numpy|xtensor)\\.cpp$")
 add_library(linted_benchmarks OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(linted_benchmarks PRIVATE ../bench)

@@ -39,7 +39,7 @@ struct Times {
   double work, yardstick;
 };
 
-/// The median rounds of two contestants, which take turns so that both meet the same clocks.
+/// The median rounds of two implementations, which take turns so that both meet the same clocks.
 inline Times race(Work const& work, Work const& yardstick) {
   if (only_checks) {
     work();

@@ -44,8 +44,8 @@ void require_agreement(Race const& race, std::vector<Trial> const& trials) {
       reference = &race.lanes[i];
       expected = trials[i].values();
     } else if (auto const difference = first_difference(trials[i].values(), expected, race.tolerance)) {
-      throw std::runtime_error{race.name + ": " + race.lanes[i].contestant + " disagrees with " +
-                               reference->contestant + ": " + *difference};
+      throw std::runtime_error{race.name + ": " + race.lanes[i].implementation + " disagrees with " +
+                               reference->implementation + ": " + *difference};
     }
   }
 }

@@ -1,4 +1,4 @@
-// The check that a race's contestants all compute the same thing.
+// The check that a race's implementations all compute the same thing.
 #pragma once
 
 #include <vector>

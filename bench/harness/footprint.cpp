@@ -31,7 +31,7 @@ double footprint(Race const& race, Lane const& lane) {
     _exit(0);
   }
   if (int status = 0; waitpid(child, &status, 0) != child || status != 0)
-    throw std::runtime_error{race.name + ": the memory of " + lane.contestant + " could not be measured"};
+    throw std::runtime_error{race.name + ": the memory of " + lane.implementation + " could not be measured"};
   double const bytes = *static_cast<double*>(shared);
   munmap(shared, sizeof(double));
   return bytes;
@@ -44,7 +44,7 @@ Times measure_footprints(std::vector<Race> const& races) {
   Times bytes;
   for (Race const& race : races)
     for (Lane const& lane : race.lanes)
-      if (std::regex_search(race.name, filter)) bytes[race.name][lane.contestant] = footprint(race, lane);
+      if (std::regex_search(race.name, filter)) bytes[race.name][lane.implementation] = footprint(race, lane);
   return bytes;
 }
 

@@ -1,4 +1,4 @@
-// The random operands of a workload. All contestants borrow the same memory.
+// The random operands of a workload. All implementations borrow the same memory.
 #pragma once
 
 #include <cstddef>

@@ -15,7 +15,7 @@
 namespace bench {
 namespace {
 
-// A pool's workers spin for a while after their last task, on the cores that the next contestant needs.
+// A pool's workers spin for a while after their last task, on the cores that the next implementation needs.
 void wait_for_idle_threads() {
   constexpr std::chrono::milliseconds nap{10};
   constexpr std::clock_t quiet = CLOCKS_PER_SEC / 1000;
@@ -40,8 +40,8 @@ class Track {
     }
     Trial const& trial = prepare(race).trials[lane];
     // Google Benchmark calls several times as it seeks an iteration count, and those calls keep the threads warm.
-    if (race.lanes[lane].contestant != previous_) wait_for_idle_threads();
-    previous_ = race.lanes[lane].contestant;
+    if (race.lanes[lane].implementation != previous_) wait_for_idle_threads();
+    previous_ = race.lanes[lane].implementation;
     while (state.KeepRunningBatch(state.max_iterations)) trial.repeat(state.max_iterations);
   }
 
@@ -106,7 +106,7 @@ Times run_races(std::vector<Race> const& races, Pace pace) {
       for (std::size_t lane = 0; lane < first->lanes.size(); ++lane) {
         for (Race const& race : heat) {
           auto* const timed = benchmark::RegisterBenchmark(
-              race.name + '/' + race.lanes[lane].contestant + "/round:" + std::to_string(round),
+              race.name + '/' + race.lanes[lane].implementation + "/round:" + std::to_string(round),
               [&track, &race, heat, lane](benchmark::State& state) { track.run(heat, race, lane, state); });
           timed->UseRealTime();
           if (pace == Pace::brisk) timed->MinTime(0.004);

@@ -12,15 +12,15 @@ namespace {
 using Row = std::vector<std::string>;
 using Seconds = std::optional<double>;
 
-Seconds time_of(RaceTimes const& times, std::string const& contestant) {
-  auto const found = times.find(contestant);
+Seconds time_of(RaceTimes const& times, std::string const& implementation) {
+  auto const found = times.find(implementation);
   return found == times.end() ? Seconds{} : found->second;
 }
 
-Seconds fastest_of(RaceTimes const& times, std::vector<std::string> const& contestants) {
+Seconds fastest_of(RaceTimes const& times, std::vector<std::string> const& implementations) {
   Seconds fastest;
-  for (std::string const& contestant : contestants) {
-    if (Seconds const time = time_of(times, contestant)) fastest = std::min(*time, fastest.value_or(*time));
+  for (std::string const& implementation : implementations) {
+    if (Seconds const time = time_of(times, implementation)) fastest = std::min(*time, fastest.value_or(*time));
   }
   return fastest;
 }
@@ -144,8 +144,8 @@ void print_families(std::ostream& out, std::map<std::string, std::vector<Race>> 
               {"family", "rows", "geometric mean", "median", "worst", "rows under 0.8"}, rows, 1);
 }
 
-void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times) {
-  std::string const& other = races.at(0).lanes.at(1).contestant;
+void print_against_peer(std::ostream& out, std::vector<Race> const& races, Times const& times) {
+  std::string const& other = races.at(0).lanes.at(1).implementation;
   std::vector<Row> rows;
   for (Race const& race : races) {
     if (!times.contains(race.name)) continue;
@@ -163,17 +163,17 @@ void print_footprints(std::ostream& out, Times const& bytes) {
   print_table(out, "Peak memory in MiB.", {"workload", "tenet", "libtorch"}, rows, 1);
 }
 
-void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times) {
+void print_overheads(std::ostream& out, std::vector<Race> const& races, Times const& times) {
   std::vector<Row> rows;
   for (Race const& race : races) {
     if (!times.contains(race.name)) continue;
-    std::string const& twin_name = race.lanes.at(1).contestant;
-    Seconds const plain = time_of(times.at(race.name), race.lanes.at(0).contestant);
-    Seconds const twin = time_of(times.at(race.name), twin_name);
-    rows.push_back({race.name, twin_name, duration(plain), duration(twin), ratio(twin, plain)});
+    std::string const& variant_name = race.lanes.at(1).implementation;
+    Seconds const plain = time_of(times.at(race.name), race.lanes.at(0).implementation);
+    Seconds const variant = time_of(times.at(race.name), variant_name);
+    rows.push_back({race.name, variant_name, duration(plain), duration(variant), ratio(variant, plain)});
   }
-  print_table(out, "The plain way, and its twin: the same work through a more convenient interface.",
-              {"workload", "twin", "plain time", "twin time", "twin / plain"}, rows, 2);
+  print_table(out, "The plain way, and its variant: the same work through a more convenient interface.",
+              {"workload", "variant", "plain time", "variant time", "variant / plain"}, rows, 2);
 }
 
 }  // namespace bench

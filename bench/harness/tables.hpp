@@ -15,16 +15,16 @@ struct Roles {
   std::vector<std::string> peers;
 };
 
-// The subject's time, each contestant's over the baseline's, and the fastest peer's over the subject's. The last has
-// its geometric mean and its median below.
+// The subject's time, each implementation's over the baseline's, and the fastest peer's over the subject's. The last
+// has its geometric mean and its median below.
 void print_comparison(std::ostream& out, std::string const& caption, std::vector<Race> const& races, Roles const& roles,
                       Times const& times);
 
-// For races of two lanes, a plain form and then its twin: both times and their ratio.
-void print_twins(std::ostream& out, std::vector<Race> const& races, Times const& times);
+// For races of two lanes, a plain form and then its variant: both times and their ratio.
+void print_overheads(std::ostream& out, std::vector<Race> const& races, Times const& times);
 
 // For races between tenet and one peer.
-void print_duels(std::ostream& out, std::vector<Race> const& races, Times const& times);
+void print_against_peer(std::ostream& out, std::vector<Race> const& races, Times const& times);
 
 // For the races of one family of ops, which are named `op.case`: a row for each op, and a column for each case.
 void print_family(std::ostream& out, std::string const& family, std::vector<Race> const& races, Times const& times);

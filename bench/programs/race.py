@@ -14,21 +14,21 @@ from speedup_chart import drawn
 PEERS = ["NumPy", "Numba", "JAX"]
 # By program: its seconds and its checksum.
 Results = dict[str, tuple[float, float]]
-# By program and contestant.
+# By program and implementation.
 Times = dict[str, dict[str, float]]
 
 
-def timed(contestant: str, cores: int, names: list[str], options: argparse.Namespace) -> Results:
-    cache = options.ports.parent / "cache" / contestant
+def timed(implementation: str, cores: int, names: list[str], options: argparse.Namespace) -> Results:
+    cache = options.ports.parent / "cache" / implementation
     settings = {
         "NUMBA_CACHE_DIR": str(cache),
         "JAX_COMPILATION_CACHE_DIR": str(cache),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     }
-    peer = [sys.executable, str(Path(__file__).with_name("peer.py")), contestant]
+    peer = [sys.executable, str(Path(__file__).with_name("peer.py")), implementation]
     allowed = sorted(os.sched_getaffinity(0))[-cores:]
     output = subprocess.check_output(
-        [*([str(options.ports)] if contestant == "tenet" else peer), str(options.seconds), *names],
+        [*([str(options.ports)] if implementation == "tenet" else peer), str(options.seconds), *names],
         env=os.environ | settings,
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         text=True,
@@ -37,19 +37,19 @@ def timed(contestant: str, cores: int, names: list[str], options: argparse.Names
 
 
 def raced(cores: int, options: argparse.Namespace) -> Times:
-    """Each contestant's best time. Numba's is the better of its two modes."""
-    contestants = [*PEERS, *["Numba in parallel"] * (cores > 1), "tenet"]
+    """Each implementation's best time. Numba's is the better of its two modes."""
+    implementations = [*PEERS, *["Numba in parallel"] * (cores > 1), "tenet"]
     times: Times = {name: {} for name in options.names}
-    names = dict.fromkeys(contestants, options.names)
+    names = dict.fromkeys(implementations, options.names)
     for _ in range(options.rounds):
-        results = {contestant: timed(contestant, cores, names[contestant], options) for contestant in names}
-        names = {contestant: list(rows) for contestant, rows in results.items() if rows}
-        for contestant, rows in results.items():
+        results = {implementation: timed(implementation, cores, names[implementation], options) for implementation in names}
+        names = {implementation: list(rows) for implementation, rows in results.items() if rows}
+        for implementation, rows in results.items():
             for name, (seconds, check) in rows.items():
                 right = results["NumPy"][name][1]
                 if not math.isclose(check, right, rel_tol=1e-5 if name in SINGLE_PRECISION else 1e-10):
-                    sys.exit(f"{name}: the checksum is {check} with {contestant}, but {right} with NumPy")
-                library = contestant.split()[0]
+                    sys.exit(f"{name}: the checksum is {check} with {implementation}, but {right} with NumPy")
+                library = implementation.split()[0]
                 times[name][library] = min(seconds, times[name].get(library, math.inf))
     return times
 

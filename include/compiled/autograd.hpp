@@ -3,6 +3,10 @@
 #include "../backends/cpu/kernels.hpp"
 #include "../dsl/autograd/clipping.hpp"
 #include "../dsl/autograd/optimizers.hpp"
+#include "../dsl/nn/derivatives/attention_backward.hpp"
+#include "../dsl/nn/derivatives/losses_backward.hpp"
+#include "../dsl/nn/derivatives/norms_backward.hpp"
+#include "../dsl/nn/derivatives/windows_backward.hpp"
 
 #ifdef TENET_LINKS_DRIVERS
 namespace tenet::detail::inline TENET_TARGET {

@@ -1,14 +1,14 @@
 // The instances that the library has for tenet/nn.hpp.
 #pragma once
 #include "../backends/cpu/kernels.hpp"
-#include "../dsl/ops/nn/attention.hpp"
-#include "../dsl/ops/nn/batch_norm.hpp"
-#include "../dsl/ops/nn/convolution.hpp"
-#include "../dsl/ops/nn/dropout.hpp"
-#include "../dsl/ops/nn/group_norm.hpp"
-#include "../dsl/ops/nn/losses.hpp"
-#include "../dsl/ops/nn/norms.hpp"
-#include "../dsl/ops/nn/pooling.hpp"
+#include "../dsl/nn/ops/attention.hpp"
+#include "../dsl/nn/ops/batch_norm.hpp"
+#include "../dsl/nn/ops/convolution.hpp"
+#include "../dsl/nn/ops/dropout.hpp"
+#include "../dsl/nn/ops/group_norm.hpp"
+#include "../dsl/nn/ops/losses.hpp"
+#include "../dsl/nn/ops/norms.hpp"
+#include "../dsl/nn/ops/pooling.hpp"
 
 #ifdef TENET_LINKS_DRIVERS
 namespace tenet::detail::inline TENET_TARGET {

@@ -8,6 +8,10 @@
 #include "../dsl/autograd/custom.hpp"
 #include "../dsl/autograd/fused.hpp"
 #include "../dsl/autograd/optimizers.hpp"
+#include "../dsl/nn/derivatives/attention_backward.hpp"
+#include "../dsl/nn/derivatives/losses_backward.hpp"
+#include "../dsl/nn/derivatives/norms_backward.hpp"
+#include "../dsl/nn/derivatives/windows_backward.hpp"
 #include "../compiled/autograd.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -10,8 +10,8 @@
 #include "../dsl/support/faults.hpp"
 #include "../dsl/fixed/fixed_call.hpp"
 #include "../dsl/fixed/jacobian.hpp"
-#include "../dsl/fixed/linalg/cofactors.hpp"
-#include "../dsl/fixed/linalg/spectra.hpp"
+#include "../dsl/linalg/fixed/cofactors.hpp"
+#include "../dsl/linalg/fixed/spectra.hpp"
 #include "../dsl/fixed/vmap.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

@@ -8,8 +8,9 @@
 #ifdef __CUDACC__
 #include "../backends/cuda/solvers.hpp"
 #endif
-#include "../dsl/linalg/cg.hpp"
-#include "../dsl/linalg/derivatives.hpp"
-#include "../dsl/linalg/functions.hpp"
+#include "../dsl/linalg/tensor/cg.hpp"
+#include "../dsl/linalg/tensor/functions.hpp"
+#include "../dsl/linalg/derivatives/factorisations.hpp"
+#include "../dsl/linalg/derivatives/systems.hpp"
 #include "../dsl/support/restore_macros.inc"
 // clang-format on

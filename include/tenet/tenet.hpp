@@ -53,7 +53,7 @@
 #include "../dsl/ops/statistics/moments.hpp"
 #include "../dsl/ops/statistics/ranks.hpp"
 #include "../dsl/ops/statistics/running.hpp"
-#include "../dsl/ops/statistics/samples.hpp"
+#include "../dsl/ops/statistics/calculus.hpp"
 #include "../dsl/ops/statistics/sets.hpp"
 #include "../dsl/ops/statistics/spread.hpp"
 

@@ -1,4 +1,4 @@
-// Ops that do not do what they declare, in the manner of rejected.cpp.
+// Ops and backends that do not do what they declare, in the manner of rejected.cpp.
 #include <tenet/autograd.hpp>
 
 namespace tenet::detail::inline TENET_TARGET {
@@ -16,11 +16,17 @@ struct Underived : Pointwise<Underived> {
   template <class V> static V derivative(V grad) { return grad; }
 };
 
+struct WithoutScan : Kernels<CPU> {
+  static void scan() = delete;
+};
+
 void mistakes(Variable<Tensor<f32>> x) {
 #if CASE == 1
   auto r = Mistyped{}(x, Sizes{1});  // refused: tenet: no derive.. takes this op's arguments
 #elif CASE == 2
   auto r = Underived{}(x);  // refused: tenet: no derivative.. of this op fits an operand
+#elif CASE == 3
+  static_assert(meets_contract<WithoutScan, true>());  // refused: tenet: this backend lacks a kernel for reductions
 #endif
 }
 

@@ -5,10 +5,10 @@
 #include "folds/reduce.hpp"
 #include "folds/scan.hpp"
 #include "indexing.hpp"
-#include "layers/attention_gradients.hpp"
 #include "layers/group_norm.hpp"
 #include "layers/norm_gradients.hpp"
 #include "layers/rows.hpp"
+#include "layers/tiled_attention_gradients.hpp"
 #include "lines.hpp"
 #include "masks.hpp"
 #include "mix.hpp"
@@ -72,6 +72,8 @@ struct Kernels<B> {
     return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, to_size(count));
   }
 
+  static constexpr int searches_in_step = 4;
+  static constexpr bool has_arithmetic_to_spare = false;
   static constexpr int lanes_for(int widest) { return cpu::lanes_for(widest); }
 
   static constexpr bool takes_rows_across(int64_t inner) { return inner >= 8; }
@@ -98,6 +100,7 @@ struct Kernels<B> {
   static void scatter(Picks const& picks, Handle const& from) {
     cpu::run_picks(cpu::line_mover<false>(itemsize(from->dtype)), *from, picks, true);
   }
+  static constexpr bool adds_atomically = false;
   template <ScalarType S, ScalarType From = S> static void scatter_add(Picks const& picks, Handle const& from) {
     cpu::run_picks(&cpu::add_lines<S, From>, *from, picks, true);
   }
@@ -184,6 +187,8 @@ void Kernels<B>::convert(Handle const& to, Handle const& from) {
     cpu::convert_elements(&cpu::cast_block<Carrier, From>, cpu::cast_from_carrier<Carrier>(to->dtype), *to, *from);
   });
 }
+
+static_assert(meets_contract<Kernels<CPU>, is_host<CPU>>());
 
 }  // namespace tenet::detail::inline TENET_TARGET
 

@@ -116,4 +116,6 @@ template <class In, class Out> struct Cufft {
   }
 };
 
+template <class In, class Out> struct FourierOf<CUDA, In, Out> : std::type_identity<Cufft<In, Out>> {};
+
 }  // namespace tenet::detail::inline TENET_TARGET

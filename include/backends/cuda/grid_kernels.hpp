@@ -1,7 +1,7 @@
 // The backend's contract, met by kernels on a grid. Nothing here or under grid/ needs the CUDA toolkit.
 #pragma once
 #include "../mixture.hpp"
-#include "grid/attention_gradients.hpp"
+#include "grid/blocked_attention_gradients.hpp"
 #include "grid/convert.hpp"
 #include "grid/convolution.hpp"
 #include "grid/index_checks.hpp"
@@ -49,6 +49,8 @@ template <class Gpu> struct GridKernels {
     Job<Gpu>{written, read}.for_each(count, f);
   }
 
+  static constexpr int searches_in_step = 1;
+  static constexpr bool has_arithmetic_to_spare = true;
   static constexpr int lanes_for(int /*widest*/) { return 1; }
 
   static constexpr bool takes_rows_across(int64_t /*inner*/) { return false; }
@@ -69,6 +71,7 @@ template <class Gpu> struct GridKernels {
   }
   static void gather(Handle const& to, Picks const& picks) { move_picked<Gpu>(to, picks, true); }
   static void scatter(Picks const& picks, Handle const& from) { move_picked<Gpu>(from, picks, false); }
+  static constexpr bool adds_atomically = true;
   template <ScalarType S> static void scatter_add(Picks const& picks, Handle const& from) {
     gpu::scatter_add<Gpu, S>(picks, from);
   }

@@ -141,4 +141,6 @@ template <> struct Kernels<CUDA> : gpu::GridKernels<gpu::CudaGpu> {
   static Device device_holding(void const* memory) { return {CUDA, cudart::device_holding("from_blob", memory)}; }
 };
 
+static_assert(meets_contract<Kernels<CUDA>, is_host<CUDA>>());
+
 }  // namespace tenet::detail::inline TENET_TARGET

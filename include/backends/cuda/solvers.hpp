@@ -65,6 +65,7 @@ template <class T> class Cusolver {
 
  public:
   using Pivot = int64_t;
+  static constexpr bool takes_wide_matrices = false;  // for singular values
 
   explicit Cusolver(Device device) : device_{device}, on_{device.index} {}
 
@@ -178,5 +179,7 @@ template <class T> class Cusolver {
   std::vector<std::byte> host_room_;
   int* info_ = nullptr;
 };
+
+template <class T> struct SolverOf<CUDA, T> : std::type_identity<Cusolver<T>> {};
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -12,16 +12,16 @@ template <class X> auto taken_over(X const& given) {
 }
 
 /// A user's gradient as a tensor like the input's, which it must match in shape.
-template <class Record, class G, class X>
+template <class OpTape, class G, class X>
 auto checked_gradient([[maybe_unused]] G const& grad, [[maybe_unused]] X const& input) {
   if constexpr (!TensorKind<G>) {
-    return typename Record::Value{};
+    return typename OpTape::Value{};
   } else {
     if (grad.sizes() != input.sizes())
       fail<ShapeError>("backward", {"a custom function gave a gradient of shape ", grad.sizes(),
                                     " for an input of shape ", input.sizes()});
     if constexpr (TypedKind<Detached<G>>) return conjugated(taken_over(grad));
-    else return conjugated(taken_over(grad).template to<Record::dtype, Record::backend>());
+    else return conjugated(taken_over(grad).template to<OpTape::dtype, OpTape::backend>());
   }
 }
 
@@ -35,7 +35,7 @@ template <class X> struct SavedForUser : SavedHandle {
   }
 };
 
-template <class Result, class Record, class Backward, class... X> struct CustomGradients {
+template <class Result, class OpTape, class Backward, class... X> struct CustomGradients {
   static constexpr bool takes_result = !std::is_invocable_v<Backward const&, Result, Evaluated<X>...>;
   Backward backward;
   ScalarType dtype;  // the result's
@@ -63,13 +63,13 @@ template <class Result, class Record, class Backward, class... X> struct CustomG
         sizeof...(At) == sizeof...(X) && ((TensorKind<std::tuple_element_t<At, Given>> || !Differentiable<X>) && ...),
         "tenet: backward must give a gradient for each input, as a tuple if there are several; "
         "std::nullopt will do for one that is no floating Variable");
-    return std::tuple{checked_gradient<Record>(std::get<At>(given), std::get<At>(inputs))...};
+    return std::tuple{checked_gradient<OpTape>(std::get<At>(given), std::get<At>(inputs))...};
   }
 };
 
-template <class Result, class Record, class Backward, class... X>
-void derive_custom(Record& tape, Backward const& backward, X const&... inputs) {
-  using Gradients = CustomGradients<Result, Record, Backward, X...>;
+template <class Result, class OpTape, class Backward, class... X>
+void derive_custom(OpTape& tape, Backward const& backward, X const&... inputs) {
+  using Gradients = CustomGradients<Result, OpTape, Backward, X...>;
   auto const result = [&] {
     if constexpr (Gradients::takes_result) return SavedForUser<Result>{tape.result};
     else return std::nullopt;

@@ -57,11 +57,11 @@ auto if_reached([[maybe_unused]] auto& tape, [[maybe_unused]] X const& input) {
   }
 }
 
-template <class Record, class Node, ScalarType... S, std::size_t... At, int... Argument, class... X>
-void derive_fused(Record& tape, Lazy<Node> const& body, Dtypes<S...> /*leaves*/, std::index_sequence<At...> /*places*/,
+template <class OpTape, class Node, ScalarType... S, std::size_t... At, int... Argument, class... X>
+void derive_fused(OpTape& tape, Lazy<Node> const& body, Dtypes<S...> /*leaves*/, std::index_sequence<At...> /*places*/,
                   Reached<Argument, X>... reached) {
   if constexpr (sizeof...(X) > 0) {
-    constexpr Backend B = Record::backend;
+    constexpr Backend B = OpTape::backend;
     constexpr ScalarType Real = ((real_dtype(X::dtype()) == f64) || ...) ? f64 : f32,
                          Common = (X::is_complex() || ...) ? complex_dtype(Real) : Real;
     tape.flow_jointly(

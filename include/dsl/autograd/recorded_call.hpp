@@ -1,14 +1,10 @@
 // The layer of the front door for Variables: it unwraps them, calls the layers below, and records.
 #pragma once
-#include "derivatives/attention.hpp"
-#include "derivatives/losses.hpp"
 #include "derivatives/moves.hpp"
-#include "derivatives/norms.hpp"
 #include "derivatives/pointwise.hpp"
 #include "derivatives/products.hpp"
 #include "derivatives/reductions.hpp"
 #include "derivatives/statistics.hpp"
-#include "derivatives/windows.hpp"
 #include "views.hpp"
 
 namespace tenet::detail {

@@ -153,7 +153,7 @@ class RecordedMembers : public Recorded, public Members<Self>, public DtypeMembe
   /// An element's value; if its type is not known, its 0-d view.
   template <class... Indices> [[nodiscard]] TENET_TAGGED auto at(Indices... indices) const {
     if constexpr (TypedKind<Base>) {
-      if constexpr (Base::backend() != CPU) refuse<Fault::host_only, Self, Indices...>();
+      if constexpr (!is_host<Base::backend()>) refuse<Fault::host_only, Self, Indices...>();
       check_index_count(sizeof...(Indices), own_sizes());
       return item(indices...);
     } else {

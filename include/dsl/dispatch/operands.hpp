@@ -227,7 +227,7 @@ template <class T> using shape_of = typename ShapeOf<Bare<T>>::type;
 
 /// A plain tensor or expression that converts to its element.
 template <class T>
-concept NumberTensor = TypedKind<T> && Bare<T>::backend() == CPU && std::is_same_v<shape_of<T>, Shape<>>;
+concept NumberTensor = TypedKind<T> && is_host<Bare<T>::backend()> && std::is_same_v<shape_of<T>, Shape<>>;
 
 /// The one friend of every tensor class.
 struct Access {

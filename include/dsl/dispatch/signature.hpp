@@ -64,7 +64,7 @@ struct Signature {
   Role roles[listed]{};              // by position; the last also stands for any after it
   bool refuses_any_boolean = false;  // even one that promotion would hide, as in `1 - mask`
   bool is_exact = false;             // it gives no values, so it runs in f64 where f32 would round integers
-  unsigned narrow_places = 0;        // a bit for each
+  unsigned widened_places = 0;       // a bit for each
 
   [[nodiscard]] constexpr Role role(std::size_t place) const { return roles[place < listed ? place : listed - 1]; }
 
@@ -76,9 +76,9 @@ struct Signature {
   }
 
   /// The same, where a lazy conversion at these places arrives as a HandleOf what it converts, if the backend `widens`.
-  [[nodiscard]] constexpr Signature with_narrow_at(auto... places) const {
+  [[nodiscard]] constexpr Signature widening_at(auto... places) const {
     Signature result = *this;
-    result.narrow_places = ((1U << places) | ...);
+    result.widened_places = ((1U << places) | ...);
     return result;
   }
 

@@ -108,7 +108,7 @@ TENET_INLINE decltype(auto) lower_at(Arg&& arg) {
     else return load_for_later<T::dtype(), T::backend()>(Access::handle(arg));
   } else if constexpr (Op::template takes_lazily<T, S>) {
     return Access::lazy(TENET_FORWARD(arg));
-  } else if constexpr ((Op::signature.narrow_places >> Place & 1) != 0 && is_widening<T> && !Writes<Op>) {
+  } else if constexpr ((Op::signature.widened_places >> Place & 1) != 0 && is_widening<T> && !Writes<Op>) {
     return Unconverted<decltype(Access::lazy(arg).node.child)::dtype>{Access::lazy(TENET_FORWARD(arg))};
   } else {
     return lower<Op, Op::signature.role(Place), S, Source>(TENET_FORWARD(arg));
@@ -211,7 +211,7 @@ template <class Op, class First, class... Rest> struct TypedCall {
   template <Computed When, std::size_t... At>
   TENET_INLINE static auto run(std::index_sequence<At...> /*rest*/, Op const& op, auto&& first, auto&&... rest) {
     constexpr WrapTyped<S, B, Sh, Stored<First>> wrap;
-    if constexpr (B != CPU) check_one_device(Op::name, first, rest...);
+    if constexpr (!is_host<B>) check_one_device(Op::name, first, rest...);
     if constexpr (Op::is_view && !Stored<First>) {
       auto result = view_leaves<B>(op, Access::lazy(TENET_FORWARD(first)),
                                    lower<Op, Op::signature.role(At + 1), S, First>(rest)...);

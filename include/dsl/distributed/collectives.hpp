@@ -30,7 +30,7 @@ inline namespace TENET_TARGET {
 // MPI sees host memory only; for a device's tensors that is pinned.
 template <Backend B> Handle outgoing(Handle const& x) { return transferred<B, CPU>(contiguous<B>(x), CPU, false); }
 template <Backend B> Handle incoming(ScalarType dtype, Sizes const& sizes) {
-  if constexpr (B == CPU) return Kernels<B>::allocate(dtype, sizes, CPU);
+  if constexpr (is_host<B>) return Kernels<B>::allocate(dtype, sizes, CPU);
   else return Kernels<B>::allocate_pinned(dtype, sizes);
 }
 
@@ -91,7 +91,7 @@ struct AllGather : Rearrangement<AllGather> {
   template <Backend B> Handle run(Handle const& x) const {
     Group const& group = group_of(world);
     agree(group, Claim::about(std::string{name}, x->dtype, x->sizes, 0));
-    Handle const own = restride::at_least_1d(B == CPU ? x : outgoing<B>(x));
+    Handle const own = restride::at_least_1d(is_host<B> ? x : outgoing<B>(x));
     Bounds const bounds = bounds_from(group, own->sizes[0]);
     Handle const whole = incoming<B>(x->dtype, replaced(own->sizes, 0, bounds.back()));
     Kernels<host_of<B>>::copy(restride::narrow(whole, 0, bounds[to_size(group.rank)], own->sizes[0]), own);
@@ -113,7 +113,7 @@ struct Broadcast : Rearrangement<Broadcast> {
     SentShape shape{x->sizes};
     broadcast_bytes(group, reinterpret_cast<std::byte*>(&shape), sizeof shape, root);
     Handle const result = group.rank != root ? incoming<B>(x->dtype, shape.sizes())
-                          : B == CPU         ? clone<B>(x)
+                          : is_host<B>       ? clone<B>(x)
                                              : outgoing<B>(x);
     broadcast_bytes(group, result->data, byte_count(*result), root);
     return on_device<B>(result, x->device);

@@ -2,7 +2,7 @@
 #pragma once
 #include <algorithm>
 
-#include "../modules/module.hpp"
+#include "../nn/modules/module.hpp"
 #include "collectives.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {

@@ -73,7 +73,7 @@ template <ScalarType S, ScalarType... Sampled> inline constexpr bool is_sampled 
 template <Backend B, class F> void switch_instance(ScalarType dtype, F f) {
 #ifdef TENET_SAMPLED_DTYPES
   switch_dtype(dtype, [&]<ScalarType S>([[maybe_unused]] DtypeTag<S> tag) {
-    if constexpr (B == CUDA && is_sampled<S, TENET_SAMPLED_DTYPES>) f(tag);
+    if constexpr (!is_host<B> && is_sampled<S, TENET_SAMPLED_DTYPES>) f(tag);
     else throw NotSampled{};
   });
 #else

@@ -1,6 +1,6 @@
 // GGUF's blocks of quantized weights: an f16 scale, then a code for each of 32 values.
 #pragma once
-#include "kernels.hpp"
+#include "jobs.hpp"
 
 namespace tenet {
 

@@ -133,9 +133,8 @@ template <Backend B> struct Hoisting {
   }
 };
 
-/// A GPU has the arithmetic to spare, and would pay for another launch.
 template <Backend B, class Node>
-concept Hoists = B == CPU && has_hoistable_parts<Node>;
+concept Hoists = has_hoistable_parts<Node> && !Kernels<B>::has_arithmetic_to_spare;
 
 template <Backend B, class Node> TENET_INLINE decltype(auto) hoisted(Lazy<Node>&& x) {
   if constexpr (Hoists<B, Node>) {

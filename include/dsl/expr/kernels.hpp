@@ -1,182 +1,12 @@
-// What the operations ask of a backend.
+// What the operations ask of a backend: the static members of its `Kernels<B>`, by family of jobs. Shapes and dtypes
+// are checked before any is called. The concepts try each member template with one set of arguments.
 #pragma once
-#include <cstring>
-#include <mutex>
-#include <vector>
+#include "folds.hpp"
+#include "jobs.hpp"
+#include "leaves.hpp"
 
-#include "../dtype/scalar.hpp"
-#include "../storage/handle.hpp"
+namespace tenet::detail::inline TENET_TARGET {
 
-namespace tenet::detail {
-
-/// One element of any dtype.
-struct ElementBytes {
-  alignas(16) std::byte bytes[16];
-
-  TENET_ROUTINE static ElementBytes of(ScalarType dtype, Scalar const& value) {
-    ElementBytes result{};
-    switch_dtype(dtype, [&]<ScalarType S>(DtypeTag<S>) {
-      auto const element = value.to<element_t<S>>();
-      std::memcpy(result.bytes, &element, sizeof element);
-    });
-    return result;
-  }
-};
-
-/// How many loops a backend may compile for an expression. A user's own is worth a second one, for the usual layouts.
-enum class Tuning : std::uint8_t { none, full };
-
-/// Elements picked from a tensor. All three handles broadcast to the shape of what is picked, and the element at a
-/// position lies `scale * index` elements past that of `base`; a negative index first has `wrap` added.
-struct Picks {
-  Handle base;   // has stride 0 along the dims that the index decides
-  Handle index;  // i64, already checked to be in range
-  int64_t scale = 1, wrap = 0;
-};
-
-/// The shapes of a reduction that has at least one element to read.
-struct Reduction {
-  Sizes input;
-  Sizes kept;         // the input's, with 1 for each reduced dim
-  Sizes result;       // `kept`, less those dims unless they are to stay
-  int64_t count = 1;  // the elements behind each result
-  Device device;
-};
-
-/// The rows of a contiguous [outer, length, inner] tensor, for a row program. The scale and shift, one per column, may
-/// be absent.
-struct Rows {
-  Handle input, output, scale, shift;
-  int64_t count = 0, length = 0, inner = 1;
-};
-
-/// A contiguous tensor seen as [outer, length, inner].
-struct Lines {
-  int64_t outer, length, inner;
-};
-inline Lines lines_along(Sizes const& sizes, int64_t dim) {
-  return {product(sizes, 0, dim), sizes.empty() ? 1 : sizes[dim], product(sizes, dim + 1, sizes.ssize())};
-}
-
-/// The geometry of a window that slides over the last two dims; each pair is height, then width.
-struct Window {
-  int64_t size[2], stride[2], padding[2], dilation[2], output[2];
-
-  [[nodiscard]] TENET_LANE int64_t taps() const { return size[0] * size[1]; }
-  [[nodiscard]] TENET_LANE int64_t area() const { return output[0] * output[1]; }
-  /// The pixel that an element of the window meets at an output.
-  [[nodiscard]] TENET_LANE int64_t pixel(int axis, int64_t position, int64_t tap) const {
-    return position * stride[axis] + tap * dilation[axis] - padding[axis];
-  }
-  /// How many pixels so many neighbouring outputs span.
-  [[nodiscard]] TENET_LANE int64_t span(int axis, int64_t outputs) const {
-    return (outputs - 1) * stride[axis] + (size[axis] - 1) * dilation[axis] + 1;
-  }
-};
-
-/// A linear map of lines. Element i of a result sums `weights[e] * line[sources[e]]`, for e from `starts[i]` to before
-/// `starts[i + 1]`.
-struct Mixture {
-  Handle starts, sources, weights;
-};
-
-/// Attention over [batch..., rows, features]; all four tensors have the same batch dims.
-struct Attention {
-  Handle query, key, value;
-  Handle mask;  // absent, boolean, or added to the scores
-  double scale = 1;
-  bool causal = false;
-  int64_t causal_offset = 0;
-};
-
-/// These have an Attention's batch dims, and may have one more in front, which is still to be summed.
-struct AttentionGradients {
-  Handle query, key, value, mask;
-};
-
-/// The gradients of a norm over contiguous rows. The weight may be absent, and so may each of the results.
-struct NormGradients {
-  Handle input, weight, grad;
-  int64_t length;
-  Handle of_input;
-  Handle of_factors;  // [blocks, 2, length]: the weight's and the bias's, summed over each block of rows
-};
-
-/// A contiguous [N, C, ...] in groups of `sharers` planes of this length. The weight may be absent.
-struct Groups {
-  Handle input, weight;
-  int64_t sharers, length;
-};
-
-/// The entries of a coalesced matrix in the form that a product with a vector reads fastest, made on its first use.
-struct CompressedRows {
-  std::once_flag once;
-  std::vector<std::uint32_t> starts, columns;
-};
-
-/// A coalesced sparse matrix times a dense one; `dense` and `out` are contiguous and `width` elements wide.
-template <class T> struct SparseProduct {
-  T* out;
-  T const *values, *dense;
-  int64_t const *rows, *columns;
-  int64_t entries, height, width;
-
-  /// The first entry in this row or a later one.
-  [[nodiscard]] TENET_LANE int64_t first_of_row(int64_t row) const {
-    int64_t low = 0;
-    for (int64_t high = entries; low < high;) {
-      int64_t const middle = low + (high - low) / 2;
-      if (rows[middle] < row) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-};
-
-inline namespace TENET_TARGET {
-
-/// Each backend specialises this with these static functions. Shapes and dtypes are checked before they are called.
-///
-///   current_device()
-///   allocate(dtype, sizes, device)            a new row-major tensor
-///   fill(to, element), copy(to, from)         moves of one dtype; `from` broadcasts
-///   fill_contiguous(to, element)              the usual case, which compiles much sooner
-///   convert(to, from)                         between contiguous tensors of any two run-time dtypes
-///   map<Tuning>(node, leaves, to)             stores an expression
-///   try_map_line(node, leaves, to)            for the CPU: the same with all its checks, if that is quick
-///   map_several<More>(node, leaves, to)       stores Several results; the `More` after the first follow the leaves
-///   reduce<Fold>(node, leaves, shape, to, at) folds an expression into `to`, and its positions into `at`
-///   for_each(count, f, written, read)         calls f(i) for each i; f reaches only these tensors,
-///                                             and may, if it has a `widest` lane size, take N at once by `at<N>(i)`
-///   limit_threads(count)                      for the CPU: holds the process to so many while its result lives
-///   lanes_for(widest)                         how many items of `vmap` one thread takes at once
-///   rows<S>(program, rows)                    runs a row program
-///   takes_rows_across(inner)                  whether it does so for rows whose elements lie `inner` apart
-///   scan<Fold, S>(to, from, lines)            running folds
-///   argsort<Key>(to, keys)                    the first places of each row of keys, in stable ascending order
-///   true_positions(mask)                      the flat positions at which a contiguous mask is true
-///   gather(to, picks), scatter(picks, from), scatter_add<S>(picks, from)
-///   conv2d<S>(to, x, weight, bias, window)    the weight is [groups, filters, channels, H, W], with any strides
-///   conv2d_weight_gradient<S>(grad, x, window, groups)   gives [parts, filters, channels, H, W], still to be summed
-///   max_pool_gradient<S>(to, grad, x, window)
-///   mix<S>(to, from, lines, mixture)          along the middle dim
-///   packed<S>(b), multiply_packed<S>(to, a, packed, adds)   for a matrix b that serves many products
-///   widens(stored, dtype)                     whether the next two read operands of a narrower dtype where they lie
-///   matmul<S, Left, Right>(to, a, b, bias)    the bias is absent or, if it `adds_bias`, one dense row
-///   try_small_product<S>(a, b)                for the CPU: gives no handle unless it takes these operands
-///   try_short_dot<S>(a, b)                    likewise, for vectors of one length
-///   attention<S, Cache>(to, attention)        the keys and values have dtype Cache
-///   matmul_dtype(dtype)                       the dtype in which products, conv2d and attention take this one
-///   select<Key>(to, keys, ranks)              for the CPU: the places that `argsort` would give at these ranks
-///   attention_gradients<S>(attention, grad, of_mask)
-///   norm_gradients<S>(measure, gradients)     for the CPU; `measure(row)` is the first half of a row program
-///   normalise_groups<S>(...), group_gradients<S>(...)   likewise
-///   sparse_matmul<S>(product, compressed)     for the CPU; the latter may be null
-///   transfer(to, from, blocking), allocate_pinned(dtype, sizes)   for a backend other than the CPU
-///   decode_blocks<Q>(to, blocks), multiply_blocks<Q>(to, x, blocks)   likewise, for quantized weights
-///   indices_checked_later(operation, index, dim, low, size)   likewise: safe indices, or none if checks must wait
-///   device_holding(memory)                    likewise
-///   TrackedMemory                             likewise: an Owner that knows the work under way on its memory
 template <Backend B>
 struct Kernels : std::conditional_t<B == CUDA, Kernels<CPU>, std::false_type> {  // the base keeps further errors away
   static_assert(B != CPU, "tenet: <tenet/fixed.hpp> alone cannot compute on tensors; include <tenet/tenet.hpp> too");
@@ -189,5 +19,127 @@ inline constexpr bool cuda_compiled = true;
 inline constexpr bool cuda_compiled = false;
 #endif
 
-}  // namespace TENET_TARGET
-}  // namespace tenet::detail
+/// Each stands for a function or a row program of an op.
+struct AnyBody {};
+
+// The families that every backend has.
+
+template <class K>
+concept Moves = requires(Handle to, Handle from, Sizes sizes, Device device, ElementBytes element) {
+  device = K::current_device();
+  to = K::allocate(f32, sizes, device);  // row-major
+  K::fill(to, element);
+  K::fill_contiguous(to, element);  // the usual case, which compiles much sooner
+  K::copy(to, from);                // in one dtype; `from` broadcasts
+  K::convert(to, from);             // between contiguous tensors of any two dtypes
+};
+
+template <class K>
+concept Maps = requires(Load<f32> node, Leaves leaves, Handle to, AnyBody f, int64_t count, bool truth) {
+  K::template map<Tuning::none>(node, leaves, to);
+  K::template map_several<1>(node, leaves, to);  // stores Several results; the further ones follow the leaves
+  // Calls f(i), which reaches only the tensors that are named as written and as read. If f has a `widest` lane size, it
+  // may be asked for N at once by `at<N>(i)`.
+  K::for_each(count, f, {to}, {to});
+  count = K::lanes_for(4);             // the items of `vmap` that one thread takes at once
+  count = K::searches_in_step;         // the binary searches that one thread should interleave
+  truth = K::has_arithmetic_to_spare;  // if so, it computes a broadcast part again rather than store it
+};
+
+template <class K>
+concept Folds = requires(Load<f32> node, Leaves leaves, Reduction shape, Handle to, Handle positions, AnyBody program,
+                         Rows rows, Lines lines, bool truth) {
+  K::template reduce<SumFold>(node, leaves, shape, to, positions);  // the positions are absent unless the fold locates
+  K::template scan<SumFold, f32>(to, to, lines);
+  K::template rows<f32>(program, rows);  // ops/reduce/softmax.hpp says what a row program is
+  truth = K::takes_rows_across(8);       // whether the elements of its rows may lie so far apart
+};
+
+template <class K>
+concept Indexes = requires(Handle to, Handle from, Picks picks, bool truth) {
+  K::template argsort<std::uint32_t>(to, from);  // the first places of each row of keys, in stable ascending order
+  to = K::true_positions(from);                  // flat, in a contiguous mask
+  K::gather(to, picks);
+  K::scatter(picks, from);
+  K::template scatter_add<f32>(picks, from);
+  truth = K::adds_atomically;  // if so, `scatter_add` takes only elements of 4 bytes or more, of the totals' own dtype
+};
+
+template <class K>
+concept Multiplies = requires(Handle to, Handle a, Handle b, Handle bias, ScalarType dtype, bool truth) {
+  dtype = K::matmul_dtype(f16);                       // in which products, conv2d and attention take that one
+  truth = K::widens(f16, f32);                        // whether they read an operand of the first dtype where it lies
+  truth = K::adds_bias;                               // if so, a bias may be one dense row, and is otherwise absent
+  K::template matmul<f32, f32, f32>(to, a, b, bias);  // the dtypes of the result, of a and of b
+  b = K::template packed<f32>(b);                     // for a matrix that serves many products
+  K::template multiply_packed<f32>(to, a, b, truth);  // and whether to add to the result
+};
+
+template <class K>
+concept HasLayers = requires(Handle to, Handle x, Handle grad, Handle weight, Window window, Lines lines, Mixture by,
+                             Attention job, AttentionGradients gradients, bool of_mask) {
+  K::template conv2d<f32>(to, x, weight, weight, window);  // by [groups, filters, channels, H, W], and with a bias
+  to = K::template conv2d_weight_gradient<f32>(grad, x, window, 1);  // by groups; its first dim is still to be summed
+  K::template max_pool_gradient<f32>(to, grad, x, window);
+  K::template mix<f32>(to, x, lines, by);    // along the middle dim
+  K::template attention<f32, f32>(to, job);  // the second dtype is that of the keys and values
+  gradients = K::template attention_gradients<f32>(job, grad, of_mask);
+};
+
+/// For a backend whose memory is not the host's. Its `TrackedMemory` is an Owner that knows the work under way there.
+template <class K>
+concept Transfers = requires(Handle to, Handle from, Sizes sizes, Device device, bool blocking, void const* memory) {
+  K::transfer(to, from, blocking);
+  to = K::allocate_pinned(f32, sizes);
+  device = K::device_holding(memory);
+  requires std::is_base_of_v<Owner, typename K::TrackedMemory>;
+  to = K::indices_checked_later("", from, 0, 0, 1);  // by dim, lowest and size: safe ones, or none if checks must wait
+};
+
+template <class K, bool IsHost> constexpr bool meets_contract() {
+  static_assert(Moves<K>, "tenet: this backend lacks a kernel that allocates, fills or copies; see `Moves`");
+  static_assert(Maps<K>, "tenet: this backend lacks a pointwise kernel; see `Maps`");
+  static_assert(Folds<K>, "tenet: this backend lacks a kernel for reductions or rows; see `Folds`");
+  static_assert(Indexes<K>, "tenet: this backend lacks a kernel that sorts, gathers or scatters; see `Indexes`");
+  static_assert(Multiplies<K>, "tenet: this backend lacks a kernel for matrix products; see `Multiplies`");
+  static_assert(HasLayers<K>, "tenet: this backend lacks a kernel for convolution or attention; see `HasLayers`");
+  static_assert(IsHost || Transfers<K>, "tenet: this backend lacks a way to or from the host; see `Transfers`");
+  return true;
+}
+
+// The families that a backend may leave out. The ops then go by those above.
+
+/// Each does a short job with all its checks, or does nothing and gives false or no handle.
+template <Backend B>
+concept HasShortcuts = requires(Load<f32> node, Leaves leaves, Handle to, Handle a, Handle b) {
+  Kernels<B>::try_map_line(node, leaves, to);
+  to = Kernels<B>::template try_small_product<f32>(a, b);
+  to = Kernels<B>::template try_short_dot<f32>(a, b);
+};
+
+/// The places that `argsort` would give at these ranks.
+template <Backend B>
+concept SelectsRanks =
+    requires(Handle to, Handle keys, Sizes ranks) { Kernels<B>::template select<std::uint32_t>(to, keys, ranks); };
+
+/// `measure(row)` is the first half of a row program.
+template <Backend B>
+concept HasNorms = requires(AnyBody measure, NormGradients rows, Groups groups, Handle x) {
+  Kernels<B>::template norm_gradients<f32>(measure, rows);
+  Kernels<B>::template normalise_groups<f32>(measure, groups, x, x);    // the result and the bias
+  Kernels<B>::template group_gradients<f32>(measure, groups, x, x, x);  // the result's, the input's and the factors'
+};
+
+template <Backend B>
+concept MultipliesSparse = requires(SparseProduct<float> product, CompressedRows* if_any) {
+  Kernels<B>::template sparse_matmul<f32>(product, if_any);
+};
+
+// What only some entry headers need, each backend declares in a file of its own by specialising these.
+
+/// Its `type` has the routines of backends/cpu/libraries/lapack.hpp, for elements of type T.
+template <Backend B, class T> struct SolverOf;
+/// Its `type` has `transform(to, rows, length, sign, scale)`.
+template <Backend B, class In, class Out> struct FourierOf;
+
+}  // namespace tenet::detail::inline TENET_TARGET

@@ -105,7 +105,7 @@ template <Backend B> TENET_NOINLINE Handle allocate_result(ScalarType dtype, Lea
   constexpr int64_t few = 4096;
   Layout const& first = *leaves.front().handle;
   if (key == 0) return Kernels<B>::allocate(dtype, sizes_of(leaves), first.device);
-  if (B == CPU && first.numel <= few) return Handle::with_inline_elements(dtype, first.sizes, first.numel, key);
+  if (is_host<B> && first.numel <= few) return Handle::with_inline_elements(dtype, first.sizes, first.numel, key);
   return Kernels<B>::allocate(dtype, first.sizes, first.device);
 }
 
@@ -118,7 +118,7 @@ TENET_INLINE void store(Lazy<Node> const& x, Handle const& to) {
 
 /// Stores a short expression of the target's own shape, unless that takes a plan, a copy or a thread.
 template <Backend B, Tuning With, class Node> TENET_INLINE bool try_store_short(Lazy<Node> const& x, Handle const& to) {
-  if constexpr (B == CPU && With == Tuning::full && cost_of<Node>.is_light)
+  if constexpr (HasShortcuts<B> && With == Tuning::full && cost_of<Node>.is_light)
     return x.key == to->key && Kernels<B>::try_map_line(x.node, x.leaves, to);
   else return false;
 }
@@ -178,7 +178,8 @@ template <Backend B> Handle converted(Handle const& x, ScalarType dtype) {
 /// leaves need no snapshot.
 template <Backend B, Tuning With = Tuning::none, class Node>
 void assign(std::string_view operation, Handle const& target, Lazy<Node>&& x) {
-  if (prepare_assignment(operation, target, x.leaves.all(), x.key, B == CPU && !cost_of<Node>.is_light, copier<B>))
+  if (prepare_assignment(operation, target, x.leaves.all(), x.key,
+                         !Kernels<B>::has_arithmetic_to_spare && !cost_of<Node>.is_light, copier<B>))
     return store<B, With>(x, target);
   Handle const result = consumed<B, With>(x);
   before_write(target);

@@ -11,7 +11,7 @@
 namespace tenet::detail::inline TENET_TARGET {
 
 template <ScalarType S> struct LaneTraits {
-  static constexpr bool is_complex = tenet::is_complex(S), is_narrow = compute_dtype(S) != S;
+  static constexpr bool is_complex = tenet::is_complex(S), is_half_precision = compute_dtype(S) != S;
   using Real = element_t<real_dtype(compute_dtype(S))>;
 };
 
@@ -72,7 +72,7 @@ template <ScalarType S, class Child> struct Cast {
 
   template <int First, class Reader> TENET_LANE Lanes<S, Reader::lanes> eval(Reader& reader) const {
     auto const value = convert_lanes<S>(child.template eval<First>(reader));
-    if constexpr (LaneTraits<S>::is_narrow) {
+    if constexpr (LaneTraits<S>::is_half_precision) {
       element_t<S> narrow[std::size_t{Reader::lanes}];
       value.store(narrow);
       return Lanes<S, Reader::lanes>::load(narrow);

@@ -20,7 +20,7 @@ class PlainStore {
   TENET_INLINE ~PlainStore() { process::own_reads->count.store(0, std::memory_order_release); }
 
   TENET_INLINE void add(Leaf const& leaf, std::size_t number) {
-    Record const* const record = leaf.handle.record_;
+    TensorRecord const* const record = leaf.handle.record_;
     process::own_reads->records[number].store(record, std::memory_order_release);
     if (record->addresses.meet(written_) && record != &target_) meets_ = true;
   }
@@ -32,31 +32,31 @@ class PlainStore {
 
   /// If this fails, nothing must be written.
   [[nodiscard]] TENET_INLINE bool try_start(Leaves leaves) const {
-    Record const* const root = target_.root;
+    TensorRecord const* const root = target_.root;
     // If these leaves are all the readers that the storage has, none has to be searched for.
-    int64_t others = Record::readers_in(root->references.load()) + root->read_views->count();
+    int64_t others = TensorRecord::readers_in(root->references.load()) + root->read_views->count();
     process::own_reads->count.store(static_cast<int>(leaves.size()));
     for (Leaf const& leaf : leaves) {
-      if (leaf.handle.weight_ <= Record::per_handle) continue;
-      Record const* const record = leaf.handle.record_;
+      if (leaf.handle.weight_ <= TensorRecord::per_handle) continue;
+      TensorRecord const* const record = leaf.handle.record_;
       int64_t const word = record->references.load();
-      if (to_size(word) >= Record::copied) return false;
-      if (record->root == root && (record == root || (word < 2 * Record::as_reader && record->is_listed.load())))
+      if (to_size(word) >= TensorRecord::copied) return false;
+      if (record->root == root && (record == root || (word < 2 * TensorRecord::as_reader && record->is_listed.load())))
         --others;
     }
     return others == 0 || !(root->is_read() || root->read_views->may_meet(target_.addresses));
   }
 
  private:
-  TENET_ROUTINE static bool may_clobber(Record const& target, Leaves leaves) noexcept {
+  TENET_ROUTINE static bool may_clobber(TensorRecord const& target, Leaves leaves) noexcept {
     for (Leaf const& leaf : leaves)
-      if (Record const& x = *leaf.handle.record_; &x != &target && x.addresses.meet(target.addresses) &&
-                                                  !are_interleaved(target, x) && !is_same_view(target, x))
+      if (TensorRecord const& x = *leaf.handle.record_; &x != &target && x.addresses.meet(target.addresses) &&
+                                                        !are_interleaved(target, x) && !is_same_view(target, x))
         return true;
     return false;
   }
 
-  Record const& target_;
+  TensorRecord const& target_;
   Addresses written_;
   bool meets_ = false;
 };

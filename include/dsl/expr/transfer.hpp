@@ -7,14 +7,14 @@ namespace tenet::detail::inline TENET_TARGET {
 /// A tensor on `device`: itself if it is there already.
 template <Backend From, Backend To> Handle transferred(Handle const& x, Device device, bool blocking = true) {
   if (device.backend != To) fail<DeviceError>("to", {"the device ", device, " is not of the backend asked for"});
-  if constexpr (From == CPU && To == CPU) {
+  if constexpr (is_host<From> && is_host<To>) {
     return x;
   } else {
     if (x->device == device) return x;
-    using Mover = Kernels<From == CPU ? To : From>;
+    using Mover = Kernels<is_host<From> ? To : From>;
     // As in PyTorch, such a copy lands in pinned memory.
-    Handle result = To == CPU && !blocking ? Mover::allocate_pinned(x->dtype, x->sizes)
-                                           : Kernels<To>::allocate(x->dtype, x->sizes, device);
+    Handle result = is_host<To> && !blocking ? Mover::allocate_pinned(x->dtype, x->sizes)
+                                             : Kernels<To>::allocate(x->dtype, x->sizes, device);
     Mover::transfer(result, contiguous<From>(x), blocking);
     return result;
   }
@@ -72,7 +72,7 @@ Handle pinned(AnyHandle auto const& x) {
   if (is_pinned(x)) return x;
   return on_backend("pin_memory", CUDA, [&]<Backend B>() {
     Handle result;
-    if constexpr (B != CPU) {
+    if constexpr (!is_host<B>) {
       result = Kernels<B>::allocate_pinned(x->dtype, x->sizes);
       Kernels<host_of<B>>::copy(result, x);
     }

@@ -24,10 +24,6 @@ struct FftnOptions {
 
 namespace tenet::detail::inline TENET_TARGET {
 
-/// Each backend defines one of these.
-template <class In, class Out> struct Fourier;
-template <class In, class Out> struct Cufft;
-
 /// What a transform gives: a whole spectrum, its first half for a real signal, or the real signal of such a half.
 enum class Spectral : std::uint8_t { whole, half, real };
 
@@ -58,8 +54,7 @@ template <Spectral Kind> struct Dft : Operation<Dft<Kind>> {
     Handle const rows = contiguous<B>(restride::transpose(Access::handle(x), dim, -1));
     Handle const result = Kernels<B>::allocate(
         Out, replaced(rows->sizes, rows->rank() - 1, Kind == Spectral::half ? half : length), given->device);
-    using Library =
-        std::conditional_t<B == CPU, Fourier<element_t<In>, element_t<Out>>, Cufft<element_t<In>, element_t<Out>>>;
+    using Library = typename FourierOf<B, element_t<In>, element_t<Out>>::type;
     if (result->numel > 0) Library::transform(result, rows, static_cast<int>(length), sign, scale);
     return HandleOf<Out>{contiguous<B>(restride::transpose(result, dim, -1))};
   }

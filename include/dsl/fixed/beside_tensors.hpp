@@ -25,7 +25,7 @@ template <class X, class Model> decltype(auto) beside(X const& x, [[maybe_unused
     return Dependent<X, Poison>{};
   } else if constexpr (!requires { Model::backend(); }) {
     return Dependent<X, AnyTensor>{shared_or_copied(x)}.to(model.device());
-  } else if constexpr (Model::backend() == CPU) {
+  } else if constexpr (is_host<Model::backend()>) {
     return shared_or_copied(x);
   } else {
     return shared_or_copied(x).template to<Model::backend()>(model.device(), non_blocking);

@@ -27,7 +27,7 @@ template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>>
     check_same_device(name, x->device, weight.device());
     Sizes const sizes = replaced(x->sizes, x->rank() - 1, weight.size(0));
     if (bias) check_broadcasts_to(name, bias->sizes, sizes);
-    bool const joins = B == CPU && bias && bias->sizes == Sizes{weight.size(0)} && x->numel > 0;
+    bool const joins = Kernels<B>::adds_bias && bias && bias->sizes == Sizes{weight.size(0)} && x->numel > 0;
     Handle const result = Kernels<B>::allocate(f32, sizes, x->device);
     if (x->numel == 0) Kernels<B>::fill_contiguous(result, ElementBytes{});
     else if (result->numel > 0)
@@ -44,7 +44,7 @@ template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>>
   template <Backend B>
   static void multiply(Handle const& to, Handle const& x, Handle const& blocks, [[maybe_unused]] Handle const& bias) {
     int64_t const depth = x->sizes.back(), rows = x->numel / depth, columns = blocks->sizes[0];
-    if constexpr (B == CPU)
+    if constexpr (is_host<B>)
       BlockMultiplier<Q>::run({to->as<float>(), x->as<float>(), bias ? bias->as<float>() : nullptr,
                                blocks->as<std::uint8_t>(), rows, depth / block_values, columns});
     else
@@ -53,12 +53,12 @@ template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>>
 };
 
 /// The weight is frozen, and the rounding of x counts for nothing.
-template <Quantization Q, class Record, Backend Held>
-void derive(QuantizedLinear<Q>, Record& tape, auto const& x, Quantized<Q, Held> const& weight, auto const& bias) {
+template <Quantization Q, class OpTape, Backend Held>
+void derive(QuantizedLinear<Q>, OpTape& tape, auto const& x, Quantized<Q, Held> const& weight, auto const& bias) {
   tape.flow(
       x,
       [](auto const& grad, auto const& blocks) {
-        return matmul(grad, dequantize(Quantized<Q, Record::backend>{blocks}).template to<Record::dtype>());
+        return matmul(grad, dequantize(Quantized<Q, OpTape::backend>{blocks}).template to<OpTape::dtype>());
       },
       tape.template as<u8>(weight.blocks()));
   tape.flow(bias, [](auto const& grad) { return grad; });

@@ -68,7 +68,7 @@ template <Quantization Q, TensorLike X> [[nodiscard]] Quantized<Q> quantize(X co
 template <Quantization Q, Backend B> [[nodiscard]] Tensor<f32, B> dequantize(Quantized<Q, B> const& x) {
   using namespace detail;
   Handle const values = Kernels<B>::allocate(f32, x.sizes(), x.device()), blocks = Access::handle(x.blocks());
-  if constexpr (B == CPU)
+  if constexpr (is_host<B>)
     BlockCodec<Q>::decode(values->as<float>(), blocks->as<std::uint8_t>(), x.numel() / block_values);
   else Kernels<B>::template decode_blocks<Q>(values, blocks);
   return Access::adopt<Tensor<f32, B>>(values);

@@ -43,7 +43,8 @@ struct SparseMatmul : Operation<SparseMatmul> {
                               dense->sizes[1]};
     [[maybe_unused]] bool const compresses =
         of.width == 1 && larger(of.entries, dense->numel) <= lane::highest<std::uint32_t>;
-    if constexpr (B == CPU) Kernels<B>::template sparse_matmul<C>(of, compresses ? compressed.get() : nullptr);
+    if constexpr (MultipliesSparse<B>)
+      Kernels<B>::template sparse_matmul<C>(of, compresses ? compressed.get() : nullptr);
     else Kernels<B>::for_each(result->numel, SparseDot<C>{of}, {result}, {values, dense, indices});
     return converted<S, C, B>(result);
   }

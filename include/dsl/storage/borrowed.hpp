@@ -13,7 +13,7 @@ class Borrowing final : public Owner {
   Borrowing& operator=(Borrowing const&) = delete;
   ~Borrowing() override {  // NOLINT(bugprone-exception-escape): a failed copy is not thrown for elements that are going
     if (lender_->numel == 0 || lender_.is_unshared()) return;
-    auto const is_own = [](void const* lender, Record const& view) { return view.root == lender; };
+    auto const is_own = [](void const* lender, TensorRecord const& view) { return view.root == lender; };
     Overwritten{lender_, lender_.addresses(), is_own, &*lender_}.spare_readers(true);
     // The owner's next work on a device must come after those copies.
     try {

@@ -26,6 +26,12 @@ struct NonBlocking {};
 inline constexpr NonBlocking non_blocking{};
 
 namespace detail {
+
+/// Whether the caller can reach a backend's memory, and its kernels are done when they return. A file that cannot
+/// compute on the backend knows this too; `Kernels` declares the rest.
+template <Backend B> inline constexpr bool is_host = false;
+template <> inline constexpr bool is_host<CPU> = true;
+
 inline void append_text(Message out, Device device) {
   out.text += device.backend == CPU ? "cpu" : text({"cuda:", device.index});
 }

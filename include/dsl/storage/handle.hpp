@@ -16,7 +16,7 @@ class Handle {
 
   Handle() = default;
   Handle(Handle const& other) noexcept : record_{other.record_} {
-    if (record_ != nullptr) record_->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    if (record_ != nullptr) record_->references.fetch_add(TensorRecord::per_handle, std::memory_order_relaxed);
   }
   Handle(Handle&& other) noexcept : record_{std::exchange(other.record_, nullptr)} {}
   Handle(Reading&& other) = delete;  // it would go on counting as a reader
@@ -36,7 +36,7 @@ class Handle {
                                                   std::uint64_t key) {
     int64_t const rank = sizes.ssize(), bytes = numel * itemsize(dtype);
     Handle handle = make(dtype, CPU, larger(bytes, 1));
-    Record& record = *handle.record_;
+    TensorRecord& record = *handle.record_;
     auto* const end = reinterpret_cast<std::byte*>(&record + 1);
     record.data = end + (-reinterpret_cast<std::uintptr_t>(end) % alignment);
     record.contiguous = true;
@@ -56,8 +56,8 @@ class Handle {
                                         Sizes const& strides, std::unique_ptr<Owner> owner) {
     checked_numel("tensor", sizes);
     Handle handle = laid_out(static_cast<std::byte*>(data), dtype, device, sizes, strides);
-    Record& record = *handle.record_;
-    record.spare_kind = Record::single_use;
+    TensorRecord& record = *handle.record_;
+    record.spare_kind = TensorRecord::single_use;
     record.read_only = owner && owner->is_read_only();
     record.pinned = owner && owner->is_pinned();
     record.owner = std::move(owner);
@@ -82,7 +82,7 @@ class Handle {
   [[nodiscard]] TENET_INLINE Addresses addresses() const noexcept { return record_->addresses; }
 
   [[nodiscard]] Owner* owner() const noexcept {
-    Record const& root = *record_->root;
+    TensorRecord const& root = *record_->root;
     return (root.lender != nullptr ? *root.lender : root).owner.get();
   }
 
@@ -98,7 +98,7 @@ class Handle {
   [[nodiscard]] Handle counted_as_snapshot() && {
     if (record_ != nullptr) {
       record_->is_snapshot = true;
-      record_->spare_kind = Record::single_use;
+      record_->spare_kind = TensorRecord::single_use;
       process::snapshot_bytes += byte_count(*record_);
       ++process::snapshots_taken;
     }
@@ -142,25 +142,25 @@ class Handle {
   friend class Overwritten;
   friend class PlainStore;
 
-  static Handle another(Record* record) noexcept {
+  static Handle another(TensorRecord* record) noexcept {
     Handle handle;
     handle.record_ = record;
-    record->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    record->references.fetch_add(TensorRecord::per_handle, std::memory_order_relaxed);
     return handle;
   }
 
   /// Makes a new record a view of this root.
-  TENET_INLINE void attach_to(Record* root) noexcept {
+  TENET_INLINE void attach_to(TensorRecord* root) noexcept {
     record_->read_only = root->read_only;
     record_->pinned = root->pinned;
     record_->root = root;
-    root->references.fetch_add(Record::per_handle, std::memory_order_relaxed);
+    root->references.fetch_add(TensorRecord::per_handle, std::memory_order_relaxed);
   }
 
   /// A root with room for so many bytes, whose layout is still to be set.
   TENET_INLINE static Handle make(ScalarType dtype, Device device, int64_t bytes = 0) {
-    Record* const record = SpareRecords::take(bytes);
-    record->references.store(Record::per_handle, std::memory_order_relaxed);
+    TensorRecord* const record = SpareRecords::take(bytes);
+    record->references.store(TensorRecord::per_handle, std::memory_order_relaxed);
     record->is_written.store(false, std::memory_order_relaxed);
     record->is_ordering = false;
     record->root = record;
@@ -174,7 +174,7 @@ class Handle {
   TENET_INLINE static Handle laid_out(std::byte* data, ScalarType dtype, Device device, Sizes const& sizes,
                                       Sizes const& strides) {
     Handle handle = make(dtype, device);
-    Record& record = *handle.record_;
+    TensorRecord& record = *handle.record_;
     record.data = data;
     record.sizes = sizes;
     record.strides = strides;
@@ -183,33 +183,33 @@ class Handle {
   }
 
   /// A sole owner has nobody to race with, and skips the locked instruction.
-  TENET_ROUTINE static void release(Record* record) noexcept {
-    if (record->references.load(std::memory_order_acquire) != Record::per_handle &&
-        record->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) != Record::per_handle)
+  TENET_ROUTINE static void release(TensorRecord* record) noexcept {
+    if (record->references.load(std::memory_order_acquire) != TensorRecord::per_handle &&
+        record->references.fetch_sub(TensorRecord::per_handle, std::memory_order_acq_rel) != TensorRecord::per_handle)
       return;
     if (record->is_linked()) destroy(record);
     else dispose(record);
   }
 
   /// For one that nothing refers to, not even a list. All that takes a call is left to `destroy`.
-  TENET_INLINE static void dispose(Record* record) noexcept {
-    Record* const root = record->root;
+  TENET_INLINE static void dispose(TensorRecord* record) noexcept {
+    TensorRecord* const root = record->root;
     if (!record->is_reusable() || !SpareRecords::try_keep(record)) [[unlikely]]
       return destroy(record);
     if (root != record &&
-        root->references.fetch_sub(Record::per_handle, std::memory_order_acq_rel) == Record::per_handle)
+        root->references.fetch_sub(TensorRecord::per_handle, std::memory_order_acq_rel) == TensorRecord::per_handle)
       destroy(root);
   }
 
-  TENET_ROUTINE static void destroy(Record* record) noexcept {
-    Record* const root = record->root == record ? nullptr : record->root;
-    if (Record* const stand_in = record->stand_in.load(std::memory_order_relaxed)) release(stand_in);
+  TENET_ROUTINE static void destroy(TensorRecord* record) noexcept {
+    TensorRecord* const root = record->root == record ? nullptr : record->root;
+    if (TensorRecord* const stand_in = record->stand_in.load(std::memory_order_relaxed)) release(stand_in);
     record->leave_list();
     SpareRecords::give_back(record);
     if (root != nullptr) release(root);
   }
 
-  Record* record_ = nullptr;
+  TensorRecord* record_ = nullptr;
 };
 
 }  // namespace tenet::detail

@@ -10,11 +10,11 @@ struct ReadsUnderWay {
   static constexpr int capacity = 64;
 
   std::atomic<int> count{0};
-  std::atomic<Record const*> records[capacity]{};
+  std::atomic<TensorRecord const*> records[capacity]{};
   std::atomic<bool> has_thread{true};
   ReadsUnderWay* next = nullptr;
 
-  [[nodiscard]] bool include(Record const* record) const {
+  [[nodiscard]] bool include(TensorRecord const* record) const {
     int const held = count.load();
     if (held > capacity) return true;
     for (int i = 0; i < held; ++i)
@@ -65,7 +65,7 @@ class InUse {
     if (reads_ != nullptr) reads_->count.store(first_, std::memory_order_release);
   }
 
-  TENET_INLINE void add(Record const* record) {
+  TENET_INLINE void add(TensorRecord const* record) {
     if (reads_ == nullptr) {
       reads_ = process::own_reads != nullptr ? process::own_reads : claim_reads();
       first_ = end_ = reads_->count.load(std::memory_order_relaxed);
@@ -96,7 +96,7 @@ class SharingKernel {
 };
 
 /// A thread within a kernel does not wait: the function of a `map` may ask for an element of its own operand.
-inline void wait_until_unused(Record const* record) {
+inline void wait_until_unused(TensorRecord const* record) {
   if (process::shares_kernel || (process::own_reads != nullptr && process::own_reads->count > 0)) return;
   for (ReadsUnderWay const* reads = process::all_reads; reads != nullptr; reads = reads->next)
     wait_while([&] { return reads->include(record); });

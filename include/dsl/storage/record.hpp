@@ -13,7 +13,7 @@
 namespace tenet::detail {
 
 class Handle;
-class Record;
+class TensorRecord;
 
 /// Gives memory back when the last tensor on it is gone.
 struct Owner {
@@ -48,7 +48,7 @@ struct Excerpt {
 /// The views of one storage that may have readers. Changes need its lock.
 class ReadViews {
  public:
-  Record* first = nullptr;
+  TensorRecord* first = nullptr;
 
   [[nodiscard]] BriefLock& lock() const { return process::locks.of_storage(this); }
 
@@ -79,7 +79,7 @@ TENET_PROCESS_WIDE inline ReadViews borrowed_views;
 TENET_PROCESS_WIDE inline std::atomic<int64_t> snapshot_bytes{0}, snapshots_taken{0};
 }  // namespace process
 
-class Record : public Layout {
+class TensorRecord : public Layout {
  public:
   // One word counts the handles, above them those that are readers, and says whether these have their snapshot and
   // whether the last of them has stopped reading the tensor itself. So each change takes one locked instruction.
@@ -88,8 +88,8 @@ class Record : public Layout {
   static constexpr int64_t readers_in(int64_t word) { return (word & (copied - 1)) / as_reader; }
 
   std::atomic<int64_t> references{per_handle};
-  Record* root = this;  // the record that holds the storage; a view counts as a handle to it
-  Addresses addresses;  // of its elements
+  TensorRecord* root = this;  // the record that holds the storage; a view counts as a handle to it
+  Addresses addresses;        // of its elements
   std::unique_ptr<Owner> owner;
   static constexpr int single_use = -1;
   int spare_kind = single_use;  // otherwise it holds nothing to destroy, and can serve the next tensor as it is
@@ -99,23 +99,23 @@ class Record : public Layout {
   bool is_snapshot = false;
   std::atomic<bool> is_written{false};  // by an operation, since it was made
   ReadViews* read_views = &own_views_;
-  Record* lender = nullptr;  // see borrowed.hpp
+  TensorRecord* lender = nullptr;  // see borrowed.hpp
 
   /// On borrowed memory, the view of the lender that takes its readers; it counts as a handle to that.
-  std::atomic<Record*> stand_in{nullptr};
+  std::atomic<TensorRecord*> stand_in{nullptr};
 
   // Of one with readers.
   std::atomic<bool> is_listed{false};
   std::atomic<Copier const*> copier{nullptr};
   std::unique_ptr<Excerpt> excerpt;
-  Record* snapshot = nullptr;  // counts as a handle to it
-  Record* next = nullptr;
+  TensorRecord* snapshot = nullptr;  // counts as a handle to it
+  TensorRecord* next = nullptr;
   std::atomic<int64_t> spent{0};  // by writes that missed its present readers, in the bytes that they could have copied
 
-  Record() = default;
-  Record(Record const&) = delete;
-  Record& operator=(Record const&) = delete;
-  ~Record() {
+  TensorRecord() = default;
+  TensorRecord(TensorRecord const&) = delete;
+  TensorRecord& operator=(TensorRecord const&) = delete;
+  ~TensorRecord() {
     if (is_snapshot) process::snapshot_bytes.fetch_sub(byte_count(*this), std::memory_order_relaxed);
   }
 
@@ -162,7 +162,7 @@ class Record : public Layout {
 
   /// Needs the lock. Its last store lets another thread free the view.
   TENET_INLINE void unlist() {
-    Record** const link = link_.load(std::memory_order_relaxed);
+    TensorRecord** const link = link_.load(std::memory_order_relaxed);
     if (link == nullptr) return;
     is_listed.store(false, std::memory_order_relaxed);
     *link = next;
@@ -197,7 +197,7 @@ class Record : public Layout {
 
  private:
   ReadViews own_views_;
-  std::atomic<Record**> link_{nullptr};  // what points to it in the list
+  std::atomic<TensorRecord**> link_{nullptr};  // what points to it in the list
 };
 
 }  // namespace tenet::detail

@@ -17,7 +17,7 @@ struct Snapshot {
   Addresses addresses = source.addresses();
   std::uintptr_t kind =
       static_cast<std::uintptr_t>(source->dtype) * 16 + addresses.begin % to_size(itemsize(source->dtype));
-  Snapshot const* twin = nullptr;  // an earlier one of the same layout
+  Snapshot const* same_as = nullptr;  // an earlier one of the same layout
 };
 
 /// A layout's dims from the narrowest stride to the widest, without those that do not move.
@@ -73,9 +73,9 @@ inline int64_t unexpanded_count(Layout const& x) {
   int64_t apart = 0;
   for (std::size_t i = 0; i < cluster.size(); ++i) {
     Snapshot& one = cluster[i];
-    for (std::size_t j = i; one.twin == nullptr && j-- > 0 && cluster[j].addresses == one.addresses;)
-      if (is_same_view(*cluster[j].source, *one.source)) one.twin = &cluster[j];
-    if (one.twin == nullptr) apart += unexpanded_count(*one.source);
+    for (std::size_t j = i; one.same_as == nullptr && j-- > 0 && cluster[j].addresses == one.addresses;)
+      if (is_same_view(*cluster[j].source, *one.source)) one.same_as = &cluster[j];
+    if (one.same_as == nullptr) apart += unexpanded_count(*one.source);
   }
   Layout const& first = *cluster.front().source;
   int64_t const size = itemsize(first.dtype), together = hull.bytes() / size;
@@ -84,8 +84,8 @@ inline int64_t unexpanded_count(Layout const& x) {
     memory = cluster.front().copier->allocate(first.dtype, {together}, first.device).counted_as_snapshot();
   for (Snapshot& one : cluster) {
     Handle const& x = one.source;
-    if (one.twin != nullptr) {
-      one.copy = one.twin->copy;
+    if (one.same_as != nullptr) {
+      one.copy = one.same_as->copy;
     } else if (memory) {
       one.copy = memory.view(x->sizes, x->strides, static_cast<int64_t>(address_of(*x) - hull.begin) / size);
       restride::Draft const part = footprint(x);

@@ -19,7 +19,7 @@ class Subview {
 
   /// A view of x with this rank, whose layout is still to be set.
   TENET_INLINE static Handle blank(Handle const& x, int64_t rank) {
-    Record const& source = *x.record_;
+    TensorRecord const& source = *x.record_;
     Handle view = Handle::make(source.dtype, source.device);
     view.record_->sizes.resize_uninitialized(rank);
     view.record_->strides.resize_uninitialized(rank);
@@ -29,9 +29,9 @@ class Subview {
 
   /// The whole of a view with one dim.
   TENET_INLINE static Handle line(Handle const& x, int64_t offset, int64_t length, int64_t stride) {
-    Record const& source = *x.record_;
+    TensorRecord const& source = *x.record_;
     Handle view = Handle::make(source.dtype, source.device);
-    Record& record = *view.record_;
+    TensorRecord& record = *view.record_;
     int64_t const size = itemsize(source.dtype), span = (length - 1) * stride * size;
     record.sizes.assign_one(length);
     record.strides.assign_one(stride);
@@ -69,7 +69,7 @@ class Subview {
   }
 
  private:
-  TENET_ROUTINE static void measure(Record& view) {
+  TENET_ROUTINE static void measure(TensorRecord& view) {
     if (view.rank() == 2) view.measure(2);
     else view.measure(view.rank());
   }
@@ -80,7 +80,7 @@ class Subview {
     *new_strides_++ = stride;
   }
 
-  Record& record_;
+  TensorRecord& record_;
   std::byte* data_;
   int64_t const *sizes_, *strides_;
   int64_t *new_sizes_, *new_strides_;

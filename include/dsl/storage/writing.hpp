@@ -9,14 +9,14 @@ namespace tenet::detail {
 /// The elements that are about to change, or to go.
 class Overwritten {
  public:
-  using Meets = bool (*)(void const* context, Record const& view);
+  using Meets = bool (*)(void const* context, TensorRecord const& view);
 
   /// All lie within `addresses`, and `meets` says whether a view has one of them.
   Overwritten(Handle const& tensor, Addresses addresses, Meets meets, void const* context)
       : root_{*tensor.record_->root}, addresses_{addresses}, meets_{meets}, context_{context} {}
 
   [[nodiscard]] TENET_INLINE static bool may_have_readers(Handle const& tensor, Addresses addresses) {
-    Record const& root = *tensor.record_->root;
+    TensorRecord const& root = *tensor.record_->root;
     return root.is_read() || root.read_views->may_meet(addresses);
   }
 
@@ -33,18 +33,18 @@ class Overwritten {
       } catch (std::exception const&) {
         if (!are_going) throw;
       }
-      for (Reading const& each : met) each.record_->references.fetch_or(Record::copied);
+      for (Reading const& each : met) each.record_->references.fetch_or(TensorRecord::copied);
     }
     detach(met);
   }
 
  private:
   /// The writer counts as a reader of each record that it finds, which keeps that and its snapshot alive.
-  static void hold(Record& record, std::vector<Reading>& met) {
+  static void hold(TensorRecord& record, std::vector<Reading>& met) {
     Reading& held = met.emplace_back();
-    for (int64_t word = record.references.load(); word >= Record::per_reader;) {
-      if (!record.references.compare_exchange_weak(word, word + Record::per_reader)) continue;
-      held = Reading{&record, Record::per_reader};
+    for (int64_t word = record.references.load(); word >= TensorRecord::per_reader;) {
+      if (!record.references.compare_exchange_weak(word, word + TensorRecord::per_reader)) continue;
+      held = Reading{&record, TensorRecord::per_reader};
       return;
     }
     met.pop_back();
@@ -53,8 +53,8 @@ class Overwritten {
   void find(std::vector<Reading>& met) const {
     if (root_.is_read()) hold(root_, met);
     Addresses hull;
-    for (Record* next = root_.read_views->first; next != nullptr;) {
-      Record& view = *std::exchange(next, next->next);
+    for (TensorRecord* next = root_.read_views->first; next != nullptr;) {
+      TensorRecord& view = *std::exchange(next, next->next);
       if (view.unlist_if_unread()) continue;
       Addresses const own = view.addresses;
       hull = hull.with(own);
@@ -71,7 +71,7 @@ class Overwritten {
   [[gnu::cold]] TENET_ROUTINE static void copy_for(std::vector<Reading> const& met) {
     auto const give = [](Handle const& reader, Handle&& copy) {
       reader.record_->snapshot = std::exchange(copy.record_, nullptr);
-      reader.record_->references.fetch_or(Record::copied);
+      reader.record_->references.fetch_or(TensorRecord::copied);
     };
     std::vector<Snapshot> whole;
     for (Reading const& each : met) {
@@ -88,18 +88,18 @@ class Overwritten {
     for (Reading const& each : met) wait_until_unused(each.record_);
     std::lock_guard const lock{root_.read_views->lock()};
     for (Reading const& each : met) {
-      each.record_->references.fetch_or(Record::detached);
+      each.record_->references.fetch_or(TensorRecord::detached);
       each.record_->unlist();
     }
   }
 
-  Record& root_;
+  TensorRecord& root_;
   Addresses addresses_;
   Meets meets_;
   void const* context_;
 };
 
-inline bool meets_layout(void const* written, Record const& view) {
+inline bool meets_layout(void const* written, TensorRecord const& view) {
   return intersect(*static_cast<Layout const*>(written), view);
 }
 

@@ -14,7 +14,7 @@ template <class Self> struct ComputedMembers {
 
   /// The values, computed now, as a read-only range in row-major order.
   [[nodiscard]] TENET_TAGGED auto elements() const {
-    if constexpr (Self::backend() != CPU) refuse<Fault::host_only, Self>();
+    if constexpr (!is_host<Self::backend()>) refuse<Fault::host_only, Self>();
     return Elements<element_t<Self::dtype()> const>{Access::handle(static_cast<Self const&>(*this))};
   }
 
@@ -29,7 +29,7 @@ template <class Self> struct ComputedMembers {
     return value_of(held(static_cast<Self&&>(*this)), indices...);
   }
   template <class... Indices> TENET_TAGGED static auto value_of(Self const& self, Indices... indices) {
-    if constexpr (Self::backend() != CPU) refuse<Fault::host_only, Self, Indices...>();
+    if constexpr (!is_host<Self::backend()>) refuse<Fault::host_only, Self, Indices...>();
     if constexpr (sizeof...(Indices) == 0) check_index_count(0, self.sizes());
     return self.item(indices...);
   }

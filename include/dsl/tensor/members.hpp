@@ -18,10 +18,10 @@
 #include "../ops/products/contractions.hpp"
 #include "../ops/products/matmul.hpp"
 #include "../ops/reduce/softmax.hpp"
+#include "../ops/statistics/calculus.hpp"
 #include "../ops/statistics/moments.hpp"
 #include "../ops/statistics/ranks.hpp"
 #include "../ops/statistics/running.hpp"
-#include "../ops/statistics/samples.hpp"
 #include "../ops/statistics/spread.hpp"
 #include "../ops/views.hpp"
 #include "elements.hpp"
@@ -133,7 +133,7 @@ template <class Self> struct Members : OpMembers<Self>, FilledMembers<Self>, Lit
 
 template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : Typed, Members<Self> {
  private:
-  static constexpr bool is_number = B == CPU && std::is_same_v<Sh, Shape<>>;
+  static constexpr bool is_number = is_host<B> && std::is_same_v<Sh, Shape<>>;
 
  public:
   using shape_type = Sh;
@@ -221,14 +221,14 @@ template <class Self, ScalarType S, Backend B, class Sh> struct TypedMembers : T
  private:
   [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at() const {
     check_one_element("item", Access::sizes(self()));
-    if constexpr (B == CPU) return *Access::handle(self())->template as<element_t<S>>();
+    if constexpr (is_host<B>) return *Access::handle(self())->template as<element_t<S>>();
     else return *on_host<B>(Access::handle(self()))->template as<element_t<S>>();
   }
   template <class... Indices> [[nodiscard]] TENET_TAGGED TENET_INLINE element_t<S> value_at(Indices... indices) const {
     if constexpr (is_ranked<Sh> && static_rank<Sh> != int{sizeof...(Indices)}) {
       refuse<Fault::index_count, Self, Indices...>();
       return {};
-    } else if constexpr (Self::is_stored && B == CPU) {
+    } else if constexpr (Self::is_stored && is_host<B>) {
       Layout const& own = *Access::stored(self());
       return own.as<element_t<S>>()[element_offset(own.sizes, own.strides, indices...)];
     } else {

@@ -52,7 +52,7 @@ template <class Self> struct StoredMembers {
     } else if constexpr (Bare<X>::dtype() != Self::dtype()) {
       copy_(std::forward<X>(source).template to<Self::dtype()>());
     } else {
-      if constexpr (Self::backend() != CPU)
+      if constexpr (!is_host<Self::backend()>)
         if (source.device() != self().device())
           return copy_(std::forward<X>(source).template to<Self::backend()>(self().device()));
       dispatch(Store{}, self(), TENET_FORWARD(source));

@@ -33,7 +33,7 @@ namespace detail {
 
 /// Why `Count` indices cannot name an element that the host can reach, if they cannot.
 template <Backend B, class Sh, int Count>
-inline constexpr Fault element_fault = B != CPU                                    ? Fault::host_only
+inline constexpr Fault element_fault = !is_host<B>                                 ? Fault::host_only
                                        : is_ranked<Sh> && static_rank<Sh> != Count ? Fault::index_count
                                                                                    : Fault::none;
 
@@ -94,7 +94,7 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
 
   /// Copies a Fixed of the same dtype.
   template <detail::FixedOf<S> X>
-    requires(B == CPU)
+    requires detail::is_host<B>
   TENET_TAGGED Tensor(X const& values) : Tensor{detail::shared_or_copied(values)} {}
 
   /// Assigning to a named tensor rebinds it.
@@ -152,14 +152,14 @@ class Tensor : public detail::base::TypedMembers<Tensor<S, B, Sh>, S, B, Sh>,
     return as_handle();
   }
   template <class T> [[nodiscard]] T* first() const {
-    return static_cast<T*>(B == CPU ? handle_for<T>()->data : handle_for<T>().exposed_data());
+    return static_cast<T*>(detail::is_host<B> ? handle_for<T>()->data : handle_for<T>().exposed_data());
   }
   template <class T> [[nodiscard]] detail::Elements<T> range() const {
-    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    if constexpr (!detail::is_host<B>) detail::refuse<detail::Fault::host_only, Tensor>();
     return detail::Elements<T>{handle_for<T>()};
   }
   template <class T> [[nodiscard]] std::span<T> contiguous_range() const {
-    if constexpr (B != CPU) detail::refuse<detail::Fault::host_only, Tensor>();
+    if constexpr (!detail::is_host<B>) detail::refuse<detail::Fault::host_only, Tensor>();
     if (!this->is_contiguous())
       detail::fail<ValueError>("span", {"sizes ", this->sizes(), " with strides ", this->strides(),
                                         " are not contiguous; use elements(), or a named contiguous()"});

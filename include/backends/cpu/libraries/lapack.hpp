@@ -2,6 +2,7 @@
 #pragma once
 #include <tbb/task.h>
 
+#include "../../../dsl/expr/kernels.hpp"
 #include "../memory.hpp"
 #include "../threads.hpp"
 #include "lapack_calls.hpp"
@@ -11,6 +12,7 @@ namespace tenet::detail::inline TENET_TARGET {
 template <class T> struct Lapack {
   using Real = decltype(std::abs(T{}));
   using Pivot = int;
+  static constexpr bool takes_wide_matrices = true;
   static constexpr bool is_complex = !std::is_same_v<T, Real>;
 
   /// Calls f for each matrix of a batch. Either TBB shares out the matrices or LAPACK the work on each, never both.
@@ -152,5 +154,7 @@ template <class T> struct Lapack {
     return f(room.data(), rounded_up(wanted));
   }
 };
+
+template <class T> struct SolverOf<CPU, T> : std::type_identity<Lapack<T>> {};
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 
+#include "../../../dsl/expr/kernels.hpp"
 #include "../../fourier_plans.hpp"
 #include "../memory.hpp"
 #include "../threads.hpp"
@@ -105,5 +106,7 @@ template <class In, class Out> struct Fourier {
     transform_rows(to, from, first, last, are_grouped, job);
   }
 };
+
+template <class In, class Out> struct FourierOf<CPU, In, Out> : std::type_identity<Fourier<In, Out>> {};
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -30,12 +30,12 @@ template <class Op, bool Complex, int Operand, int... Place> struct DerivativeFa
 };
 
 /// Records the gradient of that operand.
-template <class Op, class Record, int Operand, int... Place> class PointwiseFlow {
+template <class Op, class OpTape, int Operand, int... Place> class PointwiseFlow {
  public:
   template <class X>
-  static void add(Op const& /*op*/, Record& /*tape*/, X const& /*input*/, auto const&... /*operands*/) {}
+  static void add(Op const& /*op*/, OpTape& /*tape*/, X const& /*input*/, auto const&... /*operands*/) {}
 
-  template <Differentiable X> static void add(Op const& op, Record& tape, X const& input, auto const&... operands) {
+  template <Differentiable X> static void add(Op const& op, OpTape& tape, X const& input, auto const&... operands) {
     static_assert(Facts::exists || Facts::is_mask(Operand),
                   "tenet: no derivative() of this op fits an operand; mend it, or declare no differentiable_results");
     if constexpr (Facts::passes_on) {
@@ -43,7 +43,7 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
     } else if constexpr (Op::saves_slope) {
       tape.flow(
           input, [](auto const& grad, auto const& slope) { return grad * slope; },
-          gradient(op, 1, 0, Record::widened(operands)...));
+          gradient(op, 1, 0, OpTape::widened(operands)...));
     } else if constexpr (Facts::exists) {
       if (!input.requires_grad()) return;
       tape.flow(
@@ -53,27 +53,27 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   }
 
  private:
-  using Facts = DerivativeFacts<Op, is_complex(Record::dtype), Operand, Place...>;
-  static constexpr ScalarType S = Record::dtype;
+  using Facts = DerivativeFacts<Op, is_complex(OpTape::dtype), Operand, Place...>;
+  static constexpr ScalarType S = OpTape::dtype;
 
   static constexpr ScalarType dtype_at(int place) { return Facts::is_mask(place) ? boolean : S; }
 
   /// A 16-bit operand is widened within the kernel, if its dtype is known.
   template <int At, class X> static auto if_read([[maybe_unused]] X const& value) {
     if constexpr (!Facts::template reads<At>) return 0;
-    else if constexpr (FloatingLike<X> && !Record::is_erased)
-      return Record::template as < compute_dtype(X::dtype()) == S ? X::dtype() : S > (value);
-    else return Record::template as<dtype_at(At)>(value);
+    else if constexpr (FloatingLike<X> && !OpTape::is_erased)
+      return OpTape::template as < compute_dtype(X::dtype()) == S ? X::dtype() : S > (value);
+    else return OpTape::template as<dtype_at(At)>(value);
   }
 
-  static auto result_if_read([[maybe_unused]] Op const& op, Record const& tape,
+  static auto result_if_read([[maybe_unused]] Op const& op, OpTape const& tape,
                              [[maybe_unused]] auto const&... operands) {
     if constexpr (Facts::template reads<Facts::result> && !Op::is_exact) return tape.unrounded(op, operands...);
     else return if_read<Facts::result>(tape.result);
   }
 
   static auto gradient(Op const& op, auto const& grad, auto const& y, auto const&... x) {
-    return Access::adopt<typename Record::Value>(evaluate<Record::backend>(
+    return Access::adopt<typename OpTape::Value>(evaluate<OpTape::backend>(
         combine<S>(OperandGradient<Op, Operand>{op}, lazy<S>(grad), lazy<S>(y), lazy<dtype_at(Place)>(x)...)));
   }
 
@@ -83,15 +83,15 @@ template <class Op, class Record, int Operand, int... Place> class PointwiseFlow
   }
 };
 
-template <int... Place, class Op, class Record>
-void derive_each(std::integer_sequence<int, Place...> /*places*/, Op const& op, Record& tape, auto const&... operands) {
-  (PointwiseFlow<Op, Record, Place, Place...>::add(op, tape, operands, operands...), ...);
+template <int... Place, class Op, class OpTape>
+void derive_each(std::integer_sequence<int, Place...> /*places*/, Op const& op, OpTape& tape, auto const&... operands) {
+  (PointwiseFlow<Op, OpTape, Place, Place...>::add(op, tape, operands, operands...), ...);
 }
 
-template <class Op, class Record, class... Operands>
+template <class Op, class OpTape, class... Operands>
   requires Op::is_pointwise
-void derive(Op op, Record& tape, Operands const&... operands) {
-  op.prepare(DtypeTag<Record::dtype>{}, as_prepared(operands)...);
+void derive(Op op, OpTape& tape, Operands const&... operands) {
+  op.prepare(DtypeTag<OpTape::dtype>{}, as_prepared(operands)...);
   derive_each(std::make_integer_sequence<int, sizeof...(Operands)>{}, op, tape, operands...);
 }
 

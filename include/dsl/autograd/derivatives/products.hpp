@@ -9,33 +9,33 @@ namespace tenet::detail::inline TENET_TARGET {
 auto as_matrix(auto const& x) { return x.reshape({product(x.sizes(), 0, x.dim() - 1), x.size(-1)}); }
 
 /// A matrix product within a derivative. Only a backend that is faster on 16-bit factors has them rounded so.
-template <class Record> auto product_for(auto const& a, auto const& b) {
-  constexpr ScalarType F = Record::factor_dtype;
-  return Access::adopt<typename Record::Value>(
-      multiplied<F, Record::backend, Record::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
+template <class OpTape> auto product_for(auto const& a, auto const& b) {
+  constexpr ScalarType F = OpTape::factor_dtype;
+  return Access::adopt<typename OpTape::Value>(
+      multiplied<F, OpTape::backend, OpTape::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
 }
 
 /// The same, for the gradient of an operand with these batch dims. The dims along which it was broadcast join the sum
 /// within the product, unless a copy of the gradient for each item is smaller than the copies that this would take.
-template <class Record> auto shared_product_for(auto a, auto b, Sizes own) {
+template <class OpTape> auto shared_product_for(auto a, auto b, Sizes own) {
   Sizes const batch = broadcast("backward", part(a.sizes(), 0, a.dim() - 2), part(b.sizes(), 0, b.dim() - 2));
   int64_t const rows = a.size(-2), depth = a.size(-1), columns = b.size(-1), rank = batch.ssize();
   own = joined(Sizes(rank - own.ssize(), 1), own);
   Sizes kept, shared;
   for (int64_t d = 0; d < rank; ++d) (own[d] == batch[d] ? kept : shared).push_back(d);
   int64_t const sharers = product(batch) / larger(product(own), 1);
-  if (sharers <= 1) return product_for<Record>(a, b);
+  if (sharers <= 1) return product_for<OpTape>(a, b);
   auto const left = a.expand(joined(batch, {-1, -1})).permute(joined(joined(kept, {rank}), joined(shared, {rank + 1})));
   auto const right = b.expand(joined(batch, {-1, -1})).permute(joined(joined(kept, shared), {rank, rank + 1}));
   Sizes const wide = joined(own, {rows, sharers * depth}), tall = joined(own, {sharers * depth, columns});
   auto const copied = [](auto const& x, Sizes const& sizes) {
     return restride::try_reshape(Access::handle(x), sizes) ? 0 : x.numel();
   };
-  if (copied(left, wide) + copied(right, tall) > product(batch) * rows * columns) return product_for<Record>(a, b);
-  return product_for<Record>(left.reshape(wide), right.reshape(tall));
+  if (copied(left, wide) + copied(right, tall) > product(batch) * rows * columns) return product_for<OpTape>(a, b);
+  return product_for<OpTape>(left.reshape(wide), right.reshape(tall));
 }
 
-template <class Record> void derive(Matmul, Record& tape, auto const& a, auto const& b) {
+template <class OpTape> void derive(Matmul, OpTape& tape, auto const& a, auto const& b) {
   bool const is_row = a.dim() == 1, is_column = b.dim() == 1;
   Sizes const left_batch = part(a.sizes(), 0, a.dim() - 2), right_batch = part(b.sizes(), 0, b.dim() - 2);
   auto const with_matrices = [=](auto grad) {
@@ -45,50 +45,50 @@ template <class Record> void derive(Matmul, Record& tape, auto const& a, auto co
   tape.flow(
       a,
       [=](auto const& grad, auto const& right) {
-        return shared_product_for<Record>(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1),
+        return shared_product_for<OpTape>(with_matrices(grad), is_column ? right.unsqueeze(0) : right.transpose(-2, -1),
                                           left_batch);
       },
-      tape.template as<Record::factor_dtype>(b));
+      tape.template as<OpTape::factor_dtype>(b));
   tape.flow(
       b,
       [=](auto grad, auto left) {
         grad = with_matrices(grad);
         if (is_row) left = left.unsqueeze(0);
-        auto const result = shared_product_for<Record>(left.transpose(-2, -1), grad, right_batch);
+        auto const result = shared_product_for<OpTape>(left.transpose(-2, -1), grad, right_batch);
         return is_column ? result.squeeze(-1) : result;
       },
-      tape.template as<Record::factor_dtype>(a));
+      tape.template as<OpTape::factor_dtype>(a));
 }
 
-template <class Record> void derive(Linear, Record& tape, auto const& x, auto const& weight, auto const& bias) {
+template <class OpTape> void derive(Linear, OpTape& tape, auto const& x, auto const& weight, auto const& bias) {
   auto const with_features = [is_vector = weight.dim() == 1](auto const& grad) {
     return is_vector ? grad.unsqueeze(-1) : grad;
   };
   tape.flow(
       x,
-      [=](auto const& grad, auto const& factor) { return product_for<Record>(with_features(grad), as_matrix(factor)); },
-      tape.template as<Record::factor_dtype>(weight));
+      [=](auto const& grad, auto const& factor) { return product_for<OpTape>(with_features(grad), as_matrix(factor)); },
+      tape.template as<OpTape::factor_dtype>(weight));
   tape.flow(
       weight,
       [=](auto const& grad, auto const& in) {
-        return product_for<Record>(as_matrix(with_features(grad)).transpose(0, 1), as_matrix(in));
+        return product_for<OpTape>(as_matrix(with_features(grad)).transpose(0, 1), as_matrix(in));
       },
-      tape.template as<Record::factor_dtype>(x));
+      tape.template as<OpTape::factor_dtype>(x));
   tape.flow(bias, passed_on);
 }
 
-template <class Record>
-void derive(Addmm, Record& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
-  auto const beta = Record::widened(factors.beta), alpha = Record::widened(factors.alpha);
+template <class OpTape>
+void derive(Addmm, OpTape& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
+  auto const beta = OpTape::widened(factors.beta), alpha = OpTape::widened(factors.alpha);
   tape.flow(x, [beta](auto const& grad) { return grad * beta; });
   tape.flow(
       a,
-      [alpha](auto const& grad, auto const& right) { return product_for<Record>(grad, right.transpose(0, 1)) * alpha; },
-      tape.template as<Record::factor_dtype>(b));
+      [alpha](auto const& grad, auto const& right) { return product_for<OpTape>(grad, right.transpose(0, 1)) * alpha; },
+      tape.template as<OpTape::factor_dtype>(b));
   tape.flow(
       b,
-      [alpha](auto const& grad, auto const& left) { return product_for<Record>(left.transpose(0, 1), grad) * alpha; },
-      tape.template as<Record::factor_dtype>(a));
+      [alpha](auto const& grad, auto const& left) { return product_for<OpTape>(left.transpose(0, 1), grad) * alpha; },
+      tape.template as<OpTape::factor_dtype>(a));
 }
 
 void derive(Dot, auto& tape, auto const& a, auto const& b) {

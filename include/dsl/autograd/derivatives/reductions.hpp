@@ -66,7 +66,7 @@ void derive(Prod, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
   tape.flow(
       x,
       [over = Reduced{x, dims}]<class T>(T const& grad, T const& in) -> T {
-        if constexpr (T::backend() == CPU && !T::is_complex())
+        if constexpr (is_host<T::backend()> && !T::is_complex())
           if (T const all = prod(in, over.dims, true);
               are_in_range<T::dtype(), CPU>(Access::handle(all), lane::least_normal<real_t<T::dtype()>>))
             return (all.template to<f64>() / in.template to<f64>() * over.aligned(grad).template to<f64>())
@@ -166,7 +166,7 @@ void derive(Cumsum, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(x, [dim = dims[0]](auto const& grad) { return cumsum_from_end(grad, dim); });
 }
 
-template <class Record> void derive(Cumprod, Record& tape, auto const& x, Sizes const& dims) {
+template <class OpTape> void derive(Cumprod, OpTape& tape, auto const& x, Sizes const& dims) {
   // The first zero's gradient comes from the products in which it counts as one; later elements have none.
   // In f64, a product that is too small for f32 still has its digits when it is divided again.
   tape.flow(
@@ -174,13 +174,13 @@ template <class Record> void derive(Cumprod, Record& tape, auto const& x, Sizes 
       [dim = dims[0]]<class Wide>(auto const& given, Wide const& in) -> Wide {
         auto const grad = given.template to<Wide::dtype()>();
         auto const y = cumprod(in, dim);
-        if (Wide::backend() == CPU && all(in != 0).item()) return cumsum_from_end(grad * y, dim) / in;
+        if (is_host<Wide::backend()> && all(in != 0).item()) return cumsum_from_end(grad * y, dim) / in;
         auto const zeros_so_far = cumsum(in == 0, dim);
         auto const is_first_zero = ((in == 0) & (zeros_so_far == 1)).eval();
         return where(zeros_so_far == 0, cumsum_from_end(grad * y, dim) / in,
                      where(is_first_zero, cumsum_from_end(grad * cumprod(where(is_first_zero, 1, in), dim), dim), 0));
       },
-      tape.template as<carry_dtype(Record::dtype)>(x));
+      tape.template as<carry_dtype(OpTape::dtype)>(x));
 }
 
 /// Where one weight is nearly 1, its gradient is what the rounding of the weighted mean hides, so a second pass finds

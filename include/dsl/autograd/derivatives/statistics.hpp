@@ -57,7 +57,7 @@ struct DistanceSlope : Pointwise<DistanceSlope> {
 /// The gradient of f32 points by a matrix product, whose terms cancel. That is harmless in f64, unless two points are
 /// very close; then this gives nothing.
 template <class T> std::optional<T> pull_by_product(T const& grad, T const& from, T const& to, T const& distances) {
-  if constexpr (T::dtype() == f32 && T::backend() == CPU) {
+  if constexpr (T::dtype() == f32 && is_host<T::backend()>) {
     if (distances.numel() * from.size(-1) >= 4096 &&
         !any((distances > 0) & ~(distances >= amax(abs(from)) * 1e-7)).item()) {
       Tensor<f64, T::backend()> const pulls =

@@ -97,7 +97,7 @@ template <class Source> auto shared_or_copied(Source&& source) {
 }
 
 template <Backend B, class T, class Deleter> auto blob_owner(T* data, Deleter deleter) {
-  if constexpr (B == CPU) return std::make_unique<DeleterOwner<T, Deleter, Owner>>(data, CPU, std::move(deleter));
+  if constexpr (is_host<B>) return std::make_unique<DeleterOwner<T, Deleter, Owner>>(data, CPU, std::move(deleter));
   else if constexpr (!cuda_compiled)
     return (void)Kernels<B>{}, blob_owner<CPU>(data, std::move(deleter));  // is refused
   else

@@ -32,7 +32,7 @@ template <ScalarType S> struct Normal {
   static constexpr double scale_of_parts = 0.70710678118654752;  // so that a complex number has variance 1
 
   TENET_LANE void operator()(RandomBlock const& block, Value* values) const {
-    Uniform<LaneTraits<S>::is_narrow ? ScalarType::f32 : S>{}(block, values);
+    Uniform<LaneTraits<S>::is_half_precision ? ScalarType::f32 : S>{}(block, values);
   }
 
   template <int N> TENET_LANE static void reshape(Value* pairs) {

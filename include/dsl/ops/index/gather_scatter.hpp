@@ -141,7 +141,7 @@ template <bool Adds, bool InPlace> struct Scatter : Scattering<Scatter<Adds, InP
 
 template <bool InPlace> struct IndexAdd : Scattering<IndexAdd<InPlace>, InPlace> {
   static constexpr std::string_view name = InPlace ? "index_add_" : "index_add";
-  static constexpr Signature signature = dim_and_index.with_narrow_at(3);
+  static constexpr Signature signature = dim_and_index.widening_at(3);
   using OutOfPlace = IndexAdd<false>;
 
   template <ScalarType S, Backend B, class Source>

@@ -22,7 +22,7 @@ void check_indices(std::string_view operation, Handle const& index, int64_t dim,
 template <Backend B>
 Handle usable_indices(std::string_view operation, Handle const& index, int64_t dim, int64_t size,
                       bool allows_negative) {
-  if constexpr (B != CPU)
+  if constexpr (!is_host<B>)
     if (index->numel > 0 && size > 0)
       if (Handle safe = Kernels<B>::indices_checked_later(operation, index, dim, allows_negative ? -size : 0, size))
         return safe;
@@ -78,7 +78,7 @@ void prepare_write(std::string_view operation, Handle const& target, Picks& pick
   check_writable(operation, *target);
   if (may_overlap(*target, *values)) values = clone<B>(values);
   if (may_overlap(*target, *picks.index)) picks.index = clone<B>(picks.index);
-  auto const meets = [](void const* picked, Record const& view) {
+  auto const meets = [](void const* picked, TensorRecord const& view) {
     auto const& [within, which] = *static_cast<std::pair<Layout const*, Picks const*> const*>(picked);
     return intersect(*within, view) && picks_meet(*which, view);
   };

@@ -36,7 +36,7 @@ struct IndexByTensor : Rearrangement<IndexByTensor> {
     return kept<B>(selected<B>(x, given));
   }
   template <Backend B, class... Given> Selection run(Handle const& x, Given const&... given) const {
-    if constexpr (B == CPU && sizeof...(Given) == 1 && (is_index_tensor<Given> && ...))
+    if constexpr (is_host<B> && sizeof...(Given) == 1 && (is_index_tensor<Given> && ...))
       if (Selection few = try_read_at_once(x, *Access::stored(given...)); few.values) return few;
     return kept<B>(selected<B>(x, std::array<Index, sizeof...(Given)>{Index(given)...}));
   }

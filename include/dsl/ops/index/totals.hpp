@@ -10,8 +10,10 @@ namespace tenet::detail::inline TENET_TARGET {
 inline constexpr int64_t few_terms = 32;
 
 /// The dtype in which long totals are carried, which on a device is also wide enough for atomics.
-constexpr ScalarType adding_dtype(ScalarType dtype, Backend backend) {
-  return backend != CPU && category(dtype) < Category::floating && itemsize(dtype) < 4 ? i32 : carry_dtype(dtype);
+template <Backend B> constexpr ScalarType adding_dtype(ScalarType dtype) {
+  return Kernels<B>::adds_atomically && category(dtype) < Category::floating && itemsize(dtype) < 4
+             ? i32
+             : carry_dtype(dtype);
 }
 
 /// The most terms that can land on one element, whatever the indices are.
@@ -66,13 +68,14 @@ template <Backend B> DistinctIndices distinct_indices(Handle const& index, int64
 }
 
 template <ScalarType C, ScalarType From, Backend B> void add_terms(Picks const& picks, Handle const& values) {
-  if constexpr (B == CPU && From == f32 && C == f64) Kernels<B>::template scatter_add<C, From>(picks, values);
+  if constexpr (!Kernels<B>::adds_atomically && From == f32 && C == f64)
+    Kernels<B>::template scatter_add<C, From>(picks, values);
   else Kernels<B>::template scatter_add<C>(picks, converted<C, From, B>(values));
 }
 
 /// Carries the totals in a table of the slices that are picked.
 template <ScalarType S, Backend B> void add_by_slots(Picks const& picks, Handle const& values) {
-  constexpr ScalarType C = adding_dtype(S, B);
+  constexpr ScalarType C = adding_dtype<B>(S);
   DistinctIndices const distinct = distinct_indices<B>(contiguous<B>(picks.index), picks.wrap);
   if constexpr (compute_dtype(S) == S)
     if (distinct.most_repeats <= few_terms) return add_terms<S, S, B>(picks, values);
@@ -103,22 +106,23 @@ template <ScalarType S, ScalarType C> struct AddGains {
   }
 };
 
-/// Carries them in a twin of the target's memory.
-template <ScalarType S, Backend B> void add_in_twin(Handle const& target, Picks const& picks, Handle const& values) {
-  constexpr ScalarType C = adding_dtype(S, B);
+/// Carries them in a wide copy of the target's memory.
+template <ScalarType S, Backend B>
+void add_in_wide_copy(Handle const& target, Picks const& picks, Handle const& values) {
+  constexpr ScalarType C = adding_dtype<B>(S);
   auto const [low, high] = reach(*target);
   Handle const memory = Kernels<B>::allocate(C, {high - low}, target->device);
-  Picks const twin{
+  Picks const wide{
       memory.view(picks.base->sizes, picks.base->strides, (picks.base->data - target->data) / itemsize(S) - low),
       picks.index, picks.scale, picks.wrap};
   // Only the picked elements go there and back, if that is less work.
   if (4 * picks.base->numel < target->numel || !target->contiguous) {
-    Kernels<B>::scatter(twin, converted<C, S, B>(gathered<B>(picks)));
-    add_terms<C, S, B>(twin, values);
-    return Kernels<B>::scatter(picks, converted<S, C, B>(gathered<B>(twin)));
+    Kernels<B>::scatter(wide, converted<C, S, B>(gathered<B>(picks)));
+    add_terms<C, S, B>(wide, values);
+    return Kernels<B>::scatter(picks, converted<S, C, B>(gathered<B>(wide)));
   }
   Kernels<B>::fill_contiguous(memory, ElementBytes{});
-  add_terms<C, S, B>(twin, values);
+  add_terms<C, S, B>(wide, values);
   Kernels<B>::for_each(target->numel, AddGains<S, C>{target->as<element_t<S>>(), memory->as<element_t<C>>()},
                        {target, memory}, {});
 }
@@ -129,21 +133,21 @@ void put_added(std::string_view operation, Handle const& target, Picks picks, Ha
   prepare_write<B>(operation, target, picks, values);
   int64_t const count = picks.base->numel;
   if (count == 0) return;
-  if constexpr (adding_dtype(S, B) == S) {
+  if constexpr (adding_dtype<B>(S) == S) {
     add_terms<S, From, B>(picks, values);
   } else {
     values = converted<S, From, B>(values);
     if constexpr (S == f32 || S == c64)
       if (possible_terms(*picks.base) <= few_terms ||
-          (B == CPU && picks_whole_slices(picks) && are_seldom_repeated(*picks.index, picks.wrap)))
+          (is_host<B> && picks_whole_slices(picks) && are_seldom_repeated(*picks.index, picks.wrap)))
         return add_terms<S, S, B>(picks, values);
-    if constexpr (B == CPU) {
+    if constexpr (is_host<B>) {
       // Looking through the indices pays if they are few, beside the terms or beside the target.
       bool const is_short = 16 * picks.index->numel <= count && 4 * target->numel > count;
       if ((is_short || 4 * count < target->numel) && picks_whole_slices(picks))
         return add_by_slots<S, B>(picks, values);
     }
-    add_in_twin<S, B>(target, picks, values);
+    add_in_wide_copy<S, B>(target, picks, values);
   }
 }
 

@@ -59,7 +59,7 @@ struct Searchsorted : Operation<Searchsorted> {
         (last > 0 && (values->rank() != last + 1 || part(values->sizes, 0, last) != part(sorted->sizes, 0, last))))
       fail<ShapeError>(name, {"values of shape ", values->sizes, " do not fit rows of shape ", sorted->sizes});
     Handle const result = Kernels<B>::allocate(i64, values->sizes, values->device);
-    constexpr int group = B == CPU ? 4 : 1;
+    constexpr int group = Kernels<B>::searches_in_step;
     BinarySearch<S, group> const search{sorted->as<element_t<S>>(),
                                         values->as<element_t<S>>(),
                                         result->as<int64_t>(),

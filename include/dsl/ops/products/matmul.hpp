@@ -60,7 +60,7 @@ template <ScalarType S, Backend B, ScalarType R = S, ScalarType Left = S, Scalar
 Handle multiplied(std::string_view operation, Handle const& a, Handle const& b, Handle const& bias = {}) {
   constexpr ScalarType W = Kernels<B>::matmul_dtype(S), Stored = W == S ? R : W;
   constexpr ScalarType L = read_dtype<B>(Left, W), M = read_dtype<B>(Right, W);
-  if constexpr (B == CPU && Left == W && Right == W && R == W)
+  if constexpr (HasShortcuts<B> && Left == W && Right == W && R == W)
     if (Handle small = bias ? Handle{} : Kernels<B>::template try_small_product<W>(a, b)) return small;
   MatrixStacks const stacks{operation, converted<L, Left, B>(a), converted<M, Right, B>(b)};
   Handle const result = Kernels<B>::allocate(Stored, stacks.result, a->device);
@@ -102,7 +102,7 @@ template <Backend B, class Node> Handle try_fused_product(Lazy<Node> const& matr
 
 struct Matmul : Operation<Matmul> {
   static constexpr std::string_view name = "matmul";
-  static constexpr Signature signature = Signature{}.with_narrow_at(0, 1);
+  static constexpr Signature signature = Signature{}.widening_at(0, 1);
   template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
   template <class X, ScalarType S> static constexpr bool takes_lazily = (S == f32 || S == f64) && is_multiple<X, S>;
 
@@ -129,7 +129,7 @@ struct Dot : Operation<Dot> {
   template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
     if (a->rank() != 1 || b->rank() != 1 || a->numel != b->numel)
       fail<ShapeError>(name, {"the shapes ", a->sizes, " and ", b->sizes, " are not vectors of one length"});
-    if constexpr (B == CPU && Kernels<B>::matmul_dtype(S) == S)
+    if constexpr (HasShortcuts<B> && Kernels<B>::matmul_dtype(S) == S)
       if (Handle total = Kernels<B>::template try_short_dot<S>(a, b)) return total;
     return multiplied<S, B>(name, a, b);
   }
@@ -162,7 +162,7 @@ Handle Linear::of(Handle const& x, Handle const& weight, Handle const& bias) {
 
 struct Addmm : Operation<Addmm> {
   static constexpr std::string_view name = "addmm";
-  static constexpr Signature signature = Signature{.domain = domain::numeric}.with_narrow_at(1, 2);
+  static constexpr Signature signature = Signature{.domain = domain::numeric}.widening_at(1, 2);
   template <class X, class A, class C, class Options> using Shaped = Matmul::Shaped<A, C>;
 
   template <ScalarType S, Backend B, class Left, class Right>

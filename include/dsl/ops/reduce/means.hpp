@@ -43,8 +43,8 @@ template <ScalarType S> struct FindOutOfRange {
 /// Whether all are known to be finite and at least `low`. A device is not waited for to find that out.
 template <ScalarType S, Backend B>
 bool are_in_range([[maybe_unused]] Handle const& totals, [[maybe_unused]] double low) {
-  std::atomic<bool> found = B != CPU;
-  if constexpr (B == CPU)
+  std::atomic<bool> found = !is_host<B>;
+  if constexpr (is_host<B>)
     Kernels<B>::for_each(totals->numel, FindOutOfRange<S>{totals->as<element_t<S>>(), low, &found}, {}, {},
                          itemsize(S));
   return !found.load();
@@ -107,7 +107,7 @@ HandleOf<R> mean_of(Lazy<Node> x, Reduction const& shape, Divisor const& divisor
     else return load<T>(total) / divisor;
   };
   auto const divided = [&](Handle total) -> HandleOf<R> {
-    if constexpr (B == CPU && R == T && Number<Divisor>) {
+    if constexpr (is_host<B> && R == T && Number<Divisor>) {
       using Divide = DivideTotals<T, Kind == MeanOf::squares_rooted>;
       Kernels<B>::for_each(total->numel, Divide{total->as<element_t<T>>(), static_cast<real_t<T>>(divisor)}, {}, {});
       return {std::move(total)};
@@ -117,7 +117,7 @@ HandleOf<R> mean_of(Lazy<Node> x, Reduction const& shape, Divisor const& divisor
   };
   if constexpr (HasRoom) {
     return divided(total_of(std::move(x)));
-  } else if constexpr (B != CPU && carry_dtype(S) != S) {
+  } else if constexpr (!is_host<B> && carry_dtype(S) != S) {
     return mean_of<Kind, R, B, true>(cast<carry_dtype(S)>(std::move(x)), shape, divisor);
   } else {
     double const low = Kind == MeanOf::squares_rooted ? Rescaling<real_t<S>>::least_total : 0;

@@ -35,7 +35,7 @@ struct FiniteTotal : Pointwise<FiniteTotal> {
 
 template <Backend B, class Node> Handle floating_sum(Lazy<Node> x, Reduction const& shape) {
   constexpr ScalarType S = Node::dtype;
-  if constexpr (B != CPU && !is_complex(S)) {
+  if constexpr (!is_host<B> && !is_complex(S)) {
     // A device is not waited for, so it takes both totals in one pass.
     auto both = folded<SumFold, B>(combine<complex_dtype(S)>(BesideShrunk{}, std::move(x)), shape);
     return evaluate<B>(combine<S>(FiniteTotal{}, std::move(both)));

@@ -93,7 +93,7 @@ template <ScalarType S, Backend B> Tensor<i64, B> occurrences(Tensor<S, B> const
 /// The same with each occurrence weighted, in f64 so that no total stops growing.
 template <Backend B>
 Tensor<f64, B> weighted_occurrences(Tensor<i64, B> const& given, Tensor<f64, B> const& weights, int64_t width) {
-  if constexpr (B == CPU) {
+  if constexpr (!Kernels<B>::adds_atomically) {
     Handle const bins = contiguous<B>(Access::handle(given)), terms = contiguous<B>(Access::handle(weights));
     return totals_by_chunks<f64, B>(GivenBins<int64_t>{bins->as<int64_t>()}, bins, width, terms->as<double>());
   } else {
@@ -205,7 +205,7 @@ struct Histogram : Operation<Histogram> {
   auto run(Handle const& x, int64_t bins, Handle const& weights, HistogramOptions const& options) const {
     auto const [low, high] = outer_edges(name, typed<S, B>(x), bins, options.range, 0.5);
     Handle const edges = Linspace{low, high, bins + 1}.make<S, B>(x->device);
-    if constexpr (B != CPU) {
+    if constexpr (!is_host<B>) {
       return run<S, B>(x, edges, weights, {.density = options.density});
     } else {
       check_weights(name, *x, weights);

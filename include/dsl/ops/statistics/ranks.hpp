@@ -23,10 +23,10 @@ template <ScalarType S, Backend B> Tensor<S, B> listed(auto const& numbers, Devi
 /// The indices along a dim of the elements that have these ranks in stable order.
 template <ScalarType S, Backend B> Handle ranked(Handle const& x, int64_t dim, Sizes const& ranks) {
   constexpr int64_t cheaper_than_a_sort = 16;
-  if constexpr (B == CPU) {
+  if constexpr (SelectsRanks<B>) {
     if (ranks.ssize() <= cheaper_than_a_sort) {
       Handle const keys = sort_keys<S, B>(x, dim, false);
-      Handle const places = Kernels<B>::allocate(i64, replaced(keys->sizes, x->rank() - 1, ranks.ssize()), CPU);
+      Handle const places = Kernels<B>::allocate(i64, replaced(keys->sizes, x->rank() - 1, ranks.ssize()), x->device);
       Kernels<B>::template select<element_t<key_dtype(S)>>(places, keys, ranks);
       return contiguous<B>(restride::transpose(places, dim, -1));
     }

@@ -1,0 +1,87 @@
+// The derivatives of convolution, pooling and resampling.
+#pragma once
+#include "../../autograd/tape.hpp"
+#include "../ops/convolution.hpp"
+#include "../ops/pooling.hpp"
+
+namespace tenet::detail::inline TENET_TARGET {
+
+/// In the compute dtype, with a first dim that is still to be summed.
+template <ScalarType S, Backend B>
+Handle filter_gradient(ConvPlan const& plan, Handle const& images, Handle const& maps, Sizes const& sizes) {
+  if (images->numel == 0 || maps->numel == 0) return filled<B>(compute_dtype(S), sizes, images->device, 0);
+  Handle const parts = Kernels<B>::template conv2d_weight_gradient<S>(reshaped<B>(contiguous<B>(maps), plan.maps),
+                                                                      reshaped<B>(contiguous<B>(images), plan.images),
+                                                                      plan.window, plan.filters[0]);
+  return reshaped<B>(parts, joined({parts->sizes[0]}, sizes));
+}
+
+template <class Op, class OpTape>
+void derive(Convolution<Op>, OpTape& tape, auto const& x, auto const& weight, auto const& bias,
+            ConvSettings const& settings) {
+  using Value = typename OpTape::Value;
+  constexpr ScalarType F = OpTape::factor_dtype;
+  ConvPlan const plan = plan_convolution(Op::name, x.sizes(), weight.sizes(), nullptr, settings);
+  tape.flow(
+      x,
+      [plan, sizes = x.sizes()](auto const& grad, auto const& filters) {
+        Handle const result =
+            convolved<F, OpTape::backend>(plan, !plan.is_transposed, handle_in<F>(grad), Access::handle(filters), {});
+        return Access::adopt<Value>(converted<OpTape::dtype, F, OpTape::backend>(result)).reshape(sizes);
+      },
+      tape.template as<F>(weight));
+  tape.flow(
+      weight,
+      [plan, sizes = weight.sizes()](auto const& grad, auto const& in) {
+        Handle const pull = handle_in<F>(grad), given = Access::handle(in);
+        return Access::adopt<Value>(filter_gradient<F, OpTape::backend>(plan, plan.is_transposed ? pull : given,
+                                                                        plan.is_transposed ? given : pull, sizes));
+      },
+      tape.template as<F>(x));
+  tape.flow(bias, [dims = settings.sliding.dims](auto const& grad) { return grad.movedim(-1 - dims, -1); });
+}
+
+template <ScalarType S, Backend B> Handle max_pool_gradient(Handle const& grad, Handle const& x, Window const& window) {
+  auto const images = [](Handle const& planes) {
+    return reshaped<B>(contiguous<B>(planes), image_sizes("backward", planes->sizes, 2));
+  };
+  Handle result = Kernels<B>::allocate(S, x->sizes, x->device);
+  if (x->numel > 0) Kernels<B>::template max_pool_gradient<S>(images(result), images(grad), images(x), window);
+  return result;
+}
+
+template <class OpTape>
+void derive(MaxPool2d, OpTape& tape, auto const& x, HeightWidth size, MaxPool2dOptions const& options) {
+  tape.flow(
+      x,
+      [window = plan_pooling("max_pool2d", x.sizes(), size, options)](auto const& grad, auto const& in) {
+        return Access::adopt<typename OpTape::Value>(
+            max_pool_gradient<OpTape::dtype, OpTape::backend>(Access::handle(grad), Access::handle(in), window));
+      },
+      x);
+}
+
+template <class OpTape> void derive(Resample, OpTape& tape, auto const& x, std::vector<Shares> const& shares) {
+  tape.flow(x, [back = transformed(shares, [](Shares const& each) { return transposed(each); })](auto const& grad) {
+    return Access::adopt<typename OpTape::Value>(resampled<OpTape::dtype, OpTape::backend>(Access::handle(grad), back));
+  });
+}
+
+void derive(AvgPool2d, auto& tape, auto const& x, HeightWidth size, AvgPool2dOptions const& options) {
+  WindowArea<float> const area{nullptr,
+                               plan_pooling("avg_pool2d", x.sizes(), size, options),
+                               {x.size(-2), x.size(-1)},
+                               options.count_include_pad};
+  std::vector<Shares> shares;
+  for (int axis = 0; axis < 2; ++axis) {
+    Shares& along = shares.emplace_back(Shares{area.image[axis]});
+    for (int64_t output = 0; output < area.window.output[axis]; ++output, along.end_result()) {
+      int64_t const start = area.window.pixel(axis, output, 0);
+      for (int64_t at = larger(start, 0); at < smaller(start + area.window.size[axis], along.length); ++at)
+        along.add(at, 1 / static_cast<double>(area.side(axis, output)));
+    }
+  }
+  derive(Resample{}, tape, x, shares);
+}
+
+}  // namespace tenet::detail::inline TENET_TARGET
