@@ -20,7 +20,7 @@ GROUPS = {
     "bench": r"bench/(?!distributed)",
     "examples": r"examples",
     "tests/api": r"tests/api",
-    "tools": r"tests/(fuzz|debugger|plugin)|tools/interop|bench/distributed|tests/(io/stored|packaging)/",
+    "tools": r"tests/(fuzz|debugger|plugin)|tools/interop|bench/distributed|tests/(io/stored|packaging|released)/",
 }
 
 Entry = dict[str, Any]

@@ -80,7 +80,8 @@ target_compile_definitions(test_modules PRIVATE MODULE_TESTS="${CMAKE_CURRENT_SO
 
 # Scripts and other projects build these; the targets only give clang-tidy their flags.
 file(GLOB sources packaging/optional/*.cpp packaging/fetched/*.cpp)
-add_library(linted_programs OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp io/stored/store.cpp ${sources})
+add_library(linted_programs OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp io/stored/store.cpp released/checkpoint.cpp
+  ${sources})
 target_link_libraries(linted_programs PRIVATE tenet_strict tenet::io)
 file(GLOB sources ../bench/models/*.cpp ../bench/ops/fixed/*.cpp ../bench/ops/science/*.cpp ../bench/ops/sweeps/*.cpp
   ../bench/overheads/*.cpp ../bench/versus/*.cpp)

@@ -13,12 +13,13 @@ class LoopNest {
   SmallVector<int64_t, 8> itemsizes;
 
   /// Loops over these sizes, given outermost first as a tensor's are.
-  LoopNest(Sizes const& shape, int64_t operands) : operands_{operands}, strides_(shape.ssize() * operands, 0) {
+  TENET_ROUTINE LoopNest(Sizes const& shape, int64_t operands)
+      : operands_{operands}, strides_(shape.ssize() * operands, 0) {
     for (int64_t d = shape.ssize(); d-- > 0;) sizes.push_back(shape[d]);
   }
 
   /// Adds the next operand, which broadcasts to the loops' sizes. Its strides count elements.
-  void add(void* start, int64_t item_bytes, Sizes const& own_sizes, Sizes const& own_strides) {
+  TENET_ROUTINE void add(void* start, int64_t item_bytes, Sizes const& own_sizes, Sizes const& own_strides) {
     for (int64_t d = 0, own = own_sizes.ssize() - 1; own >= 0; ++d, --own)
       if (own_sizes[own] != 1) strides_[d * operands_ + data.ssize()] = own_strides[own] * item_bytes;
     data.push_back(static_cast<std::byte*>(start));
@@ -35,7 +36,7 @@ class LoopNest {
   [[nodiscard]] int64_t const* strides(int64_t dim) const { return &strides_[dim * operands_]; }
 
   /// Puts small strides innermost, with the operands heard in turn from `first`, and merges what then lies evenly.
-  TENET_NOINLINE void simplify(int64_t first = 0) {
+  TENET_ROUTINE void simplify(int64_t first = 0) {
     for (int64_t d = rank(); d-- > 0;)
       if (sizes[d] == 1) erase(d);
     for (int64_t d = 1; d < rank(); ++d) {
@@ -54,7 +55,7 @@ class LoopNest {
   }
 
   /// Moves a dim inwards, keeping the order of the others.
-  void move(int64_t from, int64_t to) {
+  TENET_ROUTINE void move(int64_t from, int64_t to) {
     for (; from > to; --from) {
       std::swap(sizes[from], sizes[from - 1]);
       for (int64_t k = 0; k < operands_; ++k)
@@ -75,7 +76,7 @@ class LoopNest {
     return rest;
   }
 
-  void insert_unit(int64_t dim) {
+  TENET_ROUTINE void insert_unit(int64_t dim) {
     sizes.insert(dim, 1);
     for (int64_t k = 0; k < operands_; ++k) strides_.insert(dim * operands_, 0);
   }
@@ -96,7 +97,7 @@ class LoopNest {
     return true;
   }
 
-  void erase(int64_t dim) {
+  TENET_ROUTINE void erase(int64_t dim) {
     sizes.erase(dim);
     for (int64_t i = (dim + 1) * operands_; i < strides_.ssize(); ++i) strides_[i - operands_] = strides_[i];
     strides_.resize_uninitialized(rank() * operands_);

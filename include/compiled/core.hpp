@@ -16,6 +16,8 @@ TENET_INSTANCE void cpu::move_items<16>(cpu::Strided, cpu::Strided, int64_t, int
 TENET_INSTANCE cpu::LineFunction cpu::line_mover<true>(int64_t);
 TENET_INSTANCE cpu::LineFunction cpu::line_mover<false>(int64_t);
 TENET_INSTANCE void Kernels<CPU>::convert(Handle const&, Handle const&);
+TENET_INSTANCE void Kernels<CPU>::convert_to<f32>(Handle const&, Handle const&);
+TENET_INSTANCE void Kernels<CPU>::convert_to<f64>(Handle const&, Handle const&);
 
 TENET_INSTANCE void cpu::sort_rows<std::uint32_t>(Layout const&, Layout const&);
 TENET_INSTANCE void cpu::sort_rows<std::uint64_t>(Layout const&, Layout const&);
@@ -65,6 +67,7 @@ TENET_INSTANCE void cpu::multiply<f32, f32, bf16>(Handle const&, Handle const&, 
   TENET_INSTANCE Handle fold<MaxFold, CPU>(Lazy<Load<S>> const&, Reduction const&, Handle const&);                  \
   TENET_INSTANCE Handle fold<MinFold, CPU>(Lazy<Load<S>> const&, Reduction const&, Handle const&);                  \
   TENET_INSTANCE HandleOf<S> mean_of<MeanOf::values, S, CPU>(Lazy<Load<S>>, Reduction const&, int64_t const&);      \
+  TENET_INSTANCE HandleOf<S> mean_of<MeanOf::squares_rooted, S, CPU>(Lazy<Load<S>>, Reduction const&, int const&);  \
   TENET_INSTANCE HandleOf<S> norm_of<S, CPU>(Lazy<Load<S>>, Reduction const&, double);                              \
   TENET_INSTANCE void cpu::run_rows<S>(SoftmaxRow const&, Rows const&);                                             \
   TENET_INSTANCE void cpu::run_rows<S>(LogSoftmaxRow const&, Rows const&);

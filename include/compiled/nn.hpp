@@ -18,7 +18,7 @@ namespace tenet::detail::inline TENET_TARGET {
                                                                   AttentionOptions const&);                            \
   TENET_INSTANCE Handle CrossEntropy::against<S, CPU>(Handle const&, Handle const&, Handle const&,                     \
                                                       CrossEntropyOptions const&);                                     \
-  TENET_INSTANCE Handle convolved<S, CPU>(ConvPlan const&, bool, Handle const&, Handle const&, Handle const&);         \
+  TENET_INSTANCE Handle convolved<S, CPU>(ConvPlan const&, Handle const&, Handle const&, Handle const&);               \
   TENET_INSTANCE Handle resampled<S, CPU>(Handle, std::vector<Shares> const&);                                         \
   TENET_INSTANCE HandleOf<S> MaxPool2d::run<S, CPU>(Handle const&, HeightWidth, MaxPool2dOptions const&) const;        \
   TENET_INSTANCE HandleOf<S> AvgPool2d::run<S, CPU>(Handle const&, HeightWidth, AvgPool2dOptions const&) const;        \

@@ -46,6 +46,9 @@ TEST_CASE("slices, flips and joins hold the elements that their definitions give
                   moved((size - start + step - 1) / step, [&](int64_t i) { return start + i * step; })));
     CHECK(matches(flip(x, dim), moved(size, [&](int64_t i) { return size - 1 - i; })));
     CHECK(matches(roll(x, start, dim), moved(size, [&](int64_t i) { return (i - start + size) % size; })));
+    for (int64_t const shift : {-1, 1})
+      CHECK(
+          matches(roll(x.contiguous(), shift, dim), moved(size, [&](int64_t i) { return (i - shift + size) % size; })));
     CHECK(matches(cat({x, x.narrow(dim, 0, start)}, dim), moved(size + start, [&](int64_t i) { return i % size; })));
     CHECK(holds(x.reshape({-1}), values.values));
   });

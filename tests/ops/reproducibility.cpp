@@ -49,6 +49,27 @@ TEST_CASE("products do not depend on the number of threads") {
   CHECK(same_on_any_threads([&] { return array_of(scaled_dot_product_attention(x, x, x, {.is_causal = true})); }));
 }
 
+TEST_CASE("a long pass gives the same bits whether it runs forwards or, as every other one does, backwards") {
+  RandomSource random{14};
+  Tensor<f32> const x = reals<f32>(random, {1201, 503}, -1, 1).clone(), v = reals<f32>(random, {1201}, -1, 1);
+  IndexTensor const rows = arange(1201) * 7 % 1000;
+  std::function<Tensor<f32>()> const passes[]{[&] { return Tensor<f32>{x * x[0]}; },
+                                              [&] { return x.t().contiguous(); },
+                                              [&] { return sum(x, 0); },
+                                              [&] { return sum(x); },
+                                              [&] { return matmul(v, x); },
+                                              [&] { return matmul(x, x[0]); },
+                                              [&] { return index_select(x, 0, rows); },
+                                              [&] { return softmax(x, 1); }};
+  for (int const threads : {1, 2})
+    with_threads(threads, [&] {
+      for (auto const& pass : passes) {
+        Tensor<f32> const first = pass(), second = pass();
+        CHECK(identical(array_of(first), array_of(second)));
+      }
+    });
+}
+
 TEST_CASE("random numbers do not depend on the number of threads") {
   CHECK(same_on_any_threads([] {
     Generator generator{7};

@@ -72,13 +72,23 @@ TEST_CASE("a short statement keeps every check") {
 
 TEST_CASE("a row and a column of a matrix can update all of it") {
   RandomSource random{32};
-  for (int64_t const n : {1, 3, 20, 300}) {
+  for (int64_t const n : {1, 3, 16, 20, 53, 300, 1000}) {
     Tensor<i32> const d = wholes<i32>(random, {n, n}, -9, 99).clone();
     Array const old = array_of(d);
     d.copy_(minimum(d, d(_, n / 2, newaxis) + d[n / 2]));
     CHECK(matches(d, tabulate({n, n}, [&](Integers const& at) {
                     return std::min(old.at(at), old.at({at[0], n / 2}) + old.at({n / 2, at[1]}));
                   })));
+  }
+}
+
+TEST_CASE("an update by a broadcast column adds to the last elements of each row once") {
+  RandomSource random{35};
+  for (int64_t const columns : {3, 9, 50, 64, 71, 1001}) {
+    Tensor<f32> const u = small_wholes<f32>(random, {70, columns}), v = small_wholes<f32>(random, {70, 1});
+    Array const old = array_of(u);
+    u += v;
+    CHECK(matches(u, transform(old, array_of(v), std::plus{})));
   }
 }
 

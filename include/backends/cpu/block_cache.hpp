@@ -41,7 +41,7 @@ class BlockCache {
 
   /// New memory for `std::free`, aligned for any vector.
   TENET_ROUTINE void* fresh(int64_t bytes) {
-    bool const huge = bytes % huge_page == 0 || bytes >= 2 * huge_page;
+    bool const huge = bytes >= huge_page;
     void* start = nullptr;
     while (posix_memalign(&start, huge ? huge_page : 64, to_size(bytes)) != 0)
       if (!release()) fail<DeviceError>("allocate", {"out of memory: the host cannot supply ", bytes, " bytes"});

@@ -101,16 +101,16 @@ TENET_DRIVER void run_picks(LineFunction function, Layout const& dense, Picks co
   int64_t tasks = 1, steps = 1;
   for (int64_t d = 0; d < nest.rank(); ++d) (shared_out(d) ? tasks : steps) *= tiling.count(nest, d);
 
-  parallel_ranges(tasks, picks.base->numel * (2 * size + (nest.stride(0, 2) != 0 ? 32 : 0)),
-                  [&](int64_t first, int64_t last) {
-                    for (int64_t number = first * steps; number < last * steps; ++number) {
-                      Tile tile{nest, tiling};
-                      tile.move(nest, tiling, number / steps, shared_out);
-                      tile.move(nest, tiling, number % steps, [&](int64_t d) { return !shared_out(d); });
-                      function({tile.side(nest, 0), tile.side(nest, 1), tile.side(nest, 2), tile.columns, tile.rows,
-                                picks.scale * size, picks.wrap});
-                    }
-                  });
+  parallel_ranges<Order::any>(tasks, picks.base->numel * (2 * size + (nest.stride(0, 2) != 0 ? 32 : 0)),
+                              [&](int64_t first, int64_t last) {
+                                for (int64_t number = first * steps; number < last * steps; ++number) {
+                                  Tile tile{nest, tiling};
+                                  tile.move(nest, tiling, number / steps, shared_out);
+                                  tile.move(nest, tiling, number % steps, [&](int64_t d) { return !shared_out(d); });
+                                  function({tile.side(nest, 0), tile.side(nest, 1), tile.side(nest, 2), tile.columns,
+                                            tile.rows, picks.scale * size, picks.wrap});
+                                }
+                              });
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

@@ -38,7 +38,11 @@ struct Kernels<B> {
   static void copy(Handle const& to, Handle const& from) {
     cpu::copy(cpu::mover_for(itemsize(to->dtype)), *to, from->data, from->sizes, from->strides);
   }
+  template <int Bytes> static void copy_items(Handle const& to, Handle const& from) {
+    cpu::copy(&cpu::move_items<Bytes>, *to, from->data, from->sizes, from->strides);
+  }
   static void convert(Handle const& to, Handle const& from);
+  template <ScalarType To> static void convert_to(Handle const& to, Handle const& from);
 
   template <Tuning With, class Node> TENET_INLINE static void map(Node const& node, Leaves leaves, Handle const& to) {
     cpu::map(cpu::map_kernel < Node, With == Tuning::full && cost_of<Node>.is_light >, &node, leaves, *to);
@@ -185,6 +189,16 @@ void Kernels<B>::convert(Handle const& to, Handle const& from) {
   switch_dtype(from->dtype, [&]<ScalarType From>(DtypeTag<From>) {
     constexpr ScalarType Carrier = cpu::carrier_dtype(From);
     cpu::convert_elements(&cpu::cast_block<Carrier, From>, cpu::cast_from_carrier<Carrier>(to->dtype), *to, *from);
+  });
+}
+
+template <Backend B>
+  requires(B == CPU)
+template <ScalarType To>
+void Kernels<B>::convert_to(Handle const& to, Handle const& from) {
+  switch_dtype(from->dtype, [&]<ScalarType From>(DtypeTag<From>) {
+    constexpr ScalarType Carrier = cpu::carrier_dtype(From);
+    cpu::convert_elements(&cpu::cast_block<Carrier, From>, &cpu::cast_block<To, Carrier>, *to, *from);
   });
 }
 

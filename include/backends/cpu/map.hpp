@@ -109,7 +109,7 @@ TENET_DRIVER void map_by_tiles(MapKernel const& kernel, void const* node, Leaves
   bool by_rows = kernel.run_row != nullptr && !is_large;
   for (int64_t k = 0; k < nest.operands(); ++k)
     by_rows = by_rows && reach_of(nest, tiling.column, k) != Reach::repeated;
-  parallel_ranges(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
+  parallel_ranges<Order::any>(tiling.total(nest), to.numel * kernel.cost, [&](int64_t first, int64_t last) {
     TileBuffers buffers{nest, tiling, kernel.lanes, kernel.movers, 0, nest.operands(), kernel.more_results};
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
@@ -122,8 +122,10 @@ TENET_DRIVER void map_by_tiles(MapKernel const& kernel, void const* node, Leaves
       Stream const& out = body.streams[0];
       body.bypasses_cache =
           is_large && (reinterpret_cast<std::uintptr_t>(out.start) | to_size(out.row_stride)) % 64 == 0;
+      bool const has_tail = buffers.leftover(tile) > 0;
+      if (has_tail && buffers.is_in_place()) run_tile(kernel, node, buffers.tail(tile), nest.operands());
       run_tile(kernel, node, body, nest.operands());
-      if (buffers.leftover(tile) > 0) run_tile(kernel, node, buffers.tail(tile), nest.operands());
+      if (has_tail && !buffers.is_in_place()) run_tile(kernel, node, buffers.tail(tile), nest.operands());
       buffers.flush(tile);
     }
     if (is_large) finish_stores_past_cache();
@@ -142,7 +144,7 @@ inline bool try_map_rows(MapKernel const& kernel, void const* node, Leaves leave
     if (side.column_stride != itemsize(x.dtype)) return false;
     streams[k] = {side.start, 0, side.row_stride};
   }
-  parallel_ranges(plane.rows, to.numel * kernel.cost, [&](int64_t first, int64_t last) {
+  parallel_ranges<Order::any>(plane.rows, to.numel * kernel.cost, [&](int64_t first, int64_t last) {
     run_by_rows(kernel, node, {streams, leaves.size() + 1}, first, last, plane.columns);
   });
   return true;
@@ -176,7 +178,7 @@ TENET_DRIVER void fill_contiguous(Layout const& to, ElementBytes const& element)
   int64_t const size = itemsize(to.dtype), bytes = to.numel * size;
   std::array<std::byte, line> pattern;
   for (int64_t i = 0; i < line; ++i) pattern[to_size(i)] = element.bytes[i & (size - 1)];
-  parallel_ranges(bytes / line, bytes, [pattern, start = to.data](int64_t first, int64_t last) {
+  parallel_ranges<Order::any>(bytes / line, bytes, [pattern, start = to.data](int64_t first, int64_t last) {
     auto const local = pattern;
     for (std::byte* at = start + first * line; first < last; ++first, at += line) std::memcpy(at, local.data(), line);
   });
@@ -201,9 +203,10 @@ TENET_DRIVER void copy(Mover mover, Layout const& to, std::byte* from, Sizes con
   if (nest.rank() == 1) nest.insert_unit(1);
   nest.move(larger(across, 1), 1);
   int64_t const columns = smaller(nest.sizes[0], across > 0 ? larger(64, 4096 / nest.sizes[1]) : 32768);
-  Tiling const tiling{.columns = columns, .rows = clamped(4096 / columns, 1, nest.sizes[1])};
+  Tiling const tiling{.columns = columns,
+                      .rows = clamped((across > 0 ? 4096 : larger(32768 / size, 4096)) / columns, 1, nest.sizes[1])};
 
-  parallel_ranges(tiling.total(nest), 2 * to.numel * nest.itemsizes[0], [&](int64_t first, int64_t last) {
+  parallel_ranges<Order::any>(tiling.total(nest), 2 * to.numel * nest.itemsizes[0], [&](int64_t first, int64_t last) {
     for (int64_t number = first; number < last; ++number) {
       Tile const tile{nest, tiling, number};
       mover(tile.side(nest, 0), tile.side(nest, 1), tile.columns, tile.rows);

@@ -101,7 +101,7 @@ struct Tile {
 
   Tile(LoopNest const& nest, Tiling const& tiling)
       : columns{tiling.columns}, rows{tiling.rows}, offsets(nest.operands(), 0) {}
-  Tile(LoopNest const& nest, Tiling const& tiling, int64_t number) : Tile{nest, tiling} {
+  TENET_NOINLINE Tile(LoopNest const& nest, Tiling const& tiling, int64_t number) : Tile{nest, tiling} {
     move(nest, tiling, number, [](int64_t /*dim*/) { return true; });
   }
 
@@ -129,7 +129,7 @@ struct Tile {
 enum class Reach : std::uint8_t { dense, repeated, scattered };
 
 /// How an operand lies along the dims up to and including `column`.
-inline Reach reach_of(LoopNest const& nest, int64_t column, int64_t operand) {
+TENET_DRIVER Reach reach_of(LoopNest const& nest, int64_t column, int64_t operand) {
   bool dense = true, repeated = true;
   for (int64_t d = 0, expected = nest.itemsizes[operand]; d <= column; expected *= nest.sizes[d++]) {
     dense = dense && (nest.sizes[d] == 1 || nest.stride(d, operand) == expected);
@@ -145,8 +145,8 @@ class TileBuffers {
   static constexpr int64_t budget = int64_t{48} * 1024;
 
   /// The most rows of this width, at least one, whose buffers stay within the budget.
-  static int64_t rows_that_fit(LoopNest const& nest, int64_t column, int64_t width, int64_t lanes, int64_t first,
-                               int64_t last) {
+  TENET_NOINLINE static int64_t rows_that_fit(LoopNest const& nest, int64_t column, int64_t width, int64_t lanes,
+                                              int64_t first, int64_t last) {
     int64_t bytes = 1;
     for (int64_t k = first; k < last; ++k)
       bytes += row_bytes(nest, column, k, width, lanes) + (width % lanes != 0 ? lanes * nest.itemsizes[k] : 0);
@@ -196,6 +196,7 @@ class TileBuffers {
     return {streams_.data(), tile.rows, width(tile) / lanes_};
   }
 
+  [[nodiscard]] bool is_in_place() const { return in_place_; }
   [[nodiscard]] int64_t width(Tile const& tile) const { return tiling_.inner * tile.columns; }
   /// The number of elements in each row past the whole vectors.
   [[nodiscard]] int64_t leftover(Tile const& tile) const { return width(tile) % lanes_; }
@@ -205,14 +206,15 @@ class TileBuffers {
     return width(tile) - (overlaps(tile) ? lanes_ : leftover(tile));
   }
 
-  /// Those elements as one more vector, after `body`. Its spare lanes repeat other elements, so they cannot fail.
+  /// Those elements as one more vector, after a call of `body`. Its spare lanes repeat other elements, so they cannot
+  /// fail. An update in place must not see an element twice, so it runs this first, and `flush` stores it.
   TENET_NOINLINE TileStreams tail(Tile const& tile) {
     for (int64_t i = 0, k = first_; i < slots_.ssize(); ++i, ++k) {
       int64_t const size = nest_.itemsizes[k], rows = streams_[i].row_stride == 0 ? 1 : tile.rows;
       tails_[i] = streams_[i];
       if (streams_[i].step == 0) continue;
       tails_[i].start += tail_start(tile) * size;
-      if (overlaps(tile)) continue;
+      if (overlaps(tile) && !(in_place_ && is_written(k))) continue;
       tails_[i] = {at(slots_[i].tail), lanes_ * size, rows == 1 ? 0 : lanes_ * size};
       if (is_written(k)) continue;
       Strided const from = row_ends(i, tile), to{tails_[i].start, size, tails_[i].row_stride};
@@ -225,9 +227,10 @@ class TileBuffers {
   /// Moves what the kernel wrote to buffers into its results.
   TENET_NOINLINE void flush(Tile const& tile) {
     for (int64_t k = 0; k < slots_.ssize(); k = k == 0 ? read_end_ : k + 1) {
-      if (leftover(tile) > 0 && !overlaps(tile))
-        movers_[k](row_ends(k, tile), {tails_[k].start, nest_.itemsizes[k], tails_[k].row_stride}, leftover(tile),
-                   tile.rows);
+      int64_t const size = nest_.itemsizes[k], start = tail_start(tile);
+      if (leftover(tile) > 0 && (in_place_ || !overlaps(tile)))
+        movers_[k]({streams_[k].start + start * size, size, streams_[k].row_stride},
+                   {tails_[k].start, size, tails_[k].row_stride}, width(tile) - start, tile.rows);
       flush_rows(tile, k);
     }
   }
@@ -253,8 +256,7 @@ class TileBuffers {
                : (reach == Reach::repeated ? lanes : round_up(width, lanes)) * nest.itemsizes[operand];
   }
   [[nodiscard]] bool is_written(int64_t k) const { return k == 0 || k >= read_end_; }
-  /// An update in place must not see an element twice, so its tails are copied out, as are those of very short rows.
-  [[nodiscard]] bool overlaps(Tile const& tile) const { return !in_place_ && width(tile) >= lanes_; }
+  [[nodiscard]] bool overlaps(Tile const& tile) const { return width(tile) >= lanes_; }
   std::byte* at(int64_t offset) { return buffer_.data() + offset; }
   [[nodiscard]] Strided row_ends(int64_t i, Tile const& tile) const {
     return {streams_[i].start + width(tile) / lanes_ * streams_[i].step, nest_.itemsizes[first_ + i],

@@ -28,6 +28,8 @@ template <class Gpu> struct GridKernels {
   static void fill_contiguous(Handle const& to, ElementBytes const& element) { fill(to, element); }
   static void copy(Handle const& to, Handle const& from) { gpu::copy<Gpu>(to, from); }
   static void convert(Handle const& to, Handle const& from) { convert_elements<Gpu>(to, from); }
+  template <int> static void copy_items(Handle const& to, Handle const& from) { copy(to, from); }
+  template <ScalarType> static void convert_to(Handle const& to, Handle const& from) { convert(to, from); }
 
   template <Tuning, class Node> static void map(Node const& node, Leaves leaves, Handle const& to) {
     gpu::map<Gpu>(node, leaves, to);

@@ -22,7 +22,7 @@ template <class Self> struct ErasedMembers : Erased, Members<Self> {
   /// The values as a typed tensor, converted and moved as needed.
   template <ScalarType S, Backend B = CPU> [[nodiscard]] TENET_TAGGED Tensor<S, B> to() const {
     Device const device = this->device().backend == B ? this->device() : Kernels<B>::current_device();
-    return to(S).to(device).template as<S, B>();
+    return erased(converted_to<S>(Access::handle(self()))).to(device).template as<S, B>();
   }
   /// The values in another dtype; the tensor itself if it has it.
   [[nodiscard]] TENET_TAGGED auto to(ScalarType target) const {

@@ -40,7 +40,7 @@ TENET_ROUTINE bool copy_overlapping(Handle const& target, std::span<Leaf> leaves
 /// latter, if it is to be computed apart first: for an overlap, or for being costly and broadcast.
 TENET_ROUTINE bool prepare_assignment(std::string_view operation, Handle const& target, std::span<Leaf> leaves,
                                       std::uint64_t key, bool is_costly, Copier const& copier) {
-  if (!is_plainly_writable(*target)) check_writable(operation, *target);
+  check_writable(operation, *target);
   if (key != target->key || key == 0) {
     check_value_fits(operation, *target, leaves);
     if (is_costly && target->numel >= 1024 && product(sizes_of(leaves)) < target->numel) return false;

@@ -29,9 +29,12 @@ concept Moves = requires(Handle to, Handle from, Sizes sizes, Device device, Ele
   device = K::current_device();
   to = K::allocate(f32, sizes, device);  // row-major
   K::fill(to, element);
-  K::fill_contiguous(to, element);  // the usual case, which compiles much sooner
-  K::copy(to, from);                // in one dtype; `from` broadcasts
-  K::convert(to, from);             // between contiguous tensors of any two dtypes
+  K::copy(to, from);     // in one dtype; `from` broadcasts
+  K::convert(to, from);  // between contiguous tensors of any two dtypes
+  // Cases of those three that compile much sooner.
+  K::fill_contiguous(to, element);
+  K::template copy_items<4>(to, from);
+  K::template convert_to<f32>(to, from);
 };
 
 template <class K>

@@ -26,6 +26,8 @@ template <class NodeType> struct Lazy {
 };
 
 template <Backend B> inline constexpr Copier copier{&Kernels<B>::allocate, &Kernels<B>::copy};
+template <Backend B, int Bytes>
+inline constexpr Copier copier_of_items{&Kernels<B>::allocate, &Kernels<B>::template copy_items<Bytes>};
 
 /// For an expression that is computed before anything else can write to the tensor.
 template <ScalarType S> TENET_INLINE Lazy<Load<S>> load(Handle const& handle) {
@@ -39,12 +41,12 @@ template <ScalarType S> TENET_INLINE Lazy<Load<S>> load_at_once(Handle const& ha
 
 /// For one that is to keep the values that the tensor has now.
 template <ScalarType S, Backend B> TENET_INLINE auto load_for_later(Handle const& handle) {
-  return Lazy<Load<S>>{{}, {Leaf{{handle, copier<B>}}}, handle->key};
+  return Lazy<Load<S>>{{}, {Leaf{{handle, copier_of_items<B, itemsize(S)>}}}, handle->key};
 }
 
 template <ScalarType S, Backend B> TENET_INLINE auto load_for_later(Handle&& temporary) {
   std::uint64_t const key = temporary->key;
-  return Lazy<Load<S>>{{}, {Leaf{{std::move(temporary), copier<B>}}}, key};
+  return Lazy<Load<S>>{{}, {Leaf{{std::move(temporary), copier_of_items<B, itemsize(S)>}}}, key};
 }
 
 template <ScalarType S> TENET_INLINE Lazy<Constant<S>> constant(Scalar const& value) {

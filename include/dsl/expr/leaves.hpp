@@ -83,9 +83,14 @@ class LeafValues {
   }
 
   [[gnu::cold]] TENET_ROUTINE void replace() {
-    auto others = std::make_unique<Leaf[]>(leaves_.size());
-    for (std::size_t k = 0; k < leaves_.size(); ++k) others[k] = Leaf::of(leaves_[k].handle.values());
-    leaves_ = {replaced_ = others.release(), leaves_.size()};
+    replaced_ = new Leaf[leaves_.size()];
+    try {
+      for (std::size_t k = 0; k < leaves_.size(); ++k) replaced_[k] = Leaf::of(leaves_[k].handle.values());
+    } catch (...) {
+      free_replaced();
+      throw;
+    }
+    leaves_ = {replaced_, leaves_.size()};
   }
   [[gnu::cold]] TENET_ROUTINE void free_replaced() noexcept { delete[] replaced_; }
 

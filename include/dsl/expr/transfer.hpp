@@ -60,6 +60,16 @@ Handle converted_to(AnyHandle auto const& x, ScalarType dtype) {
   return on_backend("to", x->device, [&]<Backend B>() { return converted<B>(x, dtype); });
 }
 
+/// The same for a dtype that is known at compile time.
+template <ScalarType To> Handle converted_to(Handle const& x) {
+  if (x->dtype == To) return x;
+  return on_backend("to", x->device, [&]<Backend B>() {
+    Handle result = Kernels<B>::allocate(To, x->sizes, x->device);
+    Kernels<B>::template convert_to<To>(result, contiguous<B>(x));
+    return result;
+  });
+}
+
 inline bool is_pinned(Handle const& x) { return x.owner() != nullptr && x.owner()->is_pinned(); }
 
 /// The backend whose memory another copies from and to.

@@ -54,7 +54,7 @@ struct Stft : Composed<Stft> {
       fail<ShapeError>(name,
                        {"a signal of shape ", x.sizes(), " has no frame of ", n_fft, "; it needs ", least, " samples"});
     if (options.center) x = pad(x, {n_fft / 2, n_fft / 2}, options.pad_mode);
-    using Frames = Transform<std::conditional_t<T::is_complex(), Fft, Rfft>, 1>;
+    using Frames = std::conditional_t<T::is_complex(), Transform<fft_family, 1>, Transform<rfft_family, 1>>;
     return Frames{}
         .compose(T{x.unfold(-1, n_fft, hop) * window},
                  fft::FftOptions{.norm = options.normalized ? fft::Norm::ortho : fft::Norm::backward})
@@ -87,7 +87,7 @@ struct Istft : Composed<Istft> {
       return index_add(samples.new_zeros(replaced(samples.sizes(), samples.dim() - 1, whole)), -1, times, samples)
           .narrow(-1, start, held);
     };
-    Real const frames = Transform<Irfft, 1>{}.compose(
+    Real const frames = Transform<irfft_family, 1>{}.compose(
         spectra.mT(), fft::FftOptions{.n = n_fft, .norm = options.normalized ? fft::Norm::ortho : fft::Norm::backward});
     Real const envelope = overlapped(Real{square(window)}.expand({count, n_fft}));
     if (any(plain(envelope) < 1e-11).item())

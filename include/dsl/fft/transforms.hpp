@@ -99,12 +99,25 @@ struct SignalSizes {
   }
 };
 
-/// A transform of one of `Names`, along as many dims as it usually takes: 1, 2, or 0 for all.
-template <class Names, int Count> struct Transform : Composed<Transform<Names, Count>> {
-  static constexpr std::string_view name = Names::names[Count];
-  static constexpr Signature signature{.domain = Names::kind == Spectral::half ? domain::real : domain::any,
+/// The names of a transform along all dims, one and two, and what it does.
+struct TransformFamily {
+  std::string_view names[3];
+  Spectral kind;
+  bool is_inverse;
+};
+inline constexpr TransformFamily fft_family{{"fftn", "fft", "fft2"}, Spectral::whole, false},
+    ifft_family{{"ifftn", "ifft", "ifft2"}, Spectral::whole, true},
+    rfft_family{{"rfftn", "rfft", "rfft2"}, Spectral::half, false},
+    irfft_family{{"irfftn", "irfft", "irfft2"}, Spectral::real, true},
+    hfft_family{{"hfftn", "hfft", "hfft2"}, Spectral::real, false},
+    ihfft_family{{"ihfftn", "ihfft", "ihfft2"}, Spectral::half, true};
+
+/// A transform of one family, along as many dims as it usually takes: 1, 2, or 0 for all.
+template <TransformFamily const& Family, int Count> struct Transform : Composed<Transform<Family, Count>> {
+  static constexpr std::string_view name = Family.names[Count];
+  static constexpr Signature signature{.domain = Family.kind == Spectral::half ? domain::real : domain::any,
                                        .lift = Lift::to_floating};
-  static constexpr Spectral kind = Names::kind;
+  static constexpr Spectral kind = Family.kind;
 
   struct KeepsRank {
     static constexpr Extents apply(Extents x) {
@@ -133,11 +146,11 @@ template <class Names, int Count> struct Transform : Composed<Transform<Names, C
   template <class T> auto compose(T const& x, fft::FftnOptions const& options = {}) const {
     using Complex = RecordedIf<RecordedKind<T>, Tensor<complex_dtype(T::dtype()), T::backend()>>;
     SignalSizes const signal{name, x.sizes(), options, Count, kind == Spectral::real};
-    bool const is_divided = (options.norm == fft::Norm::backward) == Names::is_inverse;
+    bool const is_divided = (options.norm == fft::Norm::backward) == Family.is_inverse;
     auto const along = [&]<Spectral Kind>(int64_t i, auto const& values) {
       auto const length = static_cast<double>(signal.lengths[i]);
       double const scale = options.norm == fft::Norm::ortho ? 1 / std::sqrt(length) : is_divided ? 1 / length : 1;
-      return Dft<Kind>{{}, signal.dims[i], signal.lengths[i], Names::is_inverse ? 1 : -1, scale}(values);
+      return Dft<Kind>{{}, signal.dims[i], signal.lengths[i], Family.is_inverse ? 1 : -1, scale}(values);
     };
     // The real side belongs to the last dim.
     int64_t const last = signal.dims.ssize() - 1;
@@ -167,51 +180,35 @@ template <bool Inverse> struct Shift : Composed<Shift<Inverse>> {
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
-#define TENET_TRANSFORM(function, Names, count, Options)                                 \
+#define TENET_TRANSFORM(function, family, count, Options)                                \
   [[nodiscard]] auto function(detail::TensorArg auto const& x) {                         \
-    return detail::dispatch(detail::Transform<detail::Names, count>{}, x);               \
+    return detail::dispatch(detail::Transform<detail::family, count>{}, x);              \
   }                                                                                      \
   [[nodiscard]] auto function(detail::TensorArg auto const& x, Options const& options) { \
-    return detail::dispatch(detail::Transform<detail::Names, count>{}, x, options);      \
+    return detail::dispatch(detail::Transform<detail::family, count>{}, x, options);     \
   }                                                                                      \
   TENET_USES_UP(function)
 
 // A transform along one dim, and those along the last two and along all, whose names end in 2 and n.
-#define TENET_TRANSFORMS(function, Names)             \
-  TENET_TRANSFORM(function, Names, 1, FftOptions)     \
-  TENET_TRANSFORM(function##2, Names, 2, FftnOptions) \
-  TENET_TRANSFORM(function##n, Names, 0, FftnOptions)
-
-#define TENET_NAMES(Names, function, Kind, inverse)                                     \
-  struct Names {                                                                        \
-    static constexpr std::string_view names[]{#function "n", #function, #function "2"}; \
-    static constexpr Spectral kind = Spectral::Kind;                                    \
-    static constexpr bool is_inverse = inverse;                                         \
-  };
-
-namespace tenet::detail::inline TENET_TARGET {
-TENET_NAMES(Fft, fft, whole, false)
-TENET_NAMES(Ifft, ifft, whole, true)
-TENET_NAMES(Rfft, rfft, half, false)
-TENET_NAMES(Irfft, irfft, real, true)
-TENET_NAMES(Hfft, hfft, real, false)
-TENET_NAMES(Ihfft, ihfft, half, true)
-}  // namespace tenet::detail::inline TENET_TARGET
+#define TENET_TRANSFORMS(function)                                \
+  TENET_TRANSFORM(function, function##_family, 1, FftOptions)     \
+  TENET_TRANSFORM(function##2, function##_family, 2, FftnOptions) \
+  TENET_TRANSFORM(function##n, function##_family, 0, FftnOptions)
 
 namespace tenet::fft::inline TENET_TARGET {
 
 /// The spectrum of a signal.
-TENET_TRANSFORMS(fft, Fft)
+TENET_TRANSFORMS(fft)
 /// The inverse of `fft`.
-TENET_TRANSFORMS(ifft, Ifft)
+TENET_TRANSFORMS(ifft)
 /// The spectrum of a real signal, without the negative frequencies of the last dim.
-TENET_TRANSFORMS(rfft, Rfft)
+TENET_TRANSFORMS(rfft)
 /// The inverse of `rfft`, of an even length unless one is given.
-TENET_TRANSFORMS(irfft, Irfft)
+TENET_TRANSFORMS(irfft)
 /// The real spectrum of a Hermitian signal, from its first half.
-TENET_TRANSFORMS(hfft, Hfft)
+TENET_TRANSFORMS(hfft)
 /// The inverse of `hfft`.
-TENET_TRANSFORMS(ihfft, Ihfft)
+TENET_TRANSFORMS(ihfft)
 
 /// A spectrum with frequency zero moved to the middle of the given dims, or of all.
 [[nodiscard]] auto fftshift(detail::TensorArg auto const& x, Sizes const& dims = {}) {
@@ -233,6 +230,5 @@ TENET_USES_UP(ifftshift)
 
 }  // namespace tenet::fft::inline TENET_TARGET
 
-#undef TENET_NAMES
 #undef TENET_TRANSFORMS
 #undef TENET_TRANSFORM

@@ -17,7 +17,7 @@
 namespace tenet::detail {
 
 /// Text from a file as a message quotes it: on one line, and cut short.
-inline std::string excerpt(std::string_view content) {
+TENET_ROUTINE std::string excerpt(std::string_view content) {
   constexpr std::size_t longest = 200;
   std::string result = "'";
   for (char const letter : content.substr(0, longest))
@@ -31,18 +31,19 @@ struct FileContext {
   std::filesystem::path path;
   std::string place{};  // the part of the file that is at fault, if it has parts
 
-  [[nodiscard]] FileContext about(std::string_view tensor_name) const {
+  [[nodiscard, gnu::cold]] TENET_ROUTINE FileContext about(std::string_view tensor_name) const {
     return {operation, path, text({"tensor ", excerpt(tensor_name), ": "})};
   }
 
-  template <class E = FileError> [[noreturn]] void refuse(std::initializer_list<Piece> cause) const {
+  template <class E = FileError>
+  [[noreturn, gnu::cold]] TENET_NOINLINE void refuse(std::initializer_list<Piece> cause) const {
     fail<E>(operation, {"'", path.string(), "': ", place, text(cause)});
   }
   void check(std::error_code error) const {
     if (error) refuse({error.message()});
   }
   /// For a C library call, which leaves the cause in errno.
-  void check_call(bool succeeded) const {
+  TENET_ROUTINE void check_call(bool succeeded) const {
     if (!succeeded) refuse({std::generic_category().message(errno)});
   }
 };
@@ -69,7 +70,7 @@ class Input {
     position_ += bytes;
   }
 
-  std::string read_text(int64_t bytes, std::string_view part) {
+  TENET_ROUTINE std::string read_text(int64_t bytes, std::string_view part) {
     require(bytes, part);
     std::string result(to_size(bytes), '\0');
     read(result.data(), bytes);
@@ -108,7 +109,7 @@ using Stream = std::unique_ptr<std::FILE, CloseFile>;
 
 class InputFile : public Input {
  public:
-  explicit InputFile(FileContext const& context) : Input{context} {
+  TENET_ROUTINE explicit InputFile(FileContext const& context) : Input{context} {
     std::error_code error;
     auto const status = std::filesystem::status(context.path, error);
     context.check(error);

@@ -1,7 +1,6 @@
 // Tensors to and from .safetensors files.
 #pragma once
 #include <algorithm>
-#include <set>
 
 #include "../support/pages.hpp"
 #include "elements.hpp"
@@ -30,13 +29,14 @@ struct Share final : Owner {
 };
 
 /// Lists the tensors in their own order, with their data placed widest first.
-inline Header plan(FileContext const& context, TensorDict const& tensors, Metadata const& metadata) {
+template <int = 0> Header plan(FileContext const& context, TensorDict const& tensors, Metadata const& metadata) {
   Header header{.entries = {}, .metadata = metadata};
   std::map<int64_t, int64_t, std::greater<>> bytes_by_width;
   for (auto const& [key, value] : tensors) {
-    if (key == metadata_key) context.about(key).refuse<ValueError>({"the format keeps that name for the metadata"});
+    if (key == metadata_key)
+      context.about(key).template refuse<ValueError>({"the format keeps that name for the metadata"});
     if (!type_code(value.dtype()))
-      context.about(key).refuse<DtypeError>({"the format has no ", value.dtype(), "; use save_npz"});
+      context.about(key).template refuse<DtypeError>({"the format has no ", value.dtype(), "; use save_npz"});
     int64_t& filled = bytes_by_width[itemsize(value.dtype())];
     header.entries.push_back({key, value.dtype(), value.sizes(), filled, filled + byte_count(*Access::handle(value))});
     filled = header.entries.back().end;
@@ -63,22 +63,21 @@ inline std::filesystem::path shard_path(FileContext const& index, std::string co
 
 inline namespace TENET_TARGET {
 
-template <Backend Host> Handle widened_floats(Entry const& entry, std::byte const* codes) {
+/// An entry's values, from elements as the file has them.
+template <Backend Host> Handle decoded(Entry const& entry, Handle const& stored) {
+  if (entry.dtype == boolean) normalise_booleans({stored->data, to_size(stored->numel)});
+  if (entry.float8 == nullptr) return stored;
   Handle result = Kernels<Host>::allocate(bf16, entry.sizes, CPU);
   std::array<BFloat16, 256> const values = entry.float8->values();
-  std::transform(codes, codes + result->numel, result->as<BFloat16>(),
-                 [&](std::byte code) { return values[std::to_integer<std::size_t>(code)]; });
+  std::transform(stored->as<std::uint8_t>(), stored->as<std::uint8_t>() + result->numel, result->as<BFloat16>(),
+                 [&](std::uint8_t code) { return values[code]; });
   return result;
 }
 
-/// An entry as a tensor: on the mapped data, or on a copy if its elements lie misaligned there.
-template <Backend Host = CPU>
-  requires(Host == CPU)
-Handle tensor_of(Entry const& entry, Handle const& data) {
+/// An entry's elements on the mapped data, or on a copy if they lie misaligned there.
+template <Backend Host> Handle mapped_elements(Entry const& entry, Handle const& data) {
   int64_t const bytes = entry.end - entry.begin;
   std::byte* const first = data->data + entry.begin;
-  if (entry.float8 != nullptr) return widened_floats<Host>(entry, first);
-  if (entry.dtype == boolean) normalise_booleans({first, to_size(bytes)});
   Sizes const strides = contiguous_strides(entry.sizes);
   if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
     return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
@@ -88,43 +87,35 @@ Handle tensor_of(Entry const& entry, Handle const& data) {
   return copy.view_as(entry.dtype, entry.sizes, strides);
 }
 
-template <Backend Host> Handle read_tensor(InputFile& file, Entry const& entry) {
-  Handle const values = read_elements<Host>(file, entry.float8 != nullptr ? u8 : entry.dtype, entry.sizes, entry.begin);
-  if (entry.dtype == boolean) normalise_booleans({values->data, to_size(values->numel)});
-  return entry.float8 != nullptr ? widened_floats<Host>(entry, values->data) : values;
-}
-
-template <Backend Host> DictContents read_tensors(InputFile& file, LoadSafetensorsOptions options) {
+/// Adds a file's tensors. If it is a shard, they are those that its index puts there, which are taken off that.
+template <Backend Host>
+void read_tensors(DictContents& contents, InputFile& file, LoadSafetensorsOptions options,
+                  ShardIndex* wanted = nullptr) {
   Header const header = read_header(file);
   Handle const data = options.mapped ? Mapping::rest_of(file) : Handle{};
-  DictContents contents;
   for (Entry const& entry : header.entries) {
+    if (wanted != nullptr && wanted->erase(entry.name) == 0) continue;
     if (!entry.foreign.empty()) contents.skipped.emplace(entry.name, Skipped{file.context(), entry.foreign});
     else if (options.mapped)
-      contents.entries.push_back(std::make_shared<DictEntry>(entry.name, [=] { return tensor_of<Host>(entry, data); }));
+      contents.entries.push_back(std::make_shared<DictEntry>(
+          entry.name, [=] { return decoded<Host>(entry, mapped_elements<Host>(entry, data)); }));
     else
-      contents.entries.push_back(
-          std::make_shared<DictEntry>(entry.name, Access::adopt<AnyTensor>(read_tensor<Host>(file, entry))));
+      contents.entries.push_back(std::make_shared<DictEntry>(
+          entry.name, Access::adopt<AnyTensor>(
+                          decoded<Host>(entry, read_elements<Host>(file, entry.dtype, entry.sizes, entry.begin)))));
   }
-  return contents;
 }
 
 /// The tensors that an index lists, shard by shard.
-template <Backend Host> DictContents read_shards(InputFile& index, LoadSafetensorsOptions options) {
+template <Backend Host> void read_shards(DictContents& contents, InputFile& index, LoadSafetensorsOptions options) {
   FileContext const& context = index.context();
-  std::map<std::string, std::set<std::string>> shards;
-  for (auto const& [name, shard] : read_index(index).places) shards[shard].insert(name);
-  DictContents all;
+  std::map<std::string, ShardIndex> shards;
+  for (auto const& place : read_index(index)) shards[place.second].insert(place);
   for (auto& [shard, wanted] : shards) {
     InputFile file{{.operation = context.operation, .path = shard_path(context, shard)}};
-    DictContents const part = read_tensors<Host>(file, options);
-    for (auto const& entry : part.entries)
-      if (wanted.erase(entry->name()) > 0) all.entries.push_back(entry);
-    for (auto const& member : part.skipped)
-      if (wanted.erase(member.first) > 0) all.skipped.insert(member);
-    if (!wanted.empty()) context.about(*wanted.begin()).refuse({"it is not in its shard ", excerpt(shard)});
+    read_tensors<Host>(contents, file, options, &wanted);
+    if (!wanted.empty()) context.about(wanted.begin()->first).refuse({"it is not in its shard ", excerpt(shard)});
   }
-  return all;
 }
 
 }  // namespace TENET_TARGET
@@ -138,15 +129,19 @@ template <Backend Host = CPU>
 [[nodiscard]] TensorDict load_safetensors(std::filesystem::path const& path, LoadSafetensorsOptions options = {}) {
   namespace format = detail::safetensors;
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
-  return detail::Access::adopt<TensorDict>(format::is_index(file) ? format::read_shards<Host>(file, options)
-                                                                  : format::read_tensors<Host>(file, options));
+  detail::DictContents contents;
+  if (format::is_index(file)) format::read_shards<Host>(contents, file, options);
+  else format::read_tensors<Host>(contents, file, options);
+  return detail::Access::adopt<TensorDict>(std::move(contents));
 }
 
 /// The metadata of a .safetensors file, which is empty if it has none.
-[[nodiscard]] inline std::map<std::string, std::string> load_safetensors_metadata(std::filesystem::path const& path) {
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] std::map<std::string, std::string> load_safetensors_metadata(std::filesystem::path const& path) {
   detail::InputFile file{{.operation = "load_safetensors_metadata", .path = path}};
   namespace format = detail::safetensors;
-  return format::is_index(file) ? format::read_index(file).metadata : format::read_header(file).metadata;
+  return format::is_index(file) ? format::read_index_metadata(file) : format::read_header(file).metadata;
 }
 
 /// Writes named tensors and metadata. A file at `path` is replaced only by a complete one.
@@ -162,8 +157,8 @@ void save_safetensors(std::filesystem::path const& path, TensorDict const& tenso
 
   detail::OutputFile file{context};
   file.write(head.data(), std::ssize(head));
-  for (format::Entry const& entry : format::widest_first(header.entries)) {
-    detail::Handle const values = detail::as_written<Host>(detail::Access::handle(tensors.at(entry.name)));
+  for (format::Entry const* const entry : format::widest_first(header.entries)) {
+    detail::Handle const values = detail::as_written<Host>(detail::Access::handle(tensors.at(entry->name)));
     file.write(values->data, detail::byte_count(*values));
   }
   file.commit();

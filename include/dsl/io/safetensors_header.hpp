@@ -33,11 +33,8 @@ struct Header {
   Metadata metadata;
 };
 
-/// The index of a checkpoint that is cut into several files.
-struct ShardIndex {
-  std::vector<std::pair<std::string, std::string>> places;  // each tensor's name, and its file's
-  Metadata metadata;
-};
+/// The index of a checkpoint that is cut into several files: by tensor, the name of its file.
+using ShardIndex = Metadata;
 
 /// A file of tensors may have any name, but its length has a zero byte, which JSON never has.
 inline bool is_index(InputFile const& file) {
@@ -60,27 +57,24 @@ inline std::optional<std::string> type_code(ScalarType dtype) {
 }
 
 /// The format allows no padding, so only this order of the data aligns every tensor.
-inline std::vector<Entry> widest_first(std::vector<Entry> const& entries) {
-  std::vector<Entry> sorted;
+inline std::vector<Entry const*> widest_first(std::vector<Entry> const& entries) {
+  std::vector<Entry const*> sorted;
   for (int64_t const width : {8, 4, 2, 1})
     for (Entry const& entry : entries)
-      if (itemsize(entry.dtype) == width) sorted.push_back(entry);
+      if (itemsize(entry.dtype) == width) sorted.push_back(&entry);
   return sorted;
 }
 
-// safetensors_json.hpp defines these, unless the library has them.
-#ifdef TENET_COMPILED_IO
-#define TENET_JSON_ROUTINE
-#else
-#define TENET_JSON_ROUTINE inline
-#endif
+// safetensors_json.hpp defines these, unless the library has them. As templates, they cost only the programs that call
+// them.
 
 /// Leaves the file at its data, having checked that all of it is there.
-TENET_JSON_ROUTINE Header read_header(Input& file);
+template <int = 0> Header read_header(Input& file);
 
-TENET_JSON_ROUTINE ShardIndex read_index(Input& file);
+template <int = 0> ShardIndex read_index(Input& file);
+template <int = 0> Metadata read_index_metadata(Input& file);
 
 /// The length and the JSON, padded so that the data starts at a multiple of 64 bytes.
-TENET_JSON_ROUTINE std::string format_header(Header const& header, FileContext const& context);
+template <int = 0> std::string format_header(Header const& header, FileContext const& context);
 
 }  // namespace tenet::detail::safetensors

@@ -2,19 +2,51 @@
 #pragma once
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "safetensors_header.hpp"
 
 namespace tenet::detail::safetensors {
 
-/// Takes the JSON as events, so that a bad header is refused at its first fault and never becomes a tree.
-class HeaderEvents final : public nlohmann::json::json_sax_t {
+/// Takes JSON as events, so that bad text is refused at its first fault and never becomes a tree.
+class Events : public nlohmann::json::json_sax_t {
  public:
-  HeaderEvents(Header& header, FileContext const& context) : header_{&header}, context_{&context} {}
+  /// `json::sax_parse` would also compile the readers of five binary formats.
+  void take(std::string const& content) {
+    auto input = nlohmann::detail::input_adapter(content);
+    nlohmann::detail::parser<nlohmann::json, decltype(input)>{std::move(input)}.sax_parse(
+        static_cast<nlohmann::json::json_sax_t*>(this));
+  }
+
+  bool null() override { return other_value(); }
+  bool boolean(bool /*value*/) override { return other_value(); }
+  bool number_unsigned(std::uint64_t /*value*/) override { return other_value(); }
+  bool number_integer(std::int64_t /*negative*/) override { return other_value(); }
+  bool number_float(double /*value*/, std::string const& /*digits*/) override { return other_value(); }
+  bool binary(binary_t& /*value*/) override { return other_value(); }
+  bool end_array() override { return --depth_ >= 0; }
+
+ protected:
+  explicit Events(FileContext const& context) : context_{&context} {}
+
+  /// For a value that is not what the format has in its place, or is in none that it defines.
+  virtual bool other_value() = 0;
+
+  bool descend() {
+    if (++depth_ > max_nesting) context_->refuse({"its JSON is nested deeper than the limit of ", max_nesting});
+    return true;
+  }
+
+  FileContext const* context_;
+  int64_t depth_ = 0;
+  std::string name_, field_;  // the keys at depths 1 and 2
+};
+
+class HeaderEvents final : public Events {
+ public:
+  HeaderEvents(Header& header, FileContext const& context) : Events{context}, header_{&header} {}
 
   bool start_object(std::size_t /*size*/) override {
-    if (depth_ > 1) skip_value();
+    if (depth_ > 1) other_value();
     if (depth_ == 1) fields_ = {};
     return descend();
   }
@@ -25,16 +57,12 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
 
   bool start_array(std::size_t /*size*/) override {
     if (depth_ == 2 && list() != nullptr) list()->emplace();
-    else skip_value();
+    else other_value();
     return descend();
-  }
-  bool end_array() override {
-    --depth_;
-    return true;
   }
 
   bool key(std::string& name) override {
-    if (depth_ == 1 && !names_.insert(name).second) context_->about(name).refuse({"the name appears twice"});
+    if (depth_ == 1 && !names_.emplace(name, "").second) context_->about(name).refuse({"the name appears twice"});
     if (depth_ <= 2) (depth_ == 1 ? name_ : field_) = name;
     return true;
   }
@@ -42,22 +70,18 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
   bool string(std::string& value) override {
     if (depth_ == 2 && in_metadata()) header_->metadata[field_] = value;
     else if (depth_ == 2 && field_ == "dtype") fields_.dtype = value;
-    else skip_value();
+    else other_value();
     return true;
   }
 
   bool number_unsigned(std::uint64_t value) override {
-    if (depth_ != 3 || list() == nullptr) return skip_value();
+    if (depth_ != 3 || list() == nullptr) return other_value();
     if ((*list())->ssize() == max_rank) refuse({"its ", field_, " is longer than the rank limit of ", max_rank});
     (*list())->push_back(AnyInteger{value});
     return true;
   }
 
-  bool null() override { return (depth_ == 1 && in_metadata()) || skip_value(); }
-  bool boolean(bool /*value*/) override { return skip_value(); }
-  bool number_integer(std::int64_t /*negative*/) override { return skip_value(); }
-  bool number_float(double /*value*/, std::string const& /*digits*/) override { return skip_value(); }
-  bool binary(binary_t& /*value*/) override { return skip_value(); }
+  bool null() override { return (depth_ == 1 && in_metadata()) || other_value(); }
 
   bool parse_error(std::size_t at, std::string const& /*token*/, nlohmann::json::exception const& /*error*/) override {
     context_->refuse({"malformed header: it is not valid JSON at byte ", at});
@@ -78,13 +102,7 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
     return field_ == "shape" ? &fields_.shape : field_ == "data_offsets" ? &fields_.offsets : nullptr;
   }
 
-  bool descend() {
-    if (++depth_ > max_nesting) context_->refuse({"its header is nested deeper than the limit of ", max_nesting});
-    return true;
-  }
-
-  /// Passes over a value within a field that the format does not define, and refuses it anywhere else.
-  bool skip_value() {
+  bool other_value() override {
     if (depth_ == 0) context_->refuse({"malformed header: it is not a JSON object"});
     if (in_metadata()) context_->refuse({"malformed header: the metadata must map text to text"});
     if (depth_ == 1) refuse({"malformed header: its entry is not an object"});
@@ -124,34 +142,82 @@ class HeaderEvents final : public nlohmann::json::json_sax_t {
   }
 
   Header* header_;
-  FileContext const* context_;
-  int64_t depth_ = 0;
-  std::string name_, field_;  // the keys at depths 1 and 2
   Fields fields_;
-  std::set<std::string> names_;
+  Metadata names_;
+};
+
+class IndexEvents final : public Events {
+ public:
+  ShardIndex index;
+  bool has_map = false;
+
+  IndexEvents(FileContext const& context, std::string_view content) : Events{context}, content_{content} {}
+
+  bool start_object(std::size_t /*size*/) override {
+    has_map = has_map || (depth_ == 1 && name_ == "weight_map");
+    in_map_ = in_map_ || (depth_ == 1 && name_ == "weight_map");
+    return other_value() && descend();
+  }
+  bool end_object() override {
+    in_map_ = false;
+    return end_array();
+  }
+  bool start_array(std::size_t /*size*/) override { return other_value() && descend(); }
+
+  bool key(std::string& name) override {
+    if (depth_ <= 2) (depth_ == 1 ? name_ : field_) = name;
+    return true;
+  }
+  bool string(std::string& value) override {
+    if (in_map_) index[field_] = value;
+    return true;
+  }
+
+  bool parse_error(std::size_t /*at*/, std::string const& /*token*/,
+                   nlohmann::json::exception const& /*error*/) override {
+    context_->refuse({"not an index of shards, for it is no JSON: ", guessed_content(content_)});
+  }
+
+ private:
+  bool other_value() override {
+    if (in_map_ && depth_ == 2) context_->about(field_).refuse({"its shard is not the name of a file"});
+    return true;
+  }
+
+  std::string_view content_;
+  bool in_map_ = false;
 };
 
 /// Checks that the tensors fill the rest of the file with no gap or overlap, and puts them in the file's order.
 inline void arrange(std::vector<Entry>& entries, Input const& file) {
-  auto const span = [](Entry const& entry) { return std::pair{entry.begin, entry.end}; };
-  std::vector<Entry> by_place = entries;
-  std::ranges::sort(by_place, {}, [](Entry const& entry) { return std::tie(entry.begin, entry.end, entry.name); });
+  using Order = bool (*)(Entry const*, Entry const*);
+  Order const lies_before = [](Entry const* a, Entry const* b) {
+    return a->begin != b->begin ? a->begin < b->begin : a->end < b->end;
+  };
+  std::vector<Entry const*> by_place = widest_first(entries);
+  // Where the data was only moved for alignment, the header has the order in which the tensors were saved.
+  bool const is_in_order = std::is_sorted(by_place.begin(), by_place.end(), lies_before);
+  std::sort<Entry const**, Order>(
+      by_place.data(), by_place.data() + by_place.size(), [](Entry const* a, Entry const* b) {
+        return a->begin != b->begin ? a->begin < b->begin : a->end != b->end ? a->end < b->end : a->name < b->name;
+      });
   int64_t filled = 0;
-  for (Entry const& entry : by_place) {
-    if (entry.begin != filled)
+  for (Entry const* const entry : by_place) {
+    if (entry->begin != filled)
       file.context()
-          .about(entry.name)
-          .refuse({entry.begin < filled ? "its data overlaps another's" : "a gap precedes its data"});
-    filled = entry.end;
+          .about(entry->name)
+          .refuse({entry->begin < filled ? "its data overlaps another's" : "a gap precedes its data"});
+    filled = entry->end;
   }
   file.require(filled, "data");
   if (filled < file.remaining()) file.context().refuse({file.remaining() - filled, " bytes follow the last tensor"});
-  // Where the data was only moved for alignment, the header has the order in which the tensors were saved.
-  if (!std::ranges::is_sorted(widest_first(entries), {}, span)) entries = std::move(by_place);
+  if (is_in_order) return;
+  std::vector<Entry> ordered;
+  for (Entry const* const entry : by_place) ordered.push_back(Entry{*entry});
+  entries.swap(ordered);
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
-TENET_JSON_ROUTINE Header read_header(Input& file) {
+template <int> Header read_header(Input& file) {
   FileContext const& context = file.context();
   std::string const start = file.read_text(smaller(length_bytes, file.remaining()), "header");
   std::uint64_t const length = little_endian_number(start);
@@ -162,38 +228,39 @@ TENET_JSON_ROUTINE Header read_header(Input& file) {
     context.refuse({"its header of ", length, " bytes is over the limit of ", max_header_bytes});
 
   Header header;
-  HeaderEvents events{header, context};
-  nlohmann::json::sax_parse(file.read_text(static_cast<int64_t>(length), "header"), &events);
+  HeaderEvents{header, context}.take(file.read_text(static_cast<int64_t>(length), "header"));
   arrange(header.entries, file);
   return header;
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
-TENET_JSON_ROUTINE ShardIndex read_index(Input& file) {
+/// Also gives its text.
+inline ShardIndex read_index(Input& file, std::string& content) {
   FileContext const& context = file.context();
   if (file.remaining() > max_header_bytes) context.refuse({"an index is limited to ", max_header_bytes, " bytes"});
-  std::string const content = file.read_text(file.remaining(), "index");
-  auto const shallow = [&](int depth, auto&&...) {
-    if (depth > max_nesting) context.refuse({"it is nested deeper than the limit of ", max_nesting});
-    return true;
-  };
-  auto const json = nlohmann::json::parse(content, shallow, false);
-  if (json.is_discarded()) context.refuse({"not an index of shards, for it is no JSON: ", guessed_content(content)});
-  if (!json.contains("weight_map") || !json["weight_map"].is_object())
-    context.refuse({"not an index of shards: it has no weight_map"});
-  ShardIndex index;
-  for (auto const& item : json["weight_map"].items()) {
-    if (!item.value().is_string()) context.about(item.key()).refuse({"its shard is not the name of a file"});
-    index.places.emplace_back(item.key(), item.value().get<std::string>());
-  }
-  if (json.contains("metadata") && json["metadata"].is_object())
-    for (auto const& item : json["metadata"].items())
-      index.metadata[item.key()] = item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
-  return index;
+  content = file.read_text(file.remaining(), "index");
+  IndexEvents events{context, content};
+  events.take(content);
+  if (!events.has_map) context.refuse({"not an index of shards: it has no weight_map"});
+  return std::move(events.index);
 }
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): unless it is inline, one file includes this
-TENET_JSON_ROUTINE std::string format_header(Header const& header, FileContext const& context) {
+template <int> ShardIndex read_index(Input& file) {
+  std::string content;
+  return read_index(file, content);
+}
+
+template <int> Metadata read_index_metadata(Input& file) {
+  std::string content;
+  read_index(file, content);
+  auto const json = nlohmann::json::parse(content);
+  Metadata metadata;
+  if (json.contains("metadata") && json["metadata"].is_object())
+    for (auto const& item : json["metadata"].items())
+      metadata[item.key()] = item.value().is_string() ? item.value().template get<std::string>() : item.value().dump();
+  return metadata;
+}
+
+template <int> std::string format_header(Header const& header, FileContext const& context) {
   auto const quoted = [&](std::string const& words) {
     try {
       return nlohmann::json(words).dump();

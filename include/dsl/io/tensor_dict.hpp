@@ -152,8 +152,9 @@ class TensorDict {
 
  private:
   friend detail::Access;
-  TensorDict(detail::Access /*key*/, detail::DictContents const& contents) : skipped_{contents.skipped} {
+  TensorDict(detail::Access /*key*/, detail::DictContents contents) {
     contents.refuse_if_all_skipped();
+    skipped_.swap(contents.skipped);
     for (auto const& entry : contents.entries) put(entry);
   }
   [[nodiscard]] auto const& inside() const { return skipped_; }

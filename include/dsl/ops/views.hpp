@@ -76,23 +76,34 @@ struct Unsqueeze : ViewWithDims<Unsqueeze, rules::Unsqueeze> {
   template <Backend B> Handle run(Handle const& x, Sizes const& dims) const { return restride::unsqueeze(x, dims[0]); }
 };
 
-// A view that is the function of its name in `restride`, with dims at the places that follow.
-#define TENET_PLAIN_VIEW(Op, function, ...)                                       \
-  struct Op : View<Op> {                                                          \
-    static constexpr std::string_view name = #function;                           \
-    static constexpr Signature signature = Signature{}.with_dims_at(__VA_ARGS__); \
-    template <Backend B> Handle run(Handle const& x, auto const&... args) const { \
-      return restride::function(x, args...);                                      \
-    }                                                                             \
-  };
-TENET_PLAIN_VIEW(Expand, expand, )
-TENET_PLAIN_VIEW(Narrow, narrow, 1)
-TENET_PLAIN_VIEW(Select, select, 1)
-TENET_PLAIN_VIEW(Diagonal, diagonal, 2, 3)
-TENET_PLAIN_VIEW(Unfold, unfold, 1)
-TENET_PLAIN_VIEW(Movedim, movedim, 1, 2)
-TENET_PLAIN_VIEW(AsStrided, as_strided, )
-#undef TENET_PLAIN_VIEW
+/// A view that is one function of `restride`, with dims at these places among its arguments.
+template <class Op, auto Restride, int... DimsAt> struct PlainView : View<Op> {
+  static constexpr Signature signature = Signature{}.with_dims_at(DimsAt...);
+  template <Backend B> Handle run(Handle const& x, auto const&... args) const { return Restride(x, args...); }
+};
+struct Expand : PlainView<Expand, &restride::expand> {
+  static constexpr std::string_view name = "expand";
+};
+struct Narrow : PlainView<Narrow, &restride::narrow, 1> {
+  static constexpr std::string_view name = "narrow";
+};
+struct Select : PlainView<Select, &restride::select, 1> {
+  static constexpr std::string_view name = "select";
+};
+struct Diagonal : PlainView<Diagonal, &restride::diagonal, 2, 3> {
+  static constexpr std::string_view name = "diagonal";
+};
+struct Unfold : View<Unfold> {
+  static constexpr std::string_view name = "unfold";
+  static constexpr Signature signature = Signature{}.with_dims_at(1);
+  template <Backend B> Handle run(Handle const& x, auto... args) const { return restride::unfold(x, args...); }
+};
+struct Movedim : PlainView<Movedim, &restride::movedim, 1, 2> {
+  static constexpr std::string_view name = "movedim";
+};
+struct AsStrided : PlainView<AsStrided, &restride::as_strided> {
+  static constexpr std::string_view name = "as_strided";
+};
 
 /// `select`, with its dim given at compile time.
 struct SelectAlong : View<SelectAlong> {

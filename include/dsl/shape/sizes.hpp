@@ -43,7 +43,8 @@ class Sizes : public detail::SmallVector<std::int64_t, 6> {
  public:
   Sizes() = default;
   Sizes(std::initializer_list<detail::AnyInteger> values) {
-    for (detail::AnyInteger const value : values) push_back(value);
+    resize_uninitialized(std::ssize(values));
+    for (std::int64_t* to = data(); detail::AnyInteger const value : values) *to++ = value;
   }
   template <detail::IntegerRange R> Sizes(R const& values) {
     for (auto const value : values) push_back(detail::AnyInteger{value});
@@ -69,24 +70,26 @@ inline int64_t product(Sizes const& sizes, int64_t first, int64_t last) {
 }
 inline int64_t product(Sizes const& sizes) { return product(sizes, 0, sizes.ssize()); }
 
-inline Sizes part(Sizes const& sizes, int64_t first, int64_t last) {
+TENET_ROUTINE Sizes part(Sizes const& sizes, int64_t first, int64_t last) {
   Sizes result;
   for (int64_t d = first; d < last; ++d) result.push_back(sizes[d]);
   return result;
 }
 
-inline Sizes joined(Sizes first, Sizes const& second) {
-  for (int64_t const size : second) first.push_back(size);
-  return first;
+TENET_ROUTINE Sizes joined(Sizes const& first, Sizes const& second) {
+  Sizes result = first;
+  for (int64_t const size : second) result.push_back(size);
+  return result;
 }
 
-inline Sizes replaced(Sizes sizes, int64_t dim, int64_t size) {
-  sizes[dim] = size;
-  return sizes;
+TENET_ROUTINE Sizes replaced(Sizes const& sizes, int64_t dim, int64_t size) {
+  Sizes result = sizes;
+  result[dim] = size;
+  return result;
 }
 
 /// The element count of sizes that a tensor can have. The bound leaves room to count bytes of any dtype.
-inline int64_t checked_numel(std::string_view operation, Sizes const& sizes) {
+TENET_ROUTINE int64_t checked_numel(std::string_view operation, Sizes const& sizes) {
   if (sizes.ssize() > max_rank) fail<ShapeError>(operation, {"rank ", sizes.ssize(), " is over the limit of 64"});
   int64_t extent = 1;
   bool empty = false;
@@ -99,7 +102,7 @@ inline int64_t checked_numel(std::string_view operation, Sizes const& sizes) {
   return empty ? 0 : extent;
 }
 
-inline Sizes contiguous_strides(Sizes const& sizes) {
+TENET_ROUTINE Sizes contiguous_strides(Sizes const& sizes) {
   Sizes strides = sizes;
   int64_t stride = 1;
   for (int64_t d = sizes.ssize(); d-- > 0; stride *= larger(sizes[d], 1)) strides[d] = stride;
@@ -107,7 +110,7 @@ inline Sizes contiguous_strides(Sizes const& sizes) {
 }
 
 /// Widens `sizes` to its broadcast with `other`; returns false if there is none.
-inline bool broadcast_into(Sizes& sizes, Sizes const& other) {
+TENET_ROUTINE bool broadcast_into(Sizes& sizes, Sizes const& other) {
   if (sizes.empty()) {
     sizes = other;
     return true;
@@ -122,7 +125,7 @@ inline bool broadcast_into(Sizes& sizes, Sizes const& other) {
   return true;
 }
 
-inline Sizes broadcast(std::string_view operation, Sizes const& a, Sizes const& b) {
+TENET_ROUTINE Sizes broadcast(std::string_view operation, Sizes const& a, Sizes const& b) {
   Sizes result = a;
   if (!broadcast_into(result, b)) fail<ShapeError>(operation, {"the shapes ", a, " and ", b, " do not broadcast"});
   checked_numel(operation, result);
@@ -141,7 +144,7 @@ TENET_ROUTINE void check_broadcasts_to(std::string_view operation, Sizes const& 
 }
 
 /// Counts a negative dim from the end. As in PyTorch, a 0-d tensor takes dim 0 and -1.
-inline int64_t wrap_dim(std::string_view operation, int64_t dim, int64_t rank) {
+TENET_ROUTINE int64_t wrap_dim(std::string_view operation, int64_t dim, int64_t rank) {
   int64_t const limit = larger(rank, 1);
   if (dim < -limit || dim >= limit)
     fail<IndexError>(operation, {"dim ", dim, " is out of range; it must lie in [", -limit, ", ", limit - 1, "]"});
@@ -174,7 +177,7 @@ class DimSet {
     set.bits_ = ~std::uint64_t{0};
     return set;
   }
-  static DimSet of(std::string_view operation, Sizes const& dims, int64_t rank) {
+  TENET_ROUTINE static DimSet of(std::string_view operation, Sizes const& dims, int64_t rank) {
     DimSet set;
     for (int64_t const given : dims) {
       int64_t const dim = wrap_dim(operation, given, rank);

@@ -104,6 +104,14 @@
 #define TENET_UNROLL _Pragma("GCC unroll 64")
 #endif
 
+#if defined(__CUDA_ARCH__)
+#define TENET_ROLLED _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define TENET_ROLLED
+#else
+#define TENET_ROLLED _Pragma("GCC unroll 1")
+#endif
+
 #ifdef __CUDACC__
 #define TENET_UNROLL_BY_4
 #else

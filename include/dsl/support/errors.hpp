@@ -84,10 +84,14 @@ TENET_ROUTINE std::string text(std::initializer_list<Piece> pieces) {
   return out;
 }
 
+[[gnu::cold]] TENET_ROUTINE std::string message_of(std::string_view operation, std::initializer_list<Piece> message) {
+  return text({operation, ": ", text(message)});
+}
+
 /// Throws an E that reads "operation: message".
 template <class E>
 [[noreturn, gnu::cold]] TENET_NOINLINE void fail(std::string_view operation, std::initializer_list<Piece> message) {
-  throw E{text({operation, ": ", text(message)})};
+  throw E{message_of(operation, message)};
 }
 
 }  // namespace detail

@@ -9,7 +9,8 @@
 
 namespace tenet::detail {
 
-/// A vector of trivial values that allocates only when it outgrows `Inline` of them.
+/// A vector of trivial values that allocates only when it outgrows `Inline` of them. Its loops stay out
+/// of line, or they would be most of what the ops take to compile.
 template <class T, int Inline> class SmallVector {
   static_assert(std::is_trivially_copyable_v<T>);
 
@@ -17,7 +18,7 @@ template <class T, int Inline> class SmallVector {
   using value_type = T;
 
   SmallVector() noexcept {}  // NOLINT(modernize-use-equals-default): `= default` would zero the buffer under braces
-  SmallVector(int64_t count, T value) {
+  TENET_NOINLINE SmallVector(int64_t count, T value) {
     resize_uninitialized(count);
     for (T& each : *this) each = value;
   }
@@ -54,12 +55,12 @@ template <class T, int Inline> class SmallVector {
     if (count_ == capacity_) grow(2 * capacity_);
     data_[count_++] = value;
   }
-  void insert(int64_t at, T value) {
+  TENET_NOINLINE void insert(int64_t at, T value) {
     push_back(value);
     for (int64_t i = count_ - 1; i > at; --i) data_[i] = data_[i - 1];
     data_[at] = value;
   }
-  void erase(int64_t at) noexcept {
+  TENET_NOINLINE void erase(int64_t at) noexcept {
     for (int64_t i = at + 1; i < count_; ++i) data_[i - 1] = data_[i];
     --count_;
   }
@@ -72,7 +73,7 @@ template <class T, int Inline> class SmallVector {
   }
 
  private:
-  void copy_from(SmallVector const& other) {
+  TENET_NOINLINE void copy_from(SmallVector const& other) {
     resize_uninitialized(other.count_);
     for (int64_t i = 0; i < count_; ++i) data_[i] = other.data_[i];
   }

@@ -30,7 +30,7 @@ class FoldDriver {
     Scratch<Line> const shared{splits > 1 ? strips_ * splits * strip_lines() : 0};
     auto const shared_strip = [&](int64_t task) { return partials(shared.data() + task * strip_lines()); };
 
-    parallel_ranges(strips_ * splits, work, [&](int64_t first, int64_t last) {
+    parallel_ranges<Order::any>(strips_ * splits, work, [&](int64_t first, int64_t last) {
       TileBuffers buffers{nest_, tiling_, kernel_.lanes, kernel_.movers, crosses_ ? 2 : 1, nest_.operands() - 1};
       // One step's totals, this thread's strip, and one more strip for each time that `fold` halves its steps.
       auto const halvings = static_cast<int64_t>(std::bit_width(to_size((steps_ - 1) / steps_in_a_row)));
@@ -77,14 +77,14 @@ class FoldDriver {
 
   [[nodiscard]] bool reduced(int64_t dim) const { return nest_.stride(dim, 0) == 0; }
 
-  [[nodiscard]] bool needs_no_buffers(int64_t column) const {
+  [[nodiscard]] TENET_NOINLINE bool needs_no_buffers(int64_t column) const {
     for (int64_t k = 1; k < nest_.operands() - 1; ++k)
       if (nest_.stride(column, k) != nest_.itemsizes[k]) return false;
     return nest_.sizes[column] >= kernel_.lanes;
   }
 
   /// The best dim for the rows of tiles whose columns run along `column`, or -1.
-  [[nodiscard]] int64_t row_dim(int64_t column) const {
+  [[nodiscard]] TENET_NOINLINE int64_t row_dim(int64_t column) const {
     int64_t best = -1;
     for (int64_t d = 0; d < nest_.rank(); ++d) {
       if (d == column || (!reduced(column) && !reduced(d))) continue;

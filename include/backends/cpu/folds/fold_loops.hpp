@@ -31,6 +31,17 @@ struct FoldStreams {
 
 template <class Fold, class Node> inline constexpr int fold_lanes = lanes_for(Fold::locates ? 8 : Node::widest);
 
+/// Calls `f(i)` for each chain. A costly expression hides the wait for totals in memory, and so is compiled only once.
+template <class Node, int Chains> TENET_INLINE void each_chain(auto const& f) {
+  if constexpr (cost_of<Node>.is_light) {
+    TENET_UNROLL
+    for (int i = 0; i < Chains; ++i) f(i);
+  } else {
+    TENET_ROLLED
+    for (int i = 0; i < Chains; ++i) f(i);
+  }
+}
+
 template <class Fold, class Node> void fold_tile(void const* erased, FoldStreams const& tile) {
   constexpr int n = fold_lanes<Fold, Node>, chains = FoldStreams::chains;
   using Wide = Partial<Fold, Node::dtype, n>;
@@ -70,8 +81,9 @@ template <class Fold, class Node> void fold_tile(void const* erased, FoldStreams
       Reader reader = sheet_start.moved(down, line);
       Wide totals[chains]{Wide::identity(), Wide::identity(), Wide::identity(), Wide::identity()};
       for (int64_t left = rounds; left > 0; --left, reader.advance(), position += stride * tile.positions.vector) {
-        TENET_UNROLL
-        for (int i = 0; i < chains; ++i) merge(totals[i], reader.moved(apart, i), position + i * positions_apart);
+        each_chain<Node, chains>([&](int i) TENET_INLINE_LAMBDA {
+          merge(totals[i], reader.moved(apart, i), position + i * positions_apart);
+        });
       }
       if (tile.interleaves) {
         for (int64_t i = 0; i < tile.length % chains; ++i)
@@ -133,16 +145,16 @@ template <class Fold, class Node> void cross_tile(void const* erased, CrossStrea
     TENET_UNROLL
     for (Wide& total : totals) total = Wide::identity();
     for (int64_t left = tile.length; left > 0; --left, elements.advance(), vectors.advance()) {
-      TENET_UNROLL
-      for (int i = 0; i < chains; ++i) {
+      each_chain<Node, chains>([&](int i) TENET_INLINE_LAMBDA {
         CrossReader<Node::leaves, n> own{elements.moved(apart, i), vectors, is_repeated};
         auto const value = node.template eval<0>(own);
         // Adding as x * 1 + total gives the same bits, and shares the work between the adders and the multipliers.
-        if constexpr (std::is_same_v<Fold, SumFold> && is_floating_point(Node::dtype) && lane::has_fma)
+        if constexpr (std::is_same_v<Fold, SumFold> && is_floating_point(Node::dtype) && lane::has_fma &&
+                      cost_of<Node>.is_light)
           totals[i].value = i % 2 == 0 ? totals[i].value + value
                                        : multiply_add(value, {lane::rounded(decltype(value){1}.raw)}, totals[i].value);
         else totals[i] = totals[i].merged({value, {}});
-      }
+      });
     }
     TENET_UNROLL
     for (int i = 0; i < chains; ++i) totals[i].store(tile.totals, nullptr, (line + i) * tile.line_pitch);

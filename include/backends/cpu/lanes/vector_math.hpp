@@ -6,18 +6,18 @@
 
 namespace tenet::detail::inline TENET_TARGET::lane {
 
-template <class T, int N, class Exact>
-TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, Vec<T, N> a, Vec<T, N> b, Exact exact) {
+template <class T, int N>
+TENET_NOINLINE Vec<T, N> repair_lanes(Vec<T, N> result, Mask<N> unfit, auto exact, auto... arguments) {
   for (int i = 0; i < N; ++i)
-    if (unfit[i]) result.raw[i] = exact(Vec<T, 1>{a[i]}, Vec<T, 1>{b[i]}).raw;
+    if (unfit[i]) result.raw[i] = exact(Vec<T, 1>{arguments[i]}...).raw;
   return result;
 }
 
-// `result`, with the lanes that are not `fit` computed by the one-lane function instead.
-#define TENET_REPAIRED(result, fit, a, b, ...)                                                             \
-  (any_lane(~(fit))                                                                                        \
-       ? repair_lanes(result, ~(fit), a, b, [](auto a1, [[maybe_unused]] auto b1) { return __VA_ARGS__; }) \
-       : (result))
+/// `result`, with the lanes that are not `fit` computed by the one-lane function instead.
+template <class T, int N, class... More>
+TENET_INLINE Vec<T, N> repaired(Vec<T, N> result, Mask<N> fit, auto exact, Vec<T, N> x, More... more) {
+  return any_lane(~fit) ? repair_lanes(result, ~fit, exact, x, more...) : result;
+}
 
 /// An item of a table. Indexed directly, g++ would load and convert it on every pass of a loop.
 template <auto const& Table, std::size_t At> inline constexpr double item_of = Table[At];
@@ -120,15 +120,16 @@ template <class T, int N> TENET_INLINE bool all_below(Vec<T, N> x, double limit)
 }
 
 // By the same rule as `at_most` these need to test only one argument for NaN.
-#define TENET_EXTREME(function, instruction)                                                 \
-  template <class T, int N>                                                                  \
-    requires(N > 1 && std::is_floating_point_v<T>)                                           \
-  TENET_INLINE Vec<T, N> function(Vec<T, N> a, Vec<T, N> b) {                                \
-    return blend(is_nan(a), a, from_batch<N>(xsimd::instruction(to_batch(b), to_batch(a)))); \
-  }
-TENET_EXTREME(greatest, max)
-TENET_EXTREME(least, min)
-#undef TENET_EXTREME
+template <class T, int N>
+  requires(N > 1 && std::is_floating_point_v<T>)
+TENET_INLINE Vec<T, N> greatest(Vec<T, N> a, Vec<T, N> b) {
+  return blend(is_nan(a), a, from_batch<N>(xsimd::max(to_batch(b), to_batch(a))));
+}
+template <class T, int N>
+  requires(N > 1 && std::is_floating_point_v<T>)
+TENET_INLINE Vec<T, N> least(Vec<T, N> a, Vec<T, N> b) {
+  return blend(is_nan(a), a, from_batch<N>(xsimd::min(to_batch(b), to_batch(a))));
+}
 
 // Only without a Mask between them does the compiler see one instruction in these.
 template <class T, int N>
@@ -163,11 +164,11 @@ TENET_ROUNDING(nearbyint)
 #undef TENET_ROUNDING
 
 // xsimd's function where it is accurate, and the C library's elsewhere.
-#define TENET_FROM_XSIMD_WHERE(function, ...)                             \
-  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {      \
-    Mask<N> const fit = __VA_ARGS__;                                      \
-    Vec<T, N> const result = from_batch<N>(xsimd::function(to_batch(x))); \
-    return TENET_REPAIRED(result, fit, x, x, function(a1));               \
+#define TENET_FROM_XSIMD_WHERE(function, ...)                                \
+  template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {         \
+    Mask<N> const fit = __VA_ARGS__;                                         \
+    Vec<T, N> const result = from_batch<N>(xsimd::function(to_batch(x)));    \
+    return repaired(result, fit, [](auto one) { return function(one); }, x); \
   }
 template <class T, int N> TENET_INLINE Mask<N> is_ordinary(Vec<T, N> x) { return (fabs(x) > 1e-30) & (fabs(x) < 1e30); }
 TENET_FROM_XSIMD_WHERE(log, x >= least_normal<T>)
@@ -181,7 +182,7 @@ TENET_FROM_XSIMD_WHERE(acos, fabs(x) <= 1)
   template <class T, int N> inline Vec<T, N> function(Vec<T, N> x) {                                 \
     Mask<N> const fit = __VA_ARGS__;                                                                 \
     Vec<T, N> const result = blend(fabs(x) < 1e-20, x, from_batch<N>(xsimd::function(to_batch(x)))); \
-    return TENET_REPAIRED(result, fit, x, x, function(a1));                                          \
+    return repaired(result, fit, [](auto one) { return function(one); }, x);                         \
   }
 TENET_FROM_XSIMD_NEAR_X(log1p, (x > -1) & (x < 1e30))
 TENET_FROM_XSIMD_NEAR_X(asin, fabs(x) <= 1)
@@ -192,7 +193,7 @@ TENET_FROM_XSIMD_NEAR_X(atanh, fabs(x) < 1)
 
 template <class T, int N> inline Vec<T, N> asinh(Vec<T, N> x) {
   Vec<T, N> const size = fabs(x), square = x * x, result = copysign(log1p(size + square / (sqrt(square + 1) + 1)), x);
-  return TENET_REPAIRED(result, size < 1e18, x, x, asinh(a1));
+  return repaired(result, size < 1e18, [](auto one) { return asinh(one); }, x);
 }
 
 /// e^x as 2^n * (1 + rest).
@@ -245,7 +246,7 @@ template <class T, int N> inline Vec<T, N> exp2(Vec<T, N> x) {
 
 template <class T, int N> inline Vec<T, N> expm1(Vec<T, N> x) {
   Vec<T, N> const result = copysign(Exponential<T, N>::of(at_least(x, -50)).minus_one(), x);
-  return TENET_REPAIRED(result, x < Constants<T>::exp_normal, x, x, expm1(a1));
+  return repaired(result, x < Constants<T>::exp_normal, [](auto one) { return expm1(one); }, x);
 }
 
 /// By the addition theorem, from x = n ln(2) / 2 + r, where the first part has tanh (2^n - 1) / (2^n + 1).
@@ -298,12 +299,12 @@ template <class T, int N> TENET_INLINE Vec<T, N> tanh(Vec<T, N> x) {
 template <class T, int N> inline Vec<T, N> sinh(Vec<T, N> x) {
   Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).minus_one(),
                   result = copysign((grown + grown / (grown + 1)) * 0.5, x);
-  return TENET_REPAIRED(result, fabs(x) < Constants<T>::exp_normal, x, x, sinh(a1));
+  return repaired(result, fabs(x) < Constants<T>::exp_normal, [](auto one) { return sinh(one); }, x);
 }
 
 template <class T, int N> inline Vec<T, N> cosh(Vec<T, N> x) {
   Vec<T, N> const grown = Exponential<T, N>::of(fabs(x)).normal_value(), result = (grown + Vec<T, N>{1} / grown) * 0.5;
-  return TENET_REPAIRED(result, fabs(x) < Constants<T>::exp_normal, x, x, cosh(a1));
+  return repaired(result, fabs(x) < Constants<T>::exp_normal, [](auto one) { return cosh(one); }, x);
 }
 
 /// The sine and cosine of an angle's distance from the nearest quarter turn. xsimd chooses its method by the largest
@@ -335,28 +336,29 @@ template <class T, int N> struct Angle {
 template <class T, int N> inline Vec<T, N> sin(Vec<T, N> x) {
   Angle<T, N> const angle{x};
   Vec<T, N> const result = angle.sine_after(0);
-  return TENET_REPAIRED(result, angle.fit, x, x, sin(a1));
+  return repaired(result, angle.fit, [](auto one) { return sin(one); }, x);
 }
 template <class T, int N> inline Vec<T, N> cos(Vec<T, N> x) {
   Angle<T, N> const angle{x};
   Vec<T, N> const result = angle.sine_after(1);
-  return TENET_REPAIRED(result, angle.fit, x, x, cos(a1));
+  return repaired(result, angle.fit, [](auto one) { return cos(one); }, x);
 }
 template <class T, int N> inline Vec<T, N> tan(Vec<T, N> x) {
   Angle<T, N> const angle{x};
   Vec<T, N> const result = angle.sine_after(0) / angle.sine_after(1);
-  return TENET_REPAIRED(result, angle.fit, x, x, tan(a1));
+  return repaired(result, angle.fit, [](auto one) { return tan(one); }, x);
 }
 
 template <class T, int N> inline Vec<T, N> atan2(Vec<T, N> y, Vec<T, N> x) {
   Vec<T, N> const slope = atan(y / x),
                   result = blend(x < 0, slope + copysign(Vec<T, N>{3.14159265358979323846}, y), slope);
-  return TENET_REPAIRED(result, is_ordinary(x) & (fabs(y) < 1e30), y, x, atan2(a1, b1));
+  return repaired(result, is_ordinary(x) & (fabs(y) < 1e30), [](auto... one) { return atan2(one...); }, y, x);
 }
 
 template <class T, int N> inline Vec<T, N> hypot(Vec<T, N> x, Vec<T, N> y) {
   Vec<T, N> const squares = multiply_add(x, x, y * y), result = sqrt(squares);
-  return TENET_REPAIRED(result, is_ordinary(squares) | ((x == 0) & (y == 0)), x, y, hypot(a1, b1));
+  return repaired(
+      result, is_ordinary(squares) | ((x == 0) & (y == 0)), [](auto... one) { return hypot(one...); }, x, y);
 }
 
 /// While the quotient is a small whole number, one FMA gives the remainder exactly.
@@ -364,7 +366,8 @@ template <class T, int N> inline Vec<T, N> fmod(Vec<T, N> x, Vec<T, N> y) {
   Vec<T, N> const top = fabs(x), bottom = fabs(y), quotient = trunc(top / bottom),
                   rest = multiply_add(-quotient, bottom, top);
   Vec<T, N> const result = copysign(blend(rest < 0, rest + bottom, rest), x);
-  return TENET_REPAIRED(result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, x, y, fmod(a1, b1));
+  return repaired(
+      result, (quotient < rounder<T> / 4) & is_ordinary(y) & has_fma, [](auto... one) { return fmod(one...); }, x, y);
 }
 
 /// Computes `f` on the halves of whole registers of floats, as doubles.
@@ -420,7 +423,7 @@ template <class T, int N> inline Vec<T, N> pow(Vec<T, N> x, Vec<T, N> y) {
     result = blend(fit, result, blend((x < 0) & (trunc(y * 0.5) != y * 0.5), -size, size));
     fit = fit | plain;
   }
-  return TENET_REPAIRED(result, fit, x, y, pow(a1, b1));
+  return repaired(result, fit, [](auto... one) { return pow(one...); }, x, y);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::lane

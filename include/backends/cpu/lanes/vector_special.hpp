@@ -50,7 +50,7 @@ template <class T, int N> inline Vec<T, N> erf(Vec<T, N> x) {
 
 template <class T, int N> inline Vec<T, N> erfc(Vec<T, N> x) {
   Vec<T, N> const result = blend(x < 0.5, Vec<T, N>{1} - erf(x), erfc_of_size(fabs(x)));
-  return TENET_REPAIRED(result, (x < 0.5) | has_fma, x, x, erfc(a1));
+  return repaired(result, (x < 0.5) | has_fma, [](auto one) { return erfc(one); }, x);
 }
 
 inline constexpr std::array stirling_series{1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188};
@@ -67,9 +67,8 @@ template <class T, int N> inline Vec<T, N> lgamma(Vec<T, N> x) {
                  inverse * polynomial<stirling_series>(inverse * inverse) - log(steps);
         },
         blend(x > 0, x, Vec<T, N>{1}));
-  return TENET_REPAIRED(result, (x > 0) & (x < 1e30) & (fabs(result) > 1e-4) & (sizeof(T) == 4), x, x, lgamma(a1));
+  return repaired(
+      result, (x > 0) & (x < 1e30) & (fabs(result) > 1e-4) & (sizeof(T) == 4), [](auto one) { return lgamma(one); }, x);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::lane
-
-#undef TENET_REPAIRED

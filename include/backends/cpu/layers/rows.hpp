@@ -131,7 +131,7 @@ void run_rows_side_by_side(Program const& program, Rows const& rows, int64_t fir
 }
 
 template <ScalarType S, class Program> void run_rows(Program const& program, Rows const& rows) {
-  parallel_ranges(rows.count, rows.count * rows.length * 40, [&](int64_t first, int64_t last) {
+  parallel_ranges<Order::any>(rows.count, rows.count * rows.length * 40, [&](int64_t first, int64_t last) {
     if (rows.inner == 1 && rows.length >= int64_t{4} * Full<S>::lanes) run_rows_along<S>(program, rows, first, last);
     else run_rows_side_by_side<S>(program, rows, first, last);
   });

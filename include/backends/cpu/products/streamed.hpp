@@ -64,9 +64,23 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
                                       int64_t columns) {
     constexpr int at_once = has_many_registers ? 8 : 4;
     Matrix<Stored> const stored = weight.template stored<Stored>();
+    // The last vector of a row overlaps the one before, so its sums are kept apart.
+    T last_vectors[std::size_t{most_streamed_rows * V::lanes}];
+    Matrix<T> const tails{last_vectors, V::lanes, 1};
+    int64_t const leftover = columns % V::lanes;
+    for (int64_t row = 0; row < rows; ++row) V{0}.store(tails.from(row, 0).start);
     int64_t k = 0;
-    for (; k + at_once <= depth; k += at_once) add_some<at_once>(out, x.from(0, k), stored.from(k, 0), rows, columns);
-    for (; k < depth; ++k) add_some<1>(out, x.from(0, k), stored.from(k, 0), rows, columns);
+    for (; columns >= V::lanes && k + at_once <= depth; k += at_once)
+      add_some<at_once>(out, tails, x.from(0, k), stored.from(k, 0), rows, columns);
+    for (; columns >= V::lanes && k < depth; ++k)
+      add_some<1>(out, tails, x.from(0, k), stored.from(k, 0), rows, columns);
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t j = columns - leftover; j < columns; ++j) {
+        Lanes<S, 1> sum{*tails.from(row, j + V::lanes - columns).start};
+        for (int64_t i = k; i < depth; ++i)  // only in rows that are shorter than a vector
+          sum = multiply_add({*x.from(row, i).start}, load_widened<S, From, 1>(stored.from(i, j).start), sum);
+        *out.from(row, j).start += sum.raw;
+      }
   }
 
  private:
@@ -132,37 +146,39 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   }
 
   template <int Depth>
-  TENET_INLINE static void add_some(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t columns) {
+  TENET_INLINE static void add_some(Matrix<T> out, Matrix<T> tails, Matrix<T> x, Matrix<Stored> weight, int64_t rows,
+                                    int64_t columns) {
     int64_t const ahead = rows == 1 && columns * bytes_of<Stored> >= long_line / 2
                               ? bytes_along
                               : Depth * weight.row_stride * bytes_of<Stored>;
     int64_t j = 0;
-    for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes) add_tile<Depth, 2, V::lanes>(out, x, weight, rows, j, ahead);
-    for (; j + V::lanes <= columns; j += V::lanes) add_tile<Depth, 1, V::lanes>(out, x, weight, rows, j, ahead);
-    for (; j < columns; ++j) add_tile<Depth, 1, 1>(out, x, weight, rows, j, ahead);
+    for (; j + 2 * V::lanes <= columns; j += 2 * V::lanes)
+      add_tile<Depth, 2>(out.from(0, j), x, weight.from(0, j), rows, ahead);
+    for (; j < columns; j += V::lanes)
+      add_tile<Depth, 1>(j + V::lanes <= columns ? out.from(0, j) : tails, x,
+                         weight.from(0, smaller(j, columns - V::lanes)), rows, ahead);
   }
 
-  template <int Depth, int Vectors, int N>
-  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t column,
-                                    int64_t ahead) {
-    using W = Lanes<S, N>;
-    W factors[std::size_t{Depth}][std::size_t{Vectors}];
+  template <int Depth, int Vectors>
+  TENET_INLINE static void add_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t ahead) {
+    constexpr int64_t n = V::lanes;
+    V factors[std::size_t{Depth}][std::size_t{Vectors}];
     TENET_UNROLL
     for (int k = 0; k < Depth; ++k) {
       TENET_UNROLL
       for (int j = 0; j < Vectors; ++j) {
-        Stored const* const from = weight.start + k * weight.row_stride + column + j * N;
-        if (N > 1 && j * N * bytes_of<Stored> % cache_line == 0) fetch_ahead(from, ahead);
-        factors[k][j] = load_widened<S, From, N>(from);
+        Stored const* const from = weight.start + k * weight.row_stride + j * n;
+        if (n > 1 && j * n * bytes_of<Stored> % cache_line == 0) fetch_ahead(from, ahead);
+        factors[k][j] = load_widened<S, From>(from);
       }
     }
     for (; rows > 0; --rows, out.start += out.row_stride, x.start += x.row_stride) {
       TENET_UNROLL
       for (int j = 0; j < Vectors; ++j) {
-        W sum = W::load(out.start + column + j * N);
+        V sum = V::load(out.start + j * n);
         TENET_UNROLL
-        for (int k = 0; k < Depth; ++k) sum = multiply_add(W{x.start[k]}, factors[k][j], sum);
-        sum.store(out.start + column + j * N);
+        for (int k = 0; k < Depth; ++k) sum = multiply_add(V{x.start[k]}, factors[k][j], sum);
+        sum.store(out.start + j * n);
       }
     }
   }
@@ -197,7 +213,7 @@ template <ScalarType S> struct StreamedProduct {
 
   void by_dots(Loop dots, Matrix<T> result, Matrix<T> left) const {
     constexpr int64_t group = 16, span = 256;
-    parallel_ranges(ceil_div(columns, group), work(), [&](int64_t first, int64_t last) {
+    parallel_ranges<Order::any>(ceil_div(columns, group), work(), [&](int64_t first, int64_t last) {
       int64_t const end = smaller(last * group, columns);
       for (int64_t column = first * group; column < end; column += span) {
         int64_t const width = smaller(span, end - column);
@@ -217,7 +233,7 @@ template <ScalarType S> struct StreamedProduct {
     Scratch<T> const scratch{bands * spans * rows * pitch};
     auto const partial = [&](int64_t task) { return Matrix<T>{scratch.data() + task * rows * pitch, pitch, 1}; };
     auto const width = [&](int64_t task) { return clamped(columns - task % spans * span, 0, span); };
-    parallel_ranges(bands * spans, work(), [&](int64_t first, int64_t last) {
+    parallel_ranges<Order::any>(bands * spans, work(), [&](int64_t first, int64_t last) {
       for (int64_t task = first; task < last; ++task) {
         int64_t const k = task / spans * band_rows;
         std::memset(partial(task).start, 0, to_size(rows * pitch) * sizeof(T));

@@ -6,11 +6,8 @@
 
 #ifdef __CUDA_ARCH__
 #define TENET_ON_DEVICE(...) __VA_ARGS__
-// For loops that mostly run once or not at all, which nvcc would otherwise unroll.
-#define TENET_GPU_ROLLED _Pragma("unroll 1")
 #else
 #define TENET_ON_DEVICE(...) __builtin_trap()
-#define TENET_GPU_ROLLED
 #endif
 
 namespace tenet::detail::inline TENET_TARGET::gpu {

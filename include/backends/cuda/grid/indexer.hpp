@@ -58,14 +58,14 @@ template <int N> struct Indexer {
 
   /// Moves `at` on by the position with this number.
   [[nodiscard]] TENET_LANE Offsets<N> advanced(Offsets<N> at, int64_t index) const {
-    TENET_GPU_ROLLED
+    TENET_ROLLED
     for (int d = 0; d < wide_axes; ++d) {
       WideAxis const& axis = pointer<WideAxis const>(wide)[d];
       int64_t const rest = index / axis.size;
       at.add(index - rest * axis.size, axis.strides);
       index = rest;
     }
-    TENET_GPU_ROLLED
+    TENET_ROLLED
     for (int d = 0; d < fast_axes; ++d) {
       auto const narrow = static_cast<std::uint32_t>(index), rest = fast[d].size.quotient(narrow);
       at.add(narrow - rest * fast[d].size.value, fast[d].strides);

@@ -79,7 +79,7 @@ template <class Fold, class Node, int Width> struct FoldStretch {
     TENET_UNROLL
     for (int i = 0; i < Width; ++i) parts[i] = Part::identity();
     int64_t const end = is_active ? smaller((number + 1) * stretch, reduced.count) : 0;
-    TENET_GPU_ROLLED
+    TENET_ROLLED
     for (int64_t next = number * stretch + teams.member(thread); next < end; next += int64_t{depth} * teams.size())
       take(parts, base, next, end);
 

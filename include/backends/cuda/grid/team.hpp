@@ -37,7 +37,7 @@ struct Teams {
 
   /// Merges the members' partial folds in a fixed tree, and gives each the result.
   template <class Thread, class Part> TENET_LANE Part merged(Thread const& thread, Part part) const {
-    TENET_GPU_ROLLED
+    TENET_ROLLED
     for (int distance = spacing(); distance < spacing() * size(); distance *= 2)
       part = part.merged(exchanged(thread, part, distance));
     return part;

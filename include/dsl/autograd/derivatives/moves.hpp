@@ -31,14 +31,13 @@ void derive(Roll, auto& tape, auto const& x, Sizes shifts, Sizes const& dims) {
 }
 
 void derive(Repeat, auto& tape, auto const& x, Sizes const& counts) {
-  Sizes tiled, one_tile;
+  Sizes tiled, copies;
   for (int64_t d = 0, own = x.dim() - counts.ssize(); d < counts.ssize(); ++d, ++own) {
     tiled = joined(tiled, {counts[d], own < 0 ? 1 : x.size(own)});
-    one_tile = joined(one_tile, {1, tiled.back()});
+    copies.push_back(2 * d);
   }
-  tape.flow(x, [tiled, one_tile, sizes = x.sizes()]<class T>(T const& grad) {
-    return Access::adopt<T>(summed_to<T::dtype(), T::backend()>(Access::handle(grad.reshape(tiled)), one_tile))
-        .reshape(sizes);
+  tape.flow(x, [tiled, copies, sizes = x.sizes()](auto const& grad) {
+    return sum(grad.reshape(tiled), copies).reshape(sizes);
   });
 }
 
@@ -48,12 +47,25 @@ void derive(Pad, auto& tape, auto const& x, Sizes widths, Scalar const& /*value*
 }
 
 void derive(OwnBorders, auto& tape, auto const& x, Sizes const& widths, PadMode::Value mode) {
-  tape.flow(x, [widths, mode, sizes = x.sizes()]<class T>(T const& grad) {
-    T total = grad.new_zeros(sizes);
-    OwnBorders::each_block(
-        Access::handle(grad), Access::handle(total), widths, mode,
-        [](Handle const& block, Handle const& source) { add_in_pieces<T::dtype(), T::backend()>(source, block); });
-    return total;
+  tape.flow(x, [widths, mode]<class T>(T const& grad) {
+    using enum PadMode::Value;
+    T middle = grad.clone();
+    for (int64_t pair = 0; pair < widths.ssize(); pair += 2) {
+      T const padded = middle;
+      int64_t const dim = -1 - pair / 2, before = widths[pair], after = widths[pair + 1],
+                    size = padded.size(dim) - before - after;
+      middle = padded.narrow(dim, before, size);
+      auto const add = [&](int64_t start, int64_t width, int64_t target) {
+        if (width == 0) return;
+        T const border = padded.narrow(dim, start, width), folded = mode == reflect    ? flip(border, {dim})
+                                                                    : mode == circular ? border
+                                                                                       : sum(border, dim, true);
+        middle.narrow(dim, target, folded.size(dim)) += folded;
+      };
+      add(0, before, mode == reflect ? 1 : mode == circular ? size - before : 0);
+      add(before + size, after, mode == reflect ? size - 1 - after : mode == circular ? 0 : size - 1);
+    }
+    return middle;
   });
 }
 

@@ -8,11 +8,14 @@ namespace tenet::detail::inline TENET_TARGET {
 /// All dims but the last as one.
 auto as_matrix(auto const& x) { return x.reshape({product(x.sizes(), 0, x.dim() - 1), x.size(-1)}); }
 
-/// A matrix product within a derivative. Only a backend that is faster on 16-bit factors has them rounded so.
+/// A matrix product within a derivative. A backend that is faster on 16-bit factors has them rounded so, but not the
+/// result.
 template <class OpTape> auto product_for(auto const& a, auto const& b) {
   constexpr ScalarType F = OpTape::factor_dtype;
-  return Access::adopt<typename OpTape::Value>(
-      multiplied<F, OpTape::backend, OpTape::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
+  if constexpr (F == OpTape::dtype) return matmul(a, b);
+  else
+    return Access::adopt<typename OpTape::Value>(
+        multiplied<F, OpTape::backend, OpTape::dtype>("backward", handle_in<F>(a), handle_in<F>(b)));
 }
 
 /// The same, for the gradient of an operand with these batch dims. The dims along which it was broadcast join the sum

@@ -16,6 +16,16 @@ Handle filter_gradient(ConvPlan const& plan, Handle const& images, Handle const&
   return reshaped<B>(parts, joined({parts->sizes[0]}, sizes));
 }
 
+/// The settings of the convolution that goes from a plan's result to its input.
+inline ConvSettings opposite(ConvSettings settings, ConvPlan const& plan) {
+  auto const unreached = [&](int axis) {
+    return plan.images[2 + axis] + 2 * plan.window.padding[axis] - plan.window.span(axis, plan.window.output[axis]);
+  };
+  if (plan.is_transposed) settings.output_padding.reset();
+  else settings.output_padding = HeightWidth{unreached(0), unreached(1)};
+  return settings;
+}
+
 template <class Op, class OpTape>
 void derive(Convolution<Op>, OpTape& tape, auto const& x, auto const& weight, auto const& bias,
             ConvSettings const& settings) {
@@ -24,10 +34,12 @@ void derive(Convolution<Op>, OpTape& tape, auto const& x, auto const& weight, au
   ConvPlan const plan = plan_convolution(Op::name, x.sizes(), weight.sizes(), nullptr, settings);
   tape.flow(
       x,
-      [plan, sizes = x.sizes()](auto const& grad, auto const& filters) {
-        Handle const result =
-            convolved<F, OpTape::backend>(plan, !plan.is_transposed, handle_in<F>(grad), Access::handle(filters), {});
-        return Access::adopt<Value>(converted<OpTape::dtype, F, OpTape::backend>(result)).reshape(sizes);
+      [back = opposite(settings, plan), sizes = x.sizes()](auto const& grad, auto const& filters) {
+        if (product(sizes) == 0) return grad.new_zeros(sizes);
+        auto result =
+            Op{}(grad.template to<F>().eval(), filters, std::nullopt, back).template to<OpTape::dtype>().eval();
+        // An output padding as large as the stride makes room for more windows than there were.
+        return result.narrow(-2, 0, sizes[sizes.ssize() - 2]).narrow(-1, 0, sizes.back());
       },
       tape.template as<F>(weight));
   tape.flow(
@@ -61,9 +73,9 @@ void derive(MaxPool2d, OpTape& tape, auto const& x, HeightWidth size, MaxPool2dO
       x);
 }
 
-template <class OpTape> void derive(Resample, OpTape& tape, auto const& x, std::vector<Shares> const& shares) {
+void derive(Resample, auto& tape, auto const& x, std::vector<Shares> const& shares) {
   tape.flow(x, [back = transformed(shares, [](Shares const& each) { return transposed(each); })](auto const& grad) {
-    return Access::adopt<typename OpTape::Value>(resampled<OpTape::dtype, OpTape::backend>(Access::handle(grad), back));
+    return Resample{}(grad, back);
   });
 }
 

@@ -140,11 +140,11 @@ TENET_ROUTINE std::vector<Phase> phases_of(Window const& window, int axis, int64
 
 inline namespace TENET_TARGET {
 
-/// Convolves images into maps or, if `is_backwards`, applies the transpose of that. The bias may be absent.
+/// Convolves images into maps, or applies the transpose of that. The bias may be absent.
 template <ScalarType S, Backend B>
-Handle convolved(ConvPlan const& plan, bool is_backwards, Handle const& x, Handle const& weight, Handle const& bias) {
-  Sizes const& sizes = is_backwards ? plan.images : plan.maps;
-  Handle const from = reshaped<B>(contiguous<B>(x), is_backwards ? plan.maps : plan.images),
+Handle convolved(ConvPlan const& plan, Handle const& x, Handle const& weight, Handle const& bias) {
+  Sizes const& sizes = plan.is_transposed ? plan.images : plan.maps;
+  Handle const from = reshaped<B>(contiguous<B>(x), plan.is_transposed ? plan.maps : plan.images),
                filters = reshaped<B>(contiguous<B>(weight), plan.filters),
                start = bias ? reshaped<B>(contiguous<B>(bias), {sizes[1], 1, 1})
                             : filled<B>(S, {sizes[1], 1, 1}, x->device, 0);
@@ -153,7 +153,7 @@ Handle convolved(ConvPlan const& plan, bool is_backwards, Handle const& x, Handl
     Kernels<B>::copy(result, start);
     return result;
   }
-  if (!is_backwards) {
+  if (!plan.is_transposed) {
     Kernels<B>::template conv2d<S>(result, from, filters, start, plan.window);
     return result;
   }
@@ -188,7 +188,7 @@ template <class Op> struct Convolution : Operation<Op> {
   Handle run(Handle const& x, Handle const& weight, Handle const& bias, ConvSettings const& settings) const {
     constexpr ScalarType C = Kernels<B>::matmul_dtype(S);
     ConvPlan const plan = plan_convolution(Op::name, x->sizes, weight->sizes, bias ? &bias->sizes : nullptr, settings);
-    Handle const result = convolved<C, B>(plan, plan.is_transposed, converted<C, S, B>(x), converted<C, S, B>(weight),
+    Handle const result = convolved<C, B>(plan, converted<C, S, B>(x), converted<C, S, B>(weight),
                                           bias ? converted<C, S, B>(bias) : bias);
     return converted<S, C, B>(reshaped<B>(result, plan.result));
   }

@@ -26,13 +26,27 @@ struct Roll : Rearrangement<Roll> {
     if (shifts.ssize() != larger(dims.ssize(), 1))
       fail<ShapeError>(name, {"the shifts ", shifts, " do not match the dims ", dims});
     if (dims.empty()) return reshaped<B>(run<B>(reshaped<B>(x, {x->numel}), shifts, {0}), x->sizes);
-    for (int64_t i = 0; i < dims.ssize(); ++i) {
-      int64_t const dim = existing_dim(name, dims[i], x->rank()), size = x->sizes[dim];
-      int64_t const moved = size == 0 ? 0 : (shifts[i] % size + size) % size;
-      x = concatenated<B>(
-          name, {restride::narrow(x, dim, size - moved, moved), restride::narrow(x, dim, 0, size - moved)}, dim);
-    }
+    for (int64_t i = 0; i < dims.ssize(); ++i) x = rolled<B>(x, existing_dim(name, dims[i], x->rank()), shifts[i]);
     return x;
+  }
+
+ private:
+  template <Backend B> static Handle rolled(Handle const& x, int64_t dim, int64_t shift) {
+    Handle result = Kernels<B>::allocate(x->dtype, x->sizes, x->device);
+    if (x->numel == 0) return result;
+    int64_t const size = x->sizes[dim], moved = (shift % size + size) % size;
+    auto const copy = [&](int64_t to, int64_t from, int64_t length) {
+      if (length > 0)
+        Kernels<B>::copy(restride::narrow(result, dim, to, length), restride::narrow(x, dim, from, length));
+    };
+    bool const forwards = 2 * moved <= size;
+    int64_t const steps = forwards ? moved : size - moved, offset = steps * result->strides[dim];
+    // A slight shift is one long copy, after which the few elements that have crossed into another row are mended.
+    if (Sizes const count{x->numel - offset}; x->contiguous && 8 * steps <= size)
+      Kernels<B>::copy(result.view(count, {1}, forwards ? offset : 0), x.view(count, {1}, forwards ? 0 : offset));
+    else copy(forwards ? steps : 0, forwards ? 0 : steps, size - steps);
+    copy(forwards ? 0 : size - steps, forwards ? size - steps : 0, steps);
+    return result;
   }
 };
 

@@ -96,21 +96,22 @@ struct OwnBorders : Rearrangement<OwnBorders> {
       sizes[dim] += width;
     }
     Handle result = Kernels<B>::allocate(x->dtype, sizes, x->device);
-    each_block(result, x, widths, mode, &Kernels<B>::copy);
+    copy_blocks<B>(result, x, widths, mode);
     return result;
   }
 
-  /// Calls `f(block, source)` for the middle of a padded tensor, and then for each of its edges and corners.
-  static void each_block(Handle const& padded, Handle const& x, Sizes const& widths, PadMode::Value mode,
-                         void (*f)(Handle const&, Handle const&), int64_t pair = 0) {
-    if (pair == widths.ssize()) return f(padded, x);
+  /// Fills the middle of a padded tensor, and then each of its edges and corners.
+  template <Backend B>
+  static void copy_blocks(Handle const& padded, Handle const& x, Sizes const& widths, PadMode::Value mode,
+                          int64_t pair = 0) {
+    if (pair == widths.ssize()) return Kernels<B>::copy(padded, x);
     int64_t const dim = x->rank() - 1 - pair / 2, size = x->sizes[dim], before = widths[pair], after = widths[pair + 1];
     int64_t const step = mode == PadMode::Value::reflect ? -1 : mode == PadMode::Value::circular ? 1 : 0;
     auto const block = [&](int64_t start, int64_t length, int64_t source, int64_t direction) {
       if (length == 0) return;
       restride::Draft from{x};
       from.slice(dim, source, length, direction);
-      each_block(restride::narrow(padded, dim, start, length), from.on(x), widths, mode, f, pair + 2);
+      copy_blocks<B>(restride::narrow(padded, dim, start, length), from.on(x), widths, mode, pair + 2);
     };
     block(before, size, 0, 1);
     block(0, before, step < 0 ? before : step * (size - before), step);

@@ -34,8 +34,13 @@ struct Nanmean : Composed<Nanmean> {
 template <class T> T centred_variables(std::string_view operation, T const& x) {
   if (x.dim() > 2)
     fail<ShapeError>(operation, {"needs a vector, or a matrix with a variable in each row, not the shape ", x.sizes()});
-  T const rows = x.dim() == 2 ? x : x.reshape({1, x.numel()}), rough = rows - mean(rows, 1, true);
-  return rough - mean(rough, 1, true);
+  T const rows = x.dim() == 2 ? x : x.reshape({1, x.numel()});
+  // A result is row-major, so variables that lie in columns are centred there.
+  int64_t const dim = rows.stride(0) < rows.stride(1) ? 0 : 1;
+  T const stored = rows.transpose(1, dim);
+  T centred = stored - mean(stored, dim, true);
+  centred -= mean(centred, dim, true);
+  return centred.transpose(1, dim);
 }
 
 struct Covariance : Composed<Covariance> {

@@ -102,8 +102,11 @@ struct VectorNorm : Reducer<VectorNorm> {
   static constexpr std::string_view name = "vector_norm";
   static constexpr Signature signature = reducing(domain::inexact);
 
+  template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
+    return mean_of<MeanOf::squares_rooted, real_dtype(S), B>(widened(std::move(x)), shape, 1);
+  }
   template <ScalarType S, Backend B, class Node>
-  static HandleOf<real_dtype(S)> reduce(Lazy<Node> x, Reduction const& shape, NormOptions options = {}) {
+  static HandleOf<real_dtype(S)> reduce(Lazy<Node> x, Reduction const& shape, NormOptions options) {
     return norm_of<S, B>(std::move(x), shape, options.ord);
   }
 };
