@@ -6,6 +6,7 @@
 #include <iostream>
 #include <vector>
 
+#include "harness/agreement.hpp"
 #include "harness/footprint.hpp"
 #include "harness/race.hpp"
 #include "harness/tables.hpp"
@@ -104,7 +105,7 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
   bench::run();
   benchmark::Shutdown();
-  return EXIT_SUCCESS;
+  return bench::all_agreed() ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (std::exception const& error) {
   std::cerr << "bench: " << error.what() << '\n';
   return EXIT_FAILURE;

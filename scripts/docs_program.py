@@ -19,10 +19,14 @@ def main(language: str, paths: list[str]) -> None:
     parts: list[str] = []
     for path in paths:
         text = Path(path).read_text(encoding="utf-8")
-        for block in re.finditer(rf"^```{language}\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL):
+        # A block that is marked as continued takes the functions of the one before.
+        functions = ""
+        for block in re.finditer(rf"^```{language}(?: continued)?\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL):
             headers += re.findall(r"^#include <(.*)>", block[1], flags=re.MULTILINE)
             line = text.count("\n", 0, block.start(1)) + 1
-            parts.append(f'#line {line} "{path}"\n{translate(len(parts), block[1])}')
+            code = (functions if block[0].startswith(f"```{language} ") else "") + block[1]
+            functions = code.partition("int main()")[0]
+            parts.append(f'#line {line} "{path}"\n{translate(len(parts), code)}')
     if not parts:
         sys.exit(f"there is no {language} block in {paths}")
     calls = " ".join(f"block{number}::run();" for number in range(len(parts)))

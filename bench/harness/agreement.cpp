@@ -1,13 +1,15 @@
 #include "harness/agreement.hpp"
 
 #include <cmath>
+#include <iostream>
 #include <optional>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 
 namespace bench {
 namespace {
+
+int disagreements = 0;
 
 double mean_magnitude(std::vector<float> const& values) {
   double total = 0;
@@ -35,7 +37,7 @@ std::optional<std::string> first_difference(std::vector<float> const& actual, st
 
 }  // namespace
 
-void require_agreement(Race const& race, std::vector<Trial> const& trials) {
+void check_agreement(Race const& race, std::vector<Trial> const& trials) {
   Lane const* reference = nullptr;
   std::vector<float> expected;
   for (std::size_t i = 0; i < trials.size(); ++i) {
@@ -44,10 +46,13 @@ void require_agreement(Race const& race, std::vector<Trial> const& trials) {
       reference = &race.lanes[i];
       expected = trials[i].values();
     } else if (auto const difference = first_difference(trials[i].values(), expected, race.tolerance)) {
-      throw std::runtime_error{race.name + ": " + race.lanes[i].implementation + " disagrees with " +
-                               reference->implementation + ": " + *difference};
+      std::cerr << "bench: " << race.name << ": " << race.lanes[i].implementation << " disagrees with "
+                << reference->implementation << ": " << *difference << '\n';
+      ++disagreements;
     }
   }
 }
+
+bool all_agreed() { return disagreements == 0; }
 
 }  // namespace bench

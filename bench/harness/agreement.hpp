@@ -7,8 +7,11 @@
 
 namespace bench {
 
-// Throws if the values of a trial differ from the first trial's by more than rounding explains. `trials` follows
+// Reports each trial whose values differ from the first trial's by more than rounding explains. `trials` follows
 // `race.lanes`.
-void require_agreement(Race const& race, std::vector<Trial> const& trials);
+void check_agreement(Race const& race, std::vector<Trial> const& trials);
+
+// One disagreement fails a run, but only at its end, so that the other rows are not lost.
+bool all_agreed();
 
 }  // namespace bench

@@ -57,7 +57,7 @@ class Track {
     if (is_new) {
       prepared.inputs = make_inputs(race.inputs);
       for (Lane const& lane : race.lanes) prepared.trials.push_back(lane.entry(prepared.inputs));
-      if (checked_.insert(race.name).second) require_agreement(race, prepared.trials);
+      if (checked_.insert(race.name).second) check_agreement(race, prepared.trials);
       previous_.clear();
     }
     return prepared;

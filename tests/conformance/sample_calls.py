@@ -24,7 +24,9 @@ class Number:
 class Call:
     """PyTorch's function is found by the op's name. It gets the first argument and all tensors by position."""
 
-    def __init__(self, op: str, dtypes: list[torch.dtype], function: Callable[..., Any] | None = None, /, **arguments: Any):
+    def __init__(
+        self, op: str, dtypes: list[torch.dtype], function: Callable[..., Any] | None = None, /, **arguments: Any
+    ):
         self.op, self.dtypes, self.arguments = op, dtypes, arguments
         homes = [torch.linalg, torch.fft, functional, torch]
         self.function = function or next(getattr(home, op) for home in homes if hasattr(home, op))
@@ -104,7 +106,9 @@ def reductions(t: Inputs) -> list[Call]:
         *(Call("vector_norm", INEXACT, input=block(), dim=[2], keepdim=False, ord=p) for p in [1.0, 2.0, 3.0]),
         Call("logsumexp", FLOATING, input=block(), dim=[1], keepdim=False),
         Call("median", REAL, lambda x, dim, keep: x.median(dim, keep).values, input=t(2, 6), dim=1, keepdim=False),
-        Call("quantile", SINGLE, input=t(2, 6), q=torch.tensor([0.1, 0.7]), dim=1, keepdim=False, interpolation="linear"),
+        Call(
+            "quantile", SINGLE, input=t(2, 6), q=torch.tensor([0.1, 0.7]), dim=1, keepdim=False, interpolation="linear"
+        ),
         Call("cov", SINGLE, input=t(5, 3).T, correction=1),
         Call("cdist", SINGLE, input=t(3, 2), other=t(4, 2), p=2.0),
         Call("bincount", [torch.int64], input=t(12), weights=None, minlength=10),
@@ -127,7 +131,14 @@ def moves(t: Inputs) -> list[Call]:
             Call("pad_with_mode", FLOATING, functional.pad, input=t(1, 3, 4), pad=[2, 3, 1, 2], mode=mode)
             for mode in ["reflect", "replicate", "circular"]
         ),
-        Call("sort", REAL, lambda x, dim, down: x.sort(stable=True, dim=dim, descending=down), input=t(2, 6), dim=1, descending=True),
+        Call(
+            "sort",
+            REAL,
+            lambda x, dim, down: x.sort(stable=True, dim=dim, descending=down),
+            input=t(2, 6),
+            dim=1,
+            descending=True,
+        ),
         Call("topk", SINGLE, input=t(2, 6), k=2, dim=1, largest=True),
         Call("searchsorted", REAL, sorted_sequence=t(6).real.sort().values, values=t(4), right=False),
         Call("gather", ANY, torch.gather, input=t(2, 3), dim=1, index=places),
@@ -149,7 +160,13 @@ def products(t: Inputs) -> list[Call]:
         Call("solve", INEXACT, input=t.definite(3), other=t(3, 2)),
         *(Call(op, INEXACT, input=t.definite(3)) for op in ["inv", "det", "slogdet", "svdvals", "pinv"]),
         Call("matrix_exp", INEXACT, input=t(3, 3, low=-1, high=1)),
-        Call("cholesky", INEXACT, lambda a, upper: torch.linalg.cholesky((a + a.mH) / 2, upper=upper), input=t.definite(3), upper=False),
+        Call(
+            "cholesky",
+            INEXACT,
+            lambda a, upper: torch.linalg.cholesky((a + a.mH) / 2, upper=upper),
+            input=t.definite(3),
+            upper=False,
+        ),
         Call("eigvalsh", INEXACT, lambda a: torch.linalg.eigvalsh((a + a.mH) / 2), input=t(3, 3)),
         *(Call(op, INEXACT, input=t(2, 6), n=None, dim=-1, norm="ortho") for op in ["fft", "ifft", "irfft"]),
         Call("rfft", SINGLE, input=t(7, 2), n=None, dim=0, norm="backward"),
@@ -160,17 +177,80 @@ def layers(t: Inputs) -> list[Call]:
     sliding = {"stride": [2, 1], "padding": [1, 0]}
     labels = torch.tensor([2, 0, -100])
     return [
-        Call("layer_norm", FLOATING, functional.layer_norm, input=t(2, 5), normalized_shape=[5], weight=t(5), bias=t(5), eps=1e-5),
+        Call(
+            "layer_norm",
+            FLOATING,
+            functional.layer_norm,
+            input=t(2, 5),
+            normalized_shape=[5],
+            weight=t(5),
+            bias=t(5),
+            eps=1e-5,
+        ),
         Call("rms_norm", FLOATING, functional.rms_norm, input=t(2, 5), normalized_shape=[5], weight=t(5), eps=1e-6),
-        Call("group_norm", SINGLE, functional.group_norm, input=t(2, 4, 3), num_groups=2, weight=t(4), bias=t(4), eps=1e-5),
-        Call("cross_entropy", FLOATING, input=t(3, 4), target=labels, weight=None, ignore_index=-100, reduction="mean", label_smoothing=0.0),
+        Call(
+            "group_norm",
+            SINGLE,
+            functional.group_norm,
+            input=t(2, 4, 3),
+            num_groups=2,
+            weight=t(4),
+            bias=t(4),
+            eps=1e-5,
+        ),
+        Call(
+            "cross_entropy",
+            FLOATING,
+            input=t(3, 4),
+            target=labels,
+            weight=None,
+            ignore_index=-100,
+            reduction="mean",
+            label_smoothing=0.0,
+        ),
         Call("mse_loss", FLOATING, input=t(2, 3), target=t(2, 3), reduction="sum"),
-        Call("conv2d", FLOATING, input=t(1, 2, 4, 4), weight=t(4, 1, 3, 2), bias=t(4), **sliding, dilation=[1, 2], groups=2),
-        Call("conv_transpose2d", SINGLE, input=t(1, 2, 3, 2), weight=t(2, 2, 2, 2), bias=t(2), **sliding, output_padding=[1, 0], groups=1, dilation=[1, 1]),
+        Call(
+            "conv2d",
+            FLOATING,
+            input=t(1, 2, 4, 4),
+            weight=t(4, 1, 3, 2),
+            bias=t(4),
+            **sliding,
+            dilation=[1, 2],
+            groups=2,
+        ),
+        Call(
+            "conv_transpose2d",
+            SINGLE,
+            input=t(1, 2, 3, 2),
+            weight=t(2, 2, 2, 2),
+            bias=t(2),
+            **sliding,
+            output_padding=[1, 0],
+            groups=1,
+            dilation=[1, 1],
+        ),
         Call("max_pool2d", FLOATING, input=t(1, 5, 4), kernel_size=[3, 2], **sliding, dilation=[1, 1], ceil_mode=False),
-        Call("avg_pool2d", FLOATING, input=t(1, 5, 4), kernel_size=[3, 2], **sliding, ceil_mode=True, count_include_pad=False),
+        Call(
+            "avg_pool2d",
+            FLOATING,
+            input=t(1, 5, 4),
+            kernel_size=[3, 2],
+            **sliding,
+            ceil_mode=True,
+            count_include_pad=False,
+        ),
         Call("interpolate", SINGLE, input=t(1, 1, 3, 3), size=[4, 2], mode="bilinear", align_corners=False),
-        Call("scaled_dot_product_attention", FLOATING, query=t(1, 3, 4), key=t(1, 3, 4), value=t(1, 3, 2), attn_mask=None, is_causal=True, scale=None),
+        Call(
+            "scaled_dot_product_attention",
+            FLOATING,
+            query=t(1, 3, 4),
+            key=t(1, 3, 4),
+            value=t(1, 3, 2),
+            attn_mask=None,
+            is_causal=True,
+            scale=None,
+        ),
     ]
 
 

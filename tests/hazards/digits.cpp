@@ -27,6 +27,20 @@ TEST_CASE("a scatter's long totals keep their digits, on each of its paths") {
   CHECK(index_add(zeros<c64>({3}), 0, third, full<c64>({terms}, 0.1)).item(2).real() == 20'000);
 }
 
+TEST_CASE("a dense scatter adds rare and frequent terms along any dim") {
+  Generator generator{6};
+  for (int64_t const dim : {0, 1, 2}) {
+    Sizes sizes{3, 5, 70}, given = sizes;
+    sizes[dim] = 40;
+    given[dim] = 2000;
+    // Low places come hundreds of times, and the last hardly ever.
+    IndexTensor const places = (pow(rand(given, generator), 30) * 39).to<i64>();
+    Tensor<f32> const start = rand(sizes, generator), terms = rand(given, generator);
+    Tensor<f64> const exact = scatter_add(start.to<f64>(), dim, places, terms.to<f64>());
+    CHECK(amax(abs(scatter_add(start, dim, places, terms).to<f64>() / exact - 1)).item() < 5e-7);
+  }
+}
+
 TEST_CASE("long totals are the sums of their own terms") {
   Generator generator{5};
   for (int64_t const rows : {4, 3000})

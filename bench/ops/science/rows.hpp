@@ -58,7 +58,8 @@ template <class Library> std::vector<Case> statistics_rows() {
       {"quantile_1m", flat, of([](auto const& x, auto const&) { return quantile(x, 0.9); })},
       {"quantile_rows_1024", square, of([](auto const& x, auto const&) { return quantile(x, 0.25, 1); })},
       {"histc_1m", flat, of([](auto const& x, auto const&) { return histc(x, 100); })},
-      {"histc_1m_10k_bins", flat, of([](auto const& x, auto const&) { return histc(x, 10'000); })},
+      // libtorch finds a bin in f32, and so moves some elements at its edges to the next.
+      {"histc_1m_10k_bins", flat, of([](auto const& x, auto const&) { return histc(x, 10'000); }), 2e-2},
       {"cdist_1000_of_3", points(1000, 3), of([](auto const& x, auto const& y) { return cdist(x, y); }), 1e-2},
       {"cdist_1000_of_64", points(1000, 64), of([](auto const& x, auto const& y) { return cdist(x, y); })},
       {"cdist_500_of_784", points(500, 784), of([](auto const& x, auto const& y) { return cdist(x, y); })},

@@ -98,7 +98,7 @@ template <ScalarType Result, ScalarType... S> constexpr auto packed_loop(Dtypes<
 template <class Node>
 inline constexpr LineKernel line_kernel{
     &map_row<Node>, packed_loop<Node::dtype>(LeafDtypes<Node>{}), lanes_for(Node::widest),
-    std::size_t{Node::leaves} > LineKernel::most_leaves ? 0 : 2 * work_per_thread / map_kernel<Node, true>.cost};
+    std::size_t{Node::leaves} > LineKernel::most_leaves ? 0 : (2 * work_per_thread - 1) / map_kernel<Node, true>.cost};
 
 /// The leaves have the key of `to`. Returns false, having done nothing, if the statement needs more than its loop.
 TENET_DRIVER bool try_map_line(LineKernel const& kernel, void const* node, Leaves leaves, Handle const& target) {

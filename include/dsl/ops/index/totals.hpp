@@ -127,6 +127,73 @@ void add_in_wide_copy(Handle const& target, Picks const& picks, Handle const& va
                        {target, memory}, {});
 }
 
+/// The dim along which each line of the index picks from the same line of the target, if all lie densely; or -1.
+inline int64_t dim_of_own_lines(Layout const& target, Picks const& picks, Layout const& values) {
+  Layout const& base = *picks.base;
+  if (base.rank() != target.rank() || base.data != target.data || picks.index->sizes != base.sizes ||
+      values.sizes != base.sizes || !(target.contiguous && picks.index->contiguous && values.contiguous))
+    return -1;
+  for (int64_t d = 0; d < base.rank(); ++d)
+    if (picks.scale == target.strides[d] && picks.wrap == target.sizes[d] &&
+        base.strides == replaced(target.strides, d, 0) && base.sizes == replaced(target.sizes, d, base.sizes[d]))
+      return d;
+  return -1;
+}
+
+/// Takes a band of such lines at a time, and counts the terms of each total. Only those after the first few are wide.
+struct AddToBand {
+  static constexpr int64_t widest_band = 64;
+  float* totals;
+  float const* terms;
+  int64_t const* index;
+  Lines lines;
+  int64_t size;  // of a line of the totals
+
+  [[nodiscard]] int64_t bands() const { return ceil_div(lines.inner, widest_band); }
+
+  void operator()(int64_t first, int64_t last) const {
+    std::vector<std::uint16_t> repeats;
+    for (int64_t number = first; number < last; ++number) {
+      int64_t const outer = number / bands(), column = number % bands() * widest_band,
+                    width = smaller(lines.inner - column, widest_band);
+      repeats.assign(to_size(size * width), 0);
+      if (lines.inner == 1) add(outer * size, outer * lines.length, 1, 1, repeats.data());
+      else
+        add(outer * size * lines.inner + column, outer * lines.length * lines.inner + column, width, lines.inner,
+            repeats.data());
+    }
+  }
+
+ private:
+  TENET_INLINE void add(int64_t to, int64_t from, int64_t width, int64_t pitch, std::uint16_t* repeats) const {
+    std::vector<double> gains;
+    AddToBand const own = *this;
+    for (int64_t i = 0; i < own.lines.length; ++i, from += pitch)
+      for (int64_t j = 0; j < width; ++j) {
+        int64_t const given = own.index[from + j], place = given < 0 ? given + own.size : given;
+        if (repeats[place * width + j] < few_terms) [[likely]] {
+          ++repeats[place * width + j];
+          own.totals[to + place * pitch + j] += own.terms[from + j];
+        } else {
+          if (gains.empty()) gains.resize(to_size(size * width));
+          gains[to_size(place * width + j)] += own.terms[from + j];
+        }
+      }
+    for (int64_t at = 0; at < std::ssize(gains); ++at)
+      if (float& total = totals[to + at / width * pitch + at % width]; gains[to_size(at)] != 0)
+        total = static_cast<float>(total + gains[to_size(at)]);
+  }
+};
+
+template <Backend B> void add_by_bands(Picks const& picks, Handle const& values, int64_t dim) {
+  AddToBand const add{picks.base->as<float>(), values->as<float>(), picks.index->as<int64_t>(),
+                      lines_along(values->sizes, dim), picks.wrap};
+  int64_t const count = add.lines.outer * add.bands(), each = values->numel / count, together = ceil_div(16384, each);
+  Kernels<B>::for_each(
+      ceil_div(count, together), [=](int64_t part) { add(part * together, smaller((part + 1) * together, count)); }, {},
+      {}, 32 * together * each);
+}
+
 /// Values of f32 are added to f64 totals from where they lie.
 template <ScalarType S, Backend B, ScalarType From = S>
 void put_added(std::string_view operation, Handle const& target, Picks picks, Handle values) {
@@ -146,6 +213,9 @@ void put_added(std::string_view operation, Handle const& target, Picks picks, Ha
       bool const is_short = 16 * picks.index->numel <= count && 4 * target->numel > count;
       if ((is_short || 4 * count < target->numel) && picks_whole_slices(picks))
         return add_by_slots<S, B>(picks, values);
+      if constexpr (S == f32)
+        if (int64_t const dim = dim_of_own_lines(*target, picks, *values); dim >= 0 && 4 * count >= target->numel)
+          return add_by_bands<B>(picks, values, dim);
     }
     add_in_wide_copy<S, B>(target, picks, values);
   }

@@ -30,7 +30,7 @@ template <bool Greatest, bool WithValues> struct Located : Reducer<Located<Great
     HandleOf<i64> positions{Kernels<B>::allocate(i64, shape.result, shape.device)};
     [[maybe_unused]] Handle const values =
         fold<ExtremeFold<Greatest, true>, B>(widened(std::move(x)), shape, positions.handle);
-    if constexpr (WithValues) return std::tuple{finish<S, B>(load<compute_dtype(S)>(values)), positions};
+    if constexpr (WithValues) return std::tuple{HandleOf<S>{converted<S, compute_dtype(S), B>(values)}, positions};
     else return positions;
   }
 };
