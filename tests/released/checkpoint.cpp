@@ -10,7 +10,7 @@ namespace {
 
 struct Net {
   nn::Linear<f32> first{4, 3}, second{3, 2};
-  TENET_MODULE(first, second);
+  TENET_MODULE(first, second)
 };
 
 struct Run {

@@ -12,8 +12,8 @@ class Events : public nlohmann::json::json_sax_t {
  public:
   /// `json::sax_parse` would also compile the readers of five binary formats.
   void take(std::string const& content) {
-    auto input = nlohmann::detail::input_adapter(content);
-    nlohmann::detail::parser<nlohmann::json, decltype(input)>{std::move(input)}.sax_parse(
+    using Adapter = decltype(nlohmann::detail::input_adapter(content));
+    nlohmann::detail::parser<nlohmann::json, Adapter>{nlohmann::detail::input_adapter(content)}.sax_parse(
         static_cast<nlohmann::json::json_sax_t*>(this));
   }
 
@@ -213,7 +213,8 @@ inline void arrange(std::vector<Entry>& entries, Input const& file) {
   if (filled < file.remaining()) file.context().refuse({file.remaining() - filled, " bytes follow the last tensor"});
   if (is_in_order) return;
   std::vector<Entry> ordered;
-  for (Entry const* const entry : by_place) ordered.push_back(Entry{*entry});
+  ordered.reserve(entries.size());
+  for (Entry const* const entry : by_place) ordered.push_back(*entry);
   entries.swap(ordered);
 }
 
