@@ -142,7 +142,7 @@ template <class Options> struct Optimized {
       : leaf{Access::inside(parameter)}, step{&step_leaf<Unshaped<X>, Options>} {}
 };
 
-/// dsl/modules/optimizer_state.hpp says how an optimizer is stored.
+/// dsl/nn/modules/optimizer_state.hpp says how an optimizer is stored.
 template <class Optimizer> struct StoredOptimizer {
   static void save(Optimizer const& /*optimizer*/) { refuse<Fault::needs_modules, Optimizer>(); }
   static void load(Optimizer& /*optimizer*/, auto const& /*state*/) { refuse<Fault::needs_modules, Optimizer>(); }
