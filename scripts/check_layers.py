@@ -19,7 +19,7 @@ LEVELS = [
     ["dsl/tensor", "dsl/linalg/ops", "dsl/nn/ops"],
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
     ["dsl/autograd", "dsl/fft", "dsl/quantized", "dsl/linalg/fixed"],
-    ["dsl/io", "dsl/linalg/tensor", "dsl/nn/derivatives"],
+    ["dsl/io", "dsl/jets", "dsl/linalg/tensor", "dsl/nn/derivatives"],
     ["dsl/linalg/derivatives", "dsl/nn/modules"],
     ["dsl/distributed"],
     ["backends"],

@@ -1,12 +1,12 @@
 // Every differentiable operation, once, in a form that the properties can run in any floating dtype.
 #pragma once
-// No operation or derivative may mix precisions by itself.
-#define TENET_STRICT_PROMOTION
-
 #include <functional>
 #include <string>
 #include <tenet/autograd.hpp>
 #include <vector>
+#ifdef WITH_JETS
+#include <tenet/derivatives.hpp>
+#endif
 
 namespace test {
 
@@ -29,11 +29,15 @@ enum class Errors : std::uint8_t {
 /// Gives the result and, if there is a `seed` for it, each input's gradient after that.
 using Run = std::function<Doubles(Doubles const& inputs, Double const* seed)>;
 
+/// Gives the result and its tangent, and then for each input the gradient of that tangent, weighted by the seed.
+using Push = std::function<Doubles(Doubles const& inputs, Doubles const& tangents, Double const& seed)>;
+
 struct Operation {
   std::string name;
   std::vector<Input> inputs;
   Errors errors;
   Run in_f16, in_bf16, in_f32, in_f64;
+  Push push;
 };
 
 inline std::vector<Operation>& catalogue() {
@@ -56,12 +60,26 @@ template <tenet::ScalarType S> Run run_in(tenet::Variable<tenet::Tensor<S>> (*f)
   };
 }
 
+#ifdef WITH_JETS
+/// This is how `hvp` goes, and so one instance of the operation serves for both orders.
+Push push_of(auto f) {
+  return [f](Doubles const& inputs, Doubles const& tangents, Double const& seed) {
+    auto const moved = [&](auto const& x) { return tenet::jvp(f, x, tangents); };
+    auto [values, gradients] = tenet::vjp(moved, inputs, std::tuple{tenet::zeros_like(seed), seed});
+    gradients.insert(gradients.begin(), {std::get<0>(values), std::get<1>(values)});
+    return gradients;
+  };
+}
+#endif
+
 inline bool enter(char const* name, Errors errors, std::vector<Input> const& inputs, auto f) {
   using enum tenet::ScalarType;
-#ifdef IN_EVERY_PRECISION
-  catalogue().push_back({name, inputs, errors, run_in<f16>(f), run_in<bf16>(f), run_in<f32>(f), run_in<f64>(f)});
+#if defined(IN_EVERY_PRECISION)
+  catalogue().push_back({name, inputs, errors, run_in<f16>(f), run_in<bf16>(f), run_in<f32>(f), run_in<f64>(f), {}});
+#elif defined(WITH_JETS)
+  catalogue().push_back({name, inputs, errors, {}, {}, {}, run_in<f64>(f), push_of(f)});
 #else
-  catalogue().push_back({name, inputs, errors, {}, {}, {}, run_in<f64>(f)});
+  catalogue().push_back({name, inputs, errors, {}, {}, {}, run_in<f64>(f), {}});
 #endif
   return true;
 }

@@ -11,6 +11,17 @@ Input const block{{2, 3, 5}};
 /// Picks each of five places sixty times.
 IndexTensor repeated() { return arange(300) * 7 % 5; }
 
+template <class V> V written(V const& given, V const& row) {
+  V x = given.clone();
+  V const last = x.select(2, 4);
+  x[0] = row;
+  x[1][Slice{1}] *= x[1][Slice{0, -1}];
+  x[x > 1] *= 0.5;
+  x.index_add_(2, tensor({4, 4}), x.narrow(2, 0, 2));
+  last.copy_(last * last);
+  return x;
+}
+
 // clang-format off
 [[maybe_unused]] bool const moves_entered[]{
     OPERATION(unchecked, (block), x[0].clone()),
@@ -30,6 +41,9 @@ IndexTensor repeated() { return arange(300) * 7 % 5; }
     OPERATION(unchecked, (block), roll(x[0], 2, 2)),
     OPERATION(unchecked, (block), repeat(x[0], {40, 1, 2})),
     OPERATION(unchecked, (block), pad(x[0], {1, -1, 2, 0})),
+    OPERATION(unchecked, (block), pad(x[0], {1, 2}, 3.0)),
+    OPERATION(unchecked, (block), pad(x[0], {2, 1}, "reflect")),
+    OPERATION(unchecked, (block), scatter(x[0], 2, tensor({4, 1}).expand({2, 3, 2}), 7)),
     OPERATION(unchecked, (block), tril(x[0], 1)),
     OPERATION(unchecked, (block), triu(x[0])),
     OPERATION(unchecked, (block), sort(x[0], 2).values),
@@ -45,6 +59,9 @@ IndexTensor repeated() { return arange(300) * 7 % 5; }
     OPERATION(unchecked, ({{5, 3}}), embedding(repeated(), x[0])),
     OPERATION(unchecked, ({{5}}, {{3}}), scatter(x[0], 0, tensor({4, 1, 2}), x[1])),
     OPERATION(unchecked, ({{5}}, {{3}}), index_put(x[0], {tensor({4, 1, 2})}, x[1])),
+    OPERATION(unchecked, ({{5}}, {{7}}), scatter_reduce(x[0], 0, arange(7) % 3, x[1], "amax")),
+    OPERATION(unchecked, ({{5}}, {{7}}), scatter_reduce(x[0], 0, arange(7) % 3, x[1], "prod")),
+    OPERATION(unchecked, (block, {{5}}), written(x[0], x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), scatter_add(x[0], 0, repeated(), x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), index_add(x[0], 0, repeated(), x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), index_put(x[0], {repeated()}, x[1], {.accumulate = true})),

@@ -114,4 +114,34 @@ TEST_CASE("each gradient matches central differences") {
   }
 }
 
+TEST_CASE("each tangent is the transposed gradient, and its own gradient matches central differences", "[jets]") {
+  constexpr double step = 1e-5;
+  for (Operation const& operation : catalogue()) {
+    CAPTURE(operation.name);
+    Sample<f64> const sample{operation, 2};
+    Doubles const outcome = operation.in_f64(sample.inputs, &sample.seed);
+    Generator generator{3};
+    Doubles tangents;
+    for (Double const& input : sample.inputs) tangents.push_back(randn<f64>(input.sizes(), generator));
+    auto const gradients_at = [&](double distance) {
+      Doubles inputs;
+      for (std::size_t i = 0; i < tangents.size(); ++i) inputs.emplace_back(sample.inputs[i] + tangents[i] * distance);
+      return operation.in_f64(inputs, &sample.seed);
+    };
+    Doubles const pushed = operation.push(sample.inputs, tangents, sample.seed), ahead = gradients_at(step),
+                  behind = gradients_at(-step);
+    CHECK(allclose(pushed[0], outcome[0], {.rtol = 1e-13, .atol = 1e-13}));
+    double slope = 0;
+    for (std::size_t i = 0; i < tangents.size(); ++i) {
+      slope += sum(outcome[1 + i] * tangents[i]).item();
+      Double const differences = (ahead[1 + i] - behind[1 + i]) / (2 * step);
+      double const size = amax(abs(differences)).item(), miss = amax(abs(pushed[2 + i] - differences)).item();
+      CAPTURE(i, size);
+      CHECK(miss <= 1e-5 * (1 + size));
+    }
+    CAPTURE(slope);
+    CHECK(std::abs(sum(pushed[1] * sample.seed).item() - slope) <= 1e-10 * (1 + std::abs(slope)));
+  }
+}
+
 }  // namespace

@@ -55,6 +55,7 @@ Input const rows{{4, 67}};
     OPERATION(by_tensor, (rows), cross_entropy(x[0], tensor({3, 66, -100, 0}), (x[0].new_ones({67}) * 3).eval(), {.label_smoothing = 0.1})),
     OPERATION(by_tensor, (rows, {{4, 67}, 0, 0.03}), cross_entropy(x[0], x[1])),
     OPERATION(unchecked, (rows), median(x[0], 1).values),
+    OPERATION(unchecked, (rows), median(x[0])),
     OPERATION(unchecked, (rows), quantile(x[0], 0.25, 1)),
     OPERATION(by_tensor, (rows), nanmean(x[0], 1)),
     OPERATION(unchecked, (rows), cummax(x[0], 1).values),

@@ -137,7 +137,9 @@ namespace tenet::tenet_functions::inline TENET_TARGET {
 template <ScalarType... Listed, class F, detail::TensorKind... X>
   requires(detail::RecordedKind<X> || ...)
 [[nodiscard]] auto fused(F&& f, X const&... inputs) {
-  if constexpr ((detail::ErasedKind<detail::Detached<X>> || ...))
+  if constexpr ((detail::JetKind<X> || ...))
+    return f(detail::WrappedLike<detail::Evaluated<X>, X...>{inputs}...).eval();
+  else if constexpr ((detail::ErasedKind<detail::Detached<X>> || ...))
     return detail::fused_erased<detail::DtypeList<Listed...>>(f, inputs...);
   else return detail::fused_typed(f, std::make_integer_sequence<int, sizeof...(X)>{}, inputs...);
 }

@@ -73,6 +73,24 @@ class GraphNode {
 
 using NodePointer = std::shared_ptr<GraphNode>;
 
+inline NodePointer node_with(GraphNode::Accumulate adder, std::unique_ptr<Flow> flow) {
+  Flows flows;
+  flows.push_back(std::move(flow));
+  return std::make_shared<GraphNode>(adder, std::move(flows));
+}
+
+/// Turns this thread's recording on or off while it lives.
+class Recording {
+ public:
+  explicit Recording(bool is_on) : previous_{std::exchange(process::records_gradients, is_on)} {}
+  Recording(Recording const&) = delete;
+  Recording& operator=(Recording const&) = delete;
+  ~Recording() { process::records_gradients = previous_; }
+
+ private:
+  bool previous_;
+};
+
 /// Visits the newest nodes first and the leaves last, so that a pass that throws has changed no gradient.
 class BackwardPass {
  public:
@@ -83,7 +101,7 @@ class BackwardPass {
 
   /// What has been sent to a node so far. If that is nothing, the caller must put a gradient there.
   Handle& total_for(NodePointer const& node) {
-    return pending_.try_emplace(-node->order, Pending{node.get(), {}}).first->second.grad;
+    return pending_.try_emplace(-node->order, Pending{node, {}}).first->second.grad;
   }
 
   void run(bool retain_graph) {
@@ -103,7 +121,7 @@ class BackwardPass {
 
  private:
   struct Pending {
-    GraphNode* node;  // the variable that the pass started from keeps it alive
+    NodePointer node;
     Handle grad;
   };
   std::map<int64_t, Pending> pending_;

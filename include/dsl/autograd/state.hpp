@@ -60,6 +60,11 @@ template <class X> int count_requiring_grad([[maybe_unused]] X const& argument) 
   return count;
 }
 
+[[noreturn]] inline void fail_freed(std::string_view operation) {
+  fail<GradError>("backward", {"the tensors that ", operation,
+                               " saved were freed by an earlier backward; pass {.retain_graph = true} to that one"});
+}
+
 /// The values that a tensor had when an operation saved it for backward.
 class SavedHandle {
  public:
@@ -68,10 +73,7 @@ class SavedHandle {
   void release() { saved_ = {}; }
 
   [[nodiscard]] Reading const& reading(std::string_view operation) const {
-    if (!saved_)
-      fail<GradError>("backward",
-                      {"the tensors that ", operation,
-                       " saved were freed by an earlier backward; pass {.retain_graph = true} to that one"});
+    if (!saved_) fail_freed(operation);
     return saved_;
   }
 

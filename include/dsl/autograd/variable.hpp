@@ -16,13 +16,10 @@ struct BackwardOptions {
 /// Stops this thread from recording while it lives.
 class NoGradGuard {
  public:
-  [[nodiscard]] NoGradGuard() : previous_{std::exchange(detail::process::records_gradients, false)} {}
-  NoGradGuard(NoGradGuard const&) = delete;
-  NoGradGuard& operator=(NoGradGuard const&) = delete;
-  ~NoGradGuard() { detail::process::records_gradients = previous_; }
+  [[nodiscard]] NoGradGuard() : paused_{false} {}
 
  private:
-  bool previous_;
+  detail::Recording paused_;
 };
 
 namespace detail {
@@ -35,7 +32,7 @@ concept DenseTensor = TypedKind<X> || ErasedKind<X>;
 
 /// A Variable with storage, whose tensor converts to a Base.
 template <class X, class Base>
-concept VariableOf = RecordedKind<X> && !is_traced<Bare<X>> && std::is_convertible_v<Detached<X>, Base>;
+concept VariableOf = RecordedKind<X> && !is_traced<Bare<X>> && !JetKind<X> && std::is_convertible_v<Detached<X>, Base>;
 
 namespace base {
 

@@ -25,6 +25,9 @@ class ViewPlace {
   /// Adds the view's gradient to the root's, which may be absent. Only the first view of a root costs the root's size.
   template <ScalarType S, Backend B> [[nodiscard]] Handle added_to(Handle total, Handle grad) const;
 
+  /// The same view of another tensor that lies as the root does.
+  [[nodiscard]] Handle view_of(Handle const& root) const { return within(root, view_); }
+
   /// The part of the root's gradient that lies under the view, as a copy, so that the rest stays unshared.
   template <Backend B> [[nodiscard]] Handle under_view(Handle const& grad) const {
     return clone<B>(within(lies_as_root(*grad) ? grad : laid_out<B>(grad), view_));

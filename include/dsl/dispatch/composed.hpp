@@ -1,8 +1,9 @@
 // The layer of the front door for an op that is written in other ops, from which its gradients follow.
 //
 // Its `compose(arguments...)` gets all its values as one type T: a Tensor in the compute dtype and with no static
-// shape, or the Variable of one. Indices are plain tensors of i64. It gives a tensor, or a tuple of its fields, and a
-// result in the compute dtype is rounded to the op's. A dtype-blind op gets its values unwidened, and perhaps erased.
+// shape, or the Variable or jet of one. Indices are plain tensors of i64. It gives a tensor, or a tuple of its fields,
+// and a result in the compute dtype is rounded to the op's. A dtype-blind op gets its values unwidened, and perhaps
+// erased.
 #pragma once
 #include "../expr/folds.hpp"
 #include "dispatch.hpp"
@@ -21,8 +22,6 @@ constexpr ScalarType settled_dtype(ScalarType part, ScalarType worked_in, Scalar
   if (worked_in == compute_dtype(dtype) || real_dtype(part) != real_dtype(worked_in)) return part;
   return is_complex(part) ? complex_dtype(dtype) : real_dtype(dtype);
 }
-
-template <bool Recorded, class Base> using RecordedIf = std::conditional_t<Recorded, Variable<Base>, Base>;
 
 /// The result of `compose`, with each tensor in it put through `finish(place, tensor)`.
 template <class Op, class Result, class Finish> auto composed_result(Result const& result, Finish const& finish) {
@@ -56,24 +55,24 @@ template <class Op> struct ComposedCall {
  private:
   template <class Call, std::size_t... At, class... Args>
   static auto typed(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
-    constexpr bool recorded = KindsOf<Args...>::recorded;
     using First = std::tuple_element_t<0, std::tuple<Args...>>;
     using Values = Tensor<working_dtype<Op>(Call::S, Call::verdict.judge.rounds_integers()), Call::B>;
     return composed_result<Op>(
-        op.compose(operand<Op::signature.role(At), Values, recorded>(at_run_time<Op, Detached<First>>(args))...),
+        op.compose(
+            operand<Op::signature.role(At), WrappedLike<Values, Args...>>(at_run_time<Op, Detached<First>>(args))...),
         []<std::size_t Place, class Part>(std::index_sequence<Place> /*place*/, Part const& part) {
           constexpr ScalarType R = settled_dtype(Part::dtype(), Values::dtype(), Call::S);
           auto const values = part.template to<R>().eval();
           using Result = Tensor<R, Call::B, typename FieldShape<typename Call::Sh, Place>::type>;
           if constexpr (std::is_same_v<shape_of<Result>, Lenient>) return values;
-          else return RecordedIf<recorded, Result>{values};
+          else return WrappedLike<Result, Args...>{values};
         });
   }
 
-  template <Role R, class Values, bool Recorded, class X> static auto operand(X const& x) {
+  template <Role R, class Values, class X> static auto operand(X const& x) {
     if constexpr (!TensorKind<X>) return x;
     else if constexpr (R == Role::index) return Tensor<i64, Values::backend()>{detached(x).template to<i64>()};
-    else return RecordedIf<Recorded, Values>{x.template to<Values::dtype()>()};
+    else return Values{x.template to<Values::dtype()>()};
   }
 };
 

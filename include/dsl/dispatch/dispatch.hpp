@@ -17,7 +17,8 @@ template <class Op> struct ErasedCall;
 template <class List> struct Kinds;
 template <class... T> struct Kinds<Types<T...>> {
   static constexpr bool poisoned = (PoisonKind<T> || ...), erased = (ErasedKind<T> || ...);
-  static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...);
+  static constexpr bool sparse = (SparseKind<T> || ...), recorded = (RecordedKind<T> || ...),
+                        jets = (JetKind<T> || ...);
   static constexpr bool fixed = (SmallKind<T> || ...), tensors = (TensorKind<T> || ...);
   static constexpr bool optional = (is_optional_tensor<T> || ...), fields = (is_values_and_indices<T> || ...);
   static constexpr bool overridable = (std::is_base_of_v<Overridable, T> || ...);
@@ -29,6 +30,13 @@ template <class... T> struct Kinds<Types<T...>> {
 };
 
 template <class... Args> using KindsOf = Kinds<decltype((typename Items<Bare<Args>>::type{} + ...))>;
+
+template <class Base, class... X> struct JetAmong;
+
+/// A Base with whatever derivatives these arguments carry: itself, its Variable or its jet.
+template <class Base, class... X>
+using WrappedLike = typename std::conditional_t<KindsOf<X...>::jets, JetAmong<Base, X...>,
+                                                std::conditional<KindsOf<X...>::recorded, Variable<Base>, Base>>::type;
 
 template <class Op> struct ComposedCall;
 

@@ -32,11 +32,12 @@ struct Poison;
 // The bases of tensors have a namespace of their own, so that calls on a tensor do not look into `detail`.
 namespace base {
 struct AnyKind {};
-struct Typed : AnyKind {};     // has a static dtype(), backend() and shape_type
-struct Erased : AnyKind {};    // knows them at run time
-struct Recorded : AnyKind {};  // a Variable, whose `detach()` is of its `tensor_type`
-struct Sparse : AnyKind {};    // holds indices and values
-struct Poisoned : AnyKind {};  // stands for the result of a refused call
+struct Typed : AnyKind {};      // has a static dtype(), backend() and shape_type
+struct Erased : AnyKind {};     // knows them at run time
+struct Recorded : AnyKind {};   // a Variable, whose `detach()` is of its `tensor_type`
+struct Carrying : Recorded {};  // a jet, which a function gets from `jvp` or `grad`
+struct Sparse : AnyKind {};     // holds indices and values
+struct Poisoned : AnyKind {};   // stands for the result of a refused call
 }  // namespace base
 
 template <class T> using Bare = std::remove_cvref_t<T>;
@@ -58,6 +59,8 @@ template <class T>
 concept ErasedKind = std::is_base_of_v<base::Erased, Bare<T>>;
 template <class T>
 concept RecordedKind = std::is_base_of_v<base::Recorded, Bare<T>>;
+template <class T>
+concept JetKind = std::is_base_of_v<base::Carrying, Bare<T>>;
 template <class T>
 concept SparseKind = std::is_base_of_v<base::Sparse, Bare<T>>;
 template <class T>
@@ -242,7 +245,7 @@ struct Access {
   }
   template <class T> TENET_TAGGED TENET_INLINE static auto lazy(T&& x) { return TENET_FORWARD(x).as_lazy(); }
   template <class T> static decltype(auto) sizes(T const& x) { return x.own_sizes(); }
-  template <class T> static Handle const& stored(T const& x) { return x.as_handle(); }
+  template <class T> static decltype(auto) stored(T const& x) { return x.as_handle(); }
   template <class T> TENET_TAGGED static auto entries(T const& x) { return x.entries(); }
   template <class T> static auto const& inside(T const& x) { return x.inside(); }
   template <class T> TENET_TAGGED TENET_INLINE static decltype(auto) at(T&& x, auto... indices) {

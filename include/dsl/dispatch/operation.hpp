@@ -24,6 +24,10 @@ enum class Effect : std::uint8_t {
   updates        // it leaves there what the op `OutOfPlace` would give
 };
 
+/// In what an op is linear, but for numbers that it only places. Its `derive` then gives its derivatives of every
+/// order.
+enum class Linearity : std::uint8_t { none, in_all, in_each };
+
 struct NoResult {};
 struct Selection;
 
@@ -60,6 +64,8 @@ template <class Op> struct Operation {
   /// How many of its results, from the first, have gradients. Unless that is none, a `derive(op, tape, arguments...)`
   /// must take its arguments; autograd/tape.hpp says what that does. Views and writes need none.
   static constexpr int differentiable_results = 1;
+  /// If none, it needs a forward rule too; jets/rules.hpp has the kinds.
+  static constexpr Linearity linearity = Linearity::none;
 
   /// If so, it has `run<B>` instead, and its results have the dtype of its values.
   static constexpr bool is_dtype_blind = false;
@@ -91,6 +97,7 @@ template <class Op> struct Operation {
 
 template <class Op> struct Rearrangement : Operation<Op> {
   static constexpr bool is_dtype_blind = true;
+  static constexpr Linearity linearity = Linearity::in_all;
 };
 
 template <class Op> struct View : Rearrangement<Op> {

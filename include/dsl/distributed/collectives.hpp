@@ -50,6 +50,7 @@ Handle reduced_by(Group const& group, Handle const& x, ReduceOp op, Sizes const&
 
 struct AllReduce : Rearrangement<AllReduce> {
   static constexpr std::string_view name = "all_reduce";
+  static constexpr Linearity linearity = Linearity::none;
   template <class X> using Shaped = Known<shape_of<X>>;
   World world;
   ReduceOp op;
@@ -66,6 +67,7 @@ struct AllReduce : Rearrangement<AllReduce> {
 
 struct ReduceScatter : Rearrangement<ReduceScatter> {
   static constexpr std::string_view name = "reduce_scatter";
+  static constexpr Linearity linearity = Linearity::none;
   World world;
   ReduceOp op;
   std::optional<int64_t> own_rows{};  // if the parts are not the even ones

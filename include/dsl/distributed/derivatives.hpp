@@ -42,6 +42,16 @@ void derive(ReduceScatter const& op, auto& tape, auto const& x) {
   derive_reduction(tape, x, op.world, op.op, [world = op.world](auto const& grad) { return all_gather(world, grad); });
 }
 
+template <OneOf<AllReduce, ReduceScatter> Op, class T> T formula(Op const& op, auto const& /*y*/, T const& x) {
+  if (op.op == ReduceOp::sum || op.op == ReduceOp::avg) return as_linear(op, x);
+  Op adding = op;
+  adding.op = ReduceOp::sum;
+  if (op.op == ReduceOp::product && depth_of(x) > 1)
+    fail<GradError>(Op::name,
+                    {"a product over processes has only first derivatives; gather its factors, and use prod()"});
+  return as_linear(adding, T{x * own_slope(op.world, plain(x), op.op)});
+}
+
 void derive(AllGather const& op, auto& tape, auto const& x) {
   ReduceScatter const back{{}, op.world, ReduceOp::sum, x.dim() == 0 ? 1 : x.size(0)};
   tape.flow(x, [back, sizes = x.sizes()](auto const& grad) { return back(grad).reshape(sizes); });

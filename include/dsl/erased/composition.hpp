@@ -34,7 +34,7 @@ template <class Op> struct ErasedComposition {
     constexpr bool recorded = KindsOf<Args...>::recorded;
     return composed_result<Op>(composed<Values, recorded>(op, computed, places, args...),
                                [&](auto /*place*/, auto const& part) {
-                                 RecordedIf<recorded, Dependent<Op, AnyTensor>> const result{part};
+                                 WrappedLike<Dependent<Op, AnyTensor>, Args...> const result{part};
                                  return result.to(settled_dtype(result.dtype(), computed, dtype));
                                });
   }
@@ -53,7 +53,8 @@ template <class Op> struct ErasedComposition {
       if constexpr (TypedKind<Values>) return typed<i64, Values::backend()>(index);
       else return Access::adopt<Values>(index);
     } else {
-      auto const converted = RecordedIf<Recorded, Dependent<X, AnyTensor>>{x}.to(dtype);
+      auto const converted =
+          std::conditional_t<Recorded, Variable<Dependent<X, AnyTensor>>, Dependent<X, AnyTensor>>{x}.to(dtype);
       if constexpr (TypedKind<Values>) return converted.template as<Values::dtype(), Values::backend()>();
       else return converted;
     }

@@ -59,6 +59,10 @@ template <class V> TENET_LANE Mask<V::lanes> is_nan(Complex<V> z) { return is_na
 template <class V> TENET_LANE Mask<V::lanes> is_infinite(Complex<V> z) { return is_infinite(z.re) | is_infinite(z.im); }
 template <class V> TENET_LANE V magnitude(Complex<V> z) { return hypot(z.re, z.im); }
 
+/// The real part, to compare: it carries no derivatives.
+template <class V> TENET_LANE V real_value(Complex<V> z) { return z.re; }
+template <class T, int N> TENET_LANE Vec<T, N> real_value(Vec<T, N> x) { return x; }
+
 /// The larger part's size, which is near the magnitude and cannot overflow.
 template <class V> TENET_LANE V largest_part(Complex<V> z) { return greatest(fabs(z.re), fabs(z.im)); }
 template <class T, int N> TENET_LANE Vec<T, N> largest_part(Vec<T, N> x) { return fabs(x); }

@@ -71,7 +71,7 @@ struct Istft : Composed<Istft> {
   template <class T>
   auto compose(T const& spectra, int64_t n_fft, int64_t hop, auto const& given,
                fft::IstftOptions const& options) const {
-    using Real = RecordedIf<RecordedKind<T>, Tensor<real_dtype(T::dtype()), T::backend()>>;
+    using Real = WrappedLike<Tensor<real_dtype(T::dtype()), T::backend()>, T>;
     Real const window = real(framed_window(name, spectra, n_fft, hop, given));
     if (spectra.dim() < 2 || spectra.size(-2) != n_fft / 2 + 1 || spectra.size(-1) == 0)
       fail<ShapeError>(name, {"the shape ", spectra.sizes(), " does not end in ", n_fft / 2 + 1,

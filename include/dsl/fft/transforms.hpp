@@ -38,6 +38,7 @@ template <class T> T resized(T const& x, int64_t dim, int64_t length) {
 /// The sums of x * e^(sign 2 pi i jk / length), scaled.
 template <Spectral Kind> struct Dft : Operation<Dft<Kind>> {
   static constexpr std::string_view name = "fft";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::inexact};
   int64_t dim, length;
   int sign;
@@ -144,7 +145,7 @@ template <TransformFamily const& Family, int Count> struct Transform : Composed<
   }
 
   template <class T> auto compose(T const& x, fft::FftnOptions const& options = {}) const {
-    using Complex = RecordedIf<RecordedKind<T>, Tensor<complex_dtype(T::dtype()), T::backend()>>;
+    using Complex = WrappedLike<Tensor<complex_dtype(T::dtype()), T::backend()>, T>;
     SignalSizes const signal{name, x.sizes(), options, Count, kind == Spectral::real};
     bool const is_divided = (options.norm == fft::Norm::backward) == Family.is_inverse;
     auto const along = [&]<Spectral Kind>(int64_t i, auto const& values) {

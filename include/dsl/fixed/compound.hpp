@@ -49,9 +49,9 @@ TENET_INLINE constexpr void add_share([[maybe_unused]] Op const& op, [[maybe_unu
       auto& total = y.tangents[k];
       if constexpr (by_slope) {
         auto factor = slope;
-        // What has been clamped, say, stands still, however steep the next op is there.
+        // What has been clamped, say, stands still, however steep or undefined the next op is there.
         if constexpr (!Op::is_arithmetic)
-          factor = blend((x.tangents[k] == 0) & is_infinite(slope), decltype(slope){0}, slope);
+          factor = blend((x.tangents[k] == 0) & (is_infinite(slope) | is_nan(slope)), decltype(slope){0}, slope);
         total = y.depends_on(k) ? multiply_add(factor, x.tangents[k], total) : factor * x.tangents[k];
       } else {
         auto const share = operand_gradient<Operand>(op, x.tangents[k], y.value, values...);
@@ -114,11 +114,15 @@ template <Compound C> TENET_INLINE constexpr C multiply_add(C const& a, C const&
 template <Compound C> TENET_INLINE constexpr C blend(Mask<C::lanes> mask, C const& yes, C const& no) {
   return applied(Where{}, mask, yes, no);
 }
+template <Compound C> TENET_INLINE constexpr auto real_value(C const& x) {
+  if constexpr (is_halves<C>) return x;
+  else return real_value(x.value);
+}
 // Unlike `abs`, this takes the side at zero that a test for `x < 0` takes.
 template <Compound C> TENET_INLINE constexpr C fabs(C const& x) { return blend(x < 0, -x, x); }
 template <Compound C> TENET_INLINE constexpr C erfc_of_size(C const& x) { return applied(Erfc{}, x); }
 template <Compound C> TENET_INLINE constexpr C tanh_slope(C const& x) {
-  C const small = applied(Exp{}, fabs(x) * -2);
+  C const small = applied(Exp{}, blend(real_value(x) < 0, x, -x) * 2);
   return small * 4 / ((small + 1) * (small + 1));
 }
 

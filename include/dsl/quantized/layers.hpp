@@ -17,6 +17,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 template <Quantization Q> struct QuantizedLinear : Operation<QuantizedLinear<Q>> {
   static constexpr std::string_view name = "linear";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::floating, .roles = {Role::value, Role::parameter}};
   template <class X, class W, class Bias> using Shaped = Infer<rules::ByAnyMatrix, shape_of<X>, shape_of<Bias>>;
 

@@ -21,11 +21,7 @@ template <class Values> struct Entries {
 inline namespace TENET_TARGET {
 
 /// A tensor, expression or Variable as one that is stored and has no static shape.
-template <class X> auto as_stored(X const& x) {
-  using Dense = Tensor<X::dtype(), X::backend()>;
-  if constexpr (RecordedKind<X>) return Variable<Dense>{x};
-  else return Dense{x};
-}
+template <class X> auto as_stored(X const& x) { return WrappedLike<Tensor<X::dtype(), X::backend()>, X>{x}; }
 
 template <class Indices, class X>
 auto make_entries(Indices const& indices, X const& values, Sizes const& sizes, bool is_coalesced) {

@@ -22,6 +22,7 @@ template <ScalarType S> struct SparseDot {
 /// Takes the values and indices of a coalesced matrix as dense tensors, so that it is recorded like any other op.
 struct SparseMatmul : Operation<SparseMatmul> {
   static constexpr std::string_view name = "matmul";
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.roles = {Role::value, Role::value, Role::index}};
   std::shared_ptr<CompressedRows> compressed;
 

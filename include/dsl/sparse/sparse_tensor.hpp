@@ -17,7 +17,7 @@ template <class X> decltype(auto) entries_or_itself(X const& x) {
 template <class X> X with_sparse_face(X const& x) { return x; }
 template <class Values> auto with_sparse_face(Entries<Values> const& x) {
   using Face = SparseTensor<Values::dtype(), Values::backend()>;
-  return Access::adopt<std::conditional_t<RecordedKind<Values>, Variable<Face>, Face>>(x);
+  return Access::adopt<WrappedLike<Face, Values>>(x);
 }
 
 template <class Op, class... Args>

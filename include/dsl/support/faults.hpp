@@ -50,6 +50,10 @@ enum class Fault : std::uint8_t {
   parameter_rebound,
   not_fusable,
   not_differentiable,
+  no_rule,
+  derivative_dropped,
+  derivative_argument,
+  derivative_result,
   would_be_dense,
   sharded_base,
   // modules
@@ -146,6 +150,10 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::all_declined, "tenet: no argument's tensor_function takes this operation; add an overload, or pass plain tensors");
   static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
   static_assert(F != Fault::parameter_rebound, "tenet: assigning to a Parameter would cut it off from its gradient; update it with -= or copy_() under a NoGradGuard");
+  static_assert(F != Fault::no_rule, "tenet: this operation has no rule for the derivative that is being taken; pass it a detach(), or use custom_function() with a forward rule");
+  static_assert(F != Fault::derivative_dropped, "tenet: the target cannot hold the derivatives that this value carries; make it with zeros_like() of the function's argument, or write value.detach()");
+  static_assert(F != Fault::derivative_argument, "tenet: a derivative is taken by floating or complex tensors of a static dtype, alone or in a tuple; convert with .to<f64>(), capture the rest, and use jacobian() for a Fixed");
+  static_assert(F != Fault::derivative_result, "tenet: a function that is differentiated must give tensors of a static dtype, alone or in a tuple, and real ones for jacobian(); do not call item() on its result");
   static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise, and read no Variable but its arguments; compute the rest outside fused()");
   static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a floating or complex dtype can require a gradient; convert with .to<f32>()");
   static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");

@@ -95,7 +95,7 @@ template <class Self> struct StoredMembers {
  private:
   // As in PyTorch, `const` applies to the handle and not to the elements.
   [[nodiscard]] Self& self() const { return const_cast<Self&>(static_cast<Self const&>(*this)); }
-  [[nodiscard]] Handle const& handle() const { return Access::stored(static_cast<Self const&>(*this)); }
+  [[nodiscard]] decltype(auto) handle() const { return Access::stored(static_cast<Self const&>(*this)); }
   template <class Op, class... Args> Self& run(Op const& op, Args&&... args) const {
     dispatch(op, self(), TENET_FORWARD(args)...);
     return self();

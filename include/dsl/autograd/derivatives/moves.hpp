@@ -102,6 +102,14 @@ void derive(Topk, auto& tape, auto const& x, int64_t /*count*/, int64_t dim, Top
   derive_ordered(tape, x, dim);
 }
 
+auto formula(Sort<true>, auto const& y, auto const& x, int64_t dim, SortOptions /*options*/) {
+  return gather(x, dim, std::get<1>(y));
+}
+
+auto formula(Topk, auto const& y, auto const& x, int64_t /*count*/, int64_t dim, TopkOptions /*options*/) {
+  return gather(x, dim, std::get<1>(y));
+}
+
 void derive(Gather, auto& tape, auto const& x, int64_t dim, auto const& index) {
   tape.flow(
       x,

@@ -95,4 +95,21 @@ void derive(Op op, OpTape& tape, Operands const&... operands) {
   derive_each(std::make_integer_sequence<int, sizeof...(Operands)>{}, op, tape, operands...);
 }
 
+// The forward rules of those that take complex numbers apart, or make them.
+
+template <class T> auto tangent(Abs, auto const& y, T const& x, T const& dx) {
+  auto const is_zero = (plain(y) == 0).eval();
+  return where(is_zero, 0, real(conj(x / where(is_zero, 1, y).template to<T::dtype()>()) * dx));
+}
+
+auto tangent(Angle, auto const& /*y*/, auto const& x, auto const& dx) {
+  auto const is_zero = (plain(x) == 0).eval();
+  return where(is_zero, 0, imag(dx / where(is_zero, 1, x)));
+}
+
+auto expansion(Polar, auto const& length, auto const& angle) {
+  if constexpr (TensorKind<decltype(angle)>) return make_complex(length * cos(angle), length * sin(angle));
+  else return make_complex(length * std::cos(angle), length * std::sin(angle));
+}
+
 }  // namespace tenet::detail::inline TENET_TARGET

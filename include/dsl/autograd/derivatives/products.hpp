@@ -80,6 +80,12 @@ template <class OpTape> void derive(Linear, OpTape& tape, auto const& x, auto co
   tape.flow(bias, passed_on);
 }
 
+auto expansion(Linear op, auto const& x, auto const& weight, TensorKind auto const& bias) {
+  auto const products = op(x, weight, std::nullopt);
+  check_broadcasts_to(Linear::name, bias.sizes(), products.sizes());
+  return products + bias;
+}
+
 template <class OpTape>
 void derive(Addmm, OpTape& tape, auto const& x, auto const& a, auto const& b, AddmmOptions const& factors) {
   auto const beta = OpTape::widened(factors.beta), alpha = OpTape::widened(factors.alpha);
@@ -92,6 +98,11 @@ void derive(Addmm, OpTape& tape, auto const& x, auto const& a, auto const& b, Ad
       b,
       [alpha](auto const& grad, auto const& left) { return product_for<OpTape>(left.transpose(0, 1), grad) * alpha; },
       tape.template as<OpTape::factor_dtype>(a));
+}
+
+template <class T> T formula(Addmm, auto const& y, T const& x, T const& a, T const& b, AddmmOptions const& factors) {
+  using Number = element_t<T::dtype()>;
+  return (x * factors.beta.to<Number>() + matmul(a, b) * factors.alpha.to<Number>()).eval().expand(y.sizes());
 }
 
 void derive(Dot, auto& tape, auto const& a, auto const& b) {

@@ -39,6 +39,10 @@ void derive(Nansum, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/)
       x);
 }
 
+auto formula(Nansum, auto const& /*y*/, auto const& x, Sizes const& dims, bool /*keep*/) {
+  return sum(where(isnan(x), 0, x), dims);
+}
+
 /// A split product without one of its factors.
 struct WithoutFactor : Pointwise<WithoutFactor> {
   static constexpr std::string_view name = "prod";
@@ -78,6 +82,40 @@ void derive(Prod, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
       x);
 }
 
+/// The derivatives of products, of which `total` and `multiplied` say which factors go into each. Factors that are not
+/// zero add up as logarithms; the product of the zeros follows from the sums of their powers, by Newton's identities.
+template <class Total, class Multiplied, class... T>
+auto products_of(Total const& total, Multiplied const& multiplied, T const&... factors) {
+  auto const nonzero = [](auto const& x) { return where(x == 0, 1, x).eval(); };
+  auto const logarithms = total(log(where(plain(factors) == 0, 1, factors / nonzero(plain(factors)))).eval()...);
+  using Product = Bare<decltype(logarithms)>;
+  Product const others = exp(logarithms) * multiplied(nonzero(plain(factors))...);
+  if (!(any(plain(factors) == 0).item() || ...)) return others;
+  auto const zeros = total((plain(factors) == 0).template to<Product::dtype()>().eval()...);
+  std::tuple const bases{Product{where(plain(factors) == 0, factors, 0)}...};
+  auto powers = bases;
+  std::vector<Product> sums, symmetric{ones_like(others)};
+  Product of_zeros = (zeros == 0).template to<Product::dtype()>();
+  for (int k = 1; k <= std::max({depth_of(factors)...}); ++k) {
+    sums.push_back(std::apply(total, powers));
+    [&]<std::size_t... At>(std::index_sequence<At...>) {
+      ((std::get<At>(powers) = Product{std::get<At>(powers) * std::get<At>(bases)}), ...);
+    }(std::index_sequence_for<T...>{});
+    Product next = zeros_like(others);
+    for (int i = 1; i <= k; ++i)
+      next = next + symmetric[to_size(k - i)] * sums[to_size(i - 1)] * ((i % 2 == 1 ? 1.0 : -1.0) / k);
+    symmetric.push_back(next);
+    of_zeros = where(zeros == k, next, of_zeros);
+  }
+  return Product{others * of_zeros};
+}
+
+template <class T> auto formula(Prod op, auto const& /*y*/, T const& x, Sizes const& dims, bool /*keep*/) {
+  return products_of([&](auto const& terms) { return sum(terms, dims, true); },
+                     [&](auto const& factors) { return op(factors, dims, true); },
+                     x.template to<carry_dtype(T::dtype())>());
+}
+
 template <bool Greatest> void derive(Extreme<Greatest>, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
   tape.flow(
       x,
@@ -88,6 +126,13 @@ template <bool Greatest> void derive(Extreme<Greatest>, auto& tape, auto const& 
 }
 
 template <bool Greatest>
+auto formula(Extreme<Greatest>, auto const& y, auto const& x, Sizes const& dims, bool /*keep*/) {
+  Reduced const over{x, dims};
+  auto const is_extreme = ((x == over.aligned(y)) | isnan(x)).eval();
+  return over.total(where(is_extreme, x, 0)) / over.total(is_extreme);
+}
+
+template <bool Greatest>
 void derive(Located<Greatest, true>, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
   tape.flow(
       x,
@@ -95,6 +140,11 @@ void derive(Located<Greatest, true>, auto& tape, auto const& x, Sizes const& dim
         return grad.new_zeros(sizes).scatter_(over.dims[0], over.aligned(indices), over.aligned(grad));
       },
       tape.template result_at<i64>(1));
+}
+
+template <bool Greatest>
+auto formula(Located<Greatest, true>, auto const& y, auto const& x, Sizes const& dims, bool /*keep*/) {
+  return gather(x, dims[0], Reduced{x, dims}.aligned(std::get<1>(y)));
 }
 
 /// x over a length, which it does not much exceed, and zero where that is zero. The length's inverse might overflow.
@@ -127,6 +177,20 @@ void derive(Spread<Root> op, auto& tape, auto const& x, Sizes const& dims, bool 
   }
 }
 
+template <class T> auto squared_size(T const& x) {
+  if constexpr (T::is_complex()) return square(real(x)) + square(imag(x));
+  else return square(x);
+}
+
+template <bool Root, class T>
+auto formula(Spread<Root>, auto const& /*y*/, T const& x, Sizes const& dims, bool /*keep*/,
+             VarianceOptions options = {}) {
+  double const freedom = std::fmax(0, static_cast<double>(Reduced{x, dims}.count) - options.correction);
+  T const rough = x - mean(plain(x), dims, true), centred = rough - mean(rough, dims, true);
+  if constexpr (Root) return VectorNorm{}(centred, dims, true, NormOptions{}) / std::sqrt(freedom);
+  else return sum(squared_size(centred), dims, true) / freedom;
+}
+
 void derive(Logsumexp op, auto& tape, auto const& x, Sizes const& dims, bool /*keep*/) {
   // Far from zero y has lost the logarithm of the total, so the weights are normalised again.
   tape.flow(
@@ -137,6 +201,12 @@ void derive(Logsumexp op, auto& tape, auto const& x, Sizes const& dims, bool /*k
         return weights * (over.aligned(grad) / where(isnan(total), 1, total)).eval();
       },
       x, tape.unrounded(op, x, dims, true));
+}
+
+template <class T> T tangent(Logsumexp, T const& y, T const& x, T const& dx, Sizes const& dims, bool /*keep*/) {
+  Reduced const over{x, dims};
+  T const weights = exp(x - over.aligned(y)), total = over.total(weights);
+  return (over.total(weights * dx) / where(isnan(total), 1, total)).eval().reshape(y.sizes());
 }
 
 struct AbsSlope : Pointwise<AbsSlope> {
@@ -158,6 +228,22 @@ void derive(VectorNorm op, auto& tape, auto const& x, Sizes const& dims, bool /*
                      over.aligned(grad) * AbsSlope{}(in)*pow(abs(in) / over.aligned(y), ord - 1));
       },
       x, tape.unrounded(op, x, dims, true, options));
+}
+
+template <class T, class Y>
+WrappedLike<Y, T> formula(VectorNorm, Y const& y, T const& x, Sizes const& dims, bool /*keep*/,
+                          NormOptions options = {}) {
+  Reduced const over{x, dims};
+  if (options.ord == 0 || x.numel() == 0) return y;
+  if (options.ord == 1) return over.total(abs(x));
+  if (std::isinf(options.ord)) return formula(Amax{}, y, abs(x).eval(), dims, true);
+  // In units of the length no power overflows. A length of zero has no slope.
+  auto const is_null = (over.aligned(y) == 0).eval();
+  Y const unit = where(is_null, 1, over.aligned(y));
+  T const scaled = where(is_null, 1, x / unit);
+  if (options.ord == 2) return sqrt(over.total(squared_size(scaled))) * unit;
+  auto const is_zero = (plain(scaled) == 0).eval();
+  return pow(over.total(where(is_zero, 0, pow(abs(where(is_zero, 1, scaled)), options.ord))), 1 / options.ord) * unit;
 }
 
 auto cumsum_from_end(auto const& x, int64_t dim) { return flip(cumsum(flip(x, dim), dim), dim); }
@@ -183,6 +269,11 @@ template <class OpTape> void derive(Cumprod, OpTape& tape, auto const& x, Sizes 
       tape.template as<carry_dtype(OpTape::dtype)>(x));
 }
 
+template <class T> auto formula(Cumprod op, auto const& /*y*/, T const& x, Sizes const& dims) {
+  return products_of([&](auto const& terms) { return Cumsum{}(terms, dims); },
+                     [&](auto const& factors) { return op(factors, dims); }, x.template to<carry_dtype(T::dtype())>());
+}
+
 /// Where one weight is nearly 1, its gradient is what the rounding of the weighted mean hides, so a second pass finds
 /// that.
 auto softmax_gradient(auto const& grad, auto const& y, int64_t dim) {
@@ -194,6 +285,10 @@ void derive(Softmax op, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(
       x, [dim = dims[0]](auto const& grad, auto const& y) { return softmax_gradient(grad, y, dim); },
       tape.unrounded(op, x, dims));
+}
+
+auto tangent(Softmax, auto const& y, auto const& /*x*/, auto const& dx, Sizes const& dims) {
+  return softmax_gradient(dx, y, dims[0]);
 }
 
 /// grad - e^y * total, which would cancel where e^y is nearly 1.
@@ -214,6 +309,10 @@ void derive(LogSoftmax op, auto& tape, auto const& x, Sizes const& dims) {
   tape.flow(
       x, [dim = dims[0]](auto const& grad, auto const& y) { return log_softmax_gradient(grad, y, dim); },
       tape.unrounded(op, x, dims));
+}
+
+auto tangent(LogSoftmax, auto const& y, auto const& /*x*/, auto const& dx, Sizes const& dims) {
+  return dx - sum(exp(y) * dx, dims[0], true);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

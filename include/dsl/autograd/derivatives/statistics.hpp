@@ -10,9 +10,16 @@ namespace tenet::detail::inline TENET_TARGET {
 
 void derive(Median, auto& tape, auto const& x) { derive(Amax{}, tape, x, {}, false); }
 
+auto formula(Median, auto const& y, auto const& x) { return formula(Amax{}, y, x, {}, false); }
+
 template <bool Middle>
 void derive(Ranked<Middle>, auto& tape, auto const& x, Sizes const& dims, bool keep, int64_t /*k*/ = 1) {
   derive(MaxAlong{}, tape, x, dims, keep);
+}
+
+template <bool Middle>
+auto formula(Ranked<Middle>, auto const& y, auto const& x, Sizes const& dims, bool keep, int64_t /*k*/ = 1) {
+  return formula(MaxAlong{}, y, x, dims, keep);
 }
 
 template <bool Greatest> void derive(RunningExtreme<Greatest>, auto& tape, auto const& x, Sizes const& dims) {
@@ -22,6 +29,10 @@ template <bool Greatest> void derive(RunningExtreme<Greatest>, auto& tape, auto 
         return zeros_like(grad).scatter_add_(dim, indices, grad);
       },
       tape.template result_at<i64>(1));
+}
+
+template <bool Greatest> auto formula(RunningExtreme<Greatest>, auto const& y, auto const& x, Sizes const& dims) {
+  return gather(x, dims[0], std::get<1>(y));
 }
 
 void derive(Logcumsumexp, auto& tape, auto const& x, Sizes const& dims) {
@@ -37,6 +48,17 @@ void derive(Logcumsumexp, auto& tape, auto const& x, Sizes const& dims) {
         return share(grad) - share(-grad);
       },
       tape.template as<f64>(x));
+}
+
+/// Each round doubles how far back the sums reach.
+template <class T> T formula(Logcumsumexp, auto const& /*y*/, T x, Sizes const& dims) {
+  int64_t const dim = dims[0], length = x.dim() == 0 ? 1 : x.size(dim);
+  for (int64_t step = 1; step < length; step *= 2) {
+    T const own = x.narrow(dim, step, length - step), earlier = x.narrow(dim, 0, length - step);
+    auto const is_first = (plain(earlier) == -lane::infinity<double>).eval();
+    x = cat({x.narrow(dim, 0, step), T{where(is_first, own, logaddexp(own, where(is_first, 0, earlier)))}}, dim);
+  }
+  return x;
 }
 
 /// What one coordinate's difference adds to the gradient of a point, given the distance's own.
@@ -84,6 +106,10 @@ void derive(Cdist op, auto& tape, auto const& a, auto const& b, double p) {
       b, a, distances);
 }
 
+auto formula(Cdist, auto const& y, auto const& a, auto const& b, double p) {
+  return formula(VectorNorm{}, y, (a.unsqueeze(-2) - b.unsqueeze(-3)).eval(), {-1}, false, {.ord = p});
+}
+
 /// Equal extremes share the gradient.
 template <bool Greatest>
 void derive(ScatterFolded<ExtremeFold<Greatest>>, auto& tape, auto const& x, int64_t dim, auto const& index,
@@ -97,6 +123,14 @@ void derive(ScatterFolded<ExtremeFold<Greatest>>, auto& tape, auto const& x, int
         return std::tuple{share * own_wins, gather(share, dim, indices) * given_wins};
       },
       x, tape.template as<i64>(index), source, tape.result);
+}
+
+template <bool Greatest, class T>
+auto formula(ScatterFolded<ExtremeFold<Greatest>>, auto const& y, T const& x, int64_t dim, auto const& index,
+             T const& source) {
+  auto const own_wins = (x == y).eval(), given_wins = (source == gather(y, dim, index)).eval();
+  return scatter_add(where(own_wins, x, 0), dim, index, where(given_wins, source, 0)) /
+         scatter_add(own_wins.template to<T::dtype()>(), dim, index, given_wins.template to<T::dtype()>());
 }
 
 /// The product of a factor's fellows is nonzero only if no zero is among them.
@@ -116,6 +150,13 @@ void derive(ScatterFolded<ProductFold> op, auto& tape, auto const& x, int64_t di
                           without(given, gather(scaled, dim, indices), gather(zeros, dim, indices))};
       },
       x, tape.template as<i64>(index), source);
+}
+
+template <class T>
+auto formula(ScatterFolded<ProductFold> op, auto const& /*y*/, T const& x, int64_t dim, auto const& index,
+             T const& source) {
+  return products_of([&](auto const& own, auto const& given) { return scatter_add(own, dim, index, given); },
+                     [&](auto const& own, auto const& given) { return op(own, dim, index, given); }, x, source);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -28,6 +28,19 @@ void derive(Cholesky op, auto& tape, auto const& a) {
       tape.unrounded(op, a));
 }
 
+/// Only such a change keeps a matrix Hermitian.
+template <class T> T hermitian_part(T const& x) { return (x + adjoint(x)) * 0.5; }
+
+template <class T> T with_halved_diagonal(T const& x) { return x * (1 - identity_beside(x, x.size(-1)) * 0.5).eval(); }
+
+template <class T> T tangent(Cholesky op, T const& y, T const& /*a*/, T const& da) {
+  T const lower = op.options.upper ? adjoint(y) : y;
+  T const inner = triangular_solution(adjoint(lower), triangular_solution(lower, hermitian_part(da), {}),
+                                      {.upper = true, .left = false});
+  T const change = matmul(lower, with_halved_diagonal<T>(tril(inner)));
+  return op.options.upper ? adjoint(change) : change;
+}
+
 template <OneOf<Qr, QrInMode> Op, class OpTape> void derive(Op op, OpTape& tape, auto const& a) {
   tape.flow(
       a,
@@ -48,6 +61,17 @@ template <OneOf<Qr, QrInMode> Op, class OpTape> void derive(Op op, OpTape& tape,
       tape.result, tape.template result_at<OpTape::dtype>(1));
 }
 
+template <OneOf<Qr, QrInMode> Op, class T> std::tuple<T, T> tangent(Op op, auto const& y, T const& a, T const& da) {
+  auto const& [q, r] = y;
+  int64_t const m = a.size(-2), n = a.size(-1), k = smaller(m, n);
+  if (op.complete && m > n)
+    fail<GradError>(Qr::name, {"the last columns of a complete Q have no derivative; use the reduced mode"});
+  T const moved = triangular_solution<T>(r.narrow(-1, 0, k), da.narrow(-1, 0, k), {.upper = true, .left = false}),
+          along = matmul(adjoint(q), moved);
+  T const below = with_halved_diagonal<T>(tril(along)), turn = below - adjoint(below);
+  return {matmul(q, turn - along) + moved, matmul(adjoint(q), da) - matmul(turn, r)};
+}
+
 template <class OpTape> void derive(Eigh, OpTape& tape, auto const& a) {
   tape.flow(
       a,
@@ -59,6 +83,19 @@ template <class OpTape> void derive(Eigh, OpTape& tape, auto const& a) {
       tape.result, tape.template result_at<OpTape::dtype>(1));
 }
 
+/// At (i, j), the numerator over value j less value i, and zero on the diagonal. Equal values give no finite quotient.
+template <class T> T over_gaps_between(T const& numerator, T const& values) {
+  auto const is_own = (identity_beside(numerator, values.size(-1)) != 0).eval();
+  return where(is_own, 0, numerator / where(is_own, 1, values.unsqueeze(-2) - values.unsqueeze(-1)));
+}
+
+template <class T> auto tangent(Eigh, auto const& y, T const& /*a*/, T const& da) {
+  auto const& [values, v] = y;
+  T const along = matmul(adjoint(v), matmul(hermitian_part(da), v));
+  return std::tuple{real(along.diagonal(0, -2, -1)).eval(),
+                    matmul(v, over_gaps_between<T>(along, values.template to<T::dtype()>()))};
+}
+
 void derive(Eigvalsh, auto& tape, auto const& a) {
   tape.flow(
       a,
@@ -68,6 +105,8 @@ void derive(Eigvalsh, auto& tape, auto const& a) {
       },
       a);
 }
+
+auto formula(Eigvalsh, auto const& /*y*/, auto const& a) { return Eigh{}(a).eigenvalues; }
 
 template <class OpTape> void derive(Eig, OpTape& tape, auto const& a) {
   tape.flow(
@@ -81,6 +120,13 @@ template <class OpTape> void derive(Eig, OpTape& tape, auto const& a) {
       tape.result, tape.template result_at<OpTape::dtype>(1));
 }
 
+template <class T> std::tuple<T, T> tangent(Eig, std::tuple<T, T> const& y, auto const& /*a*/, auto const& da) {
+  auto const& [values, v] = y;
+  T const along = Solve{}(v, matmul(da.template to<T::dtype()>(), v)),
+          turned = matmul(v, over_gaps_between(along, values));
+  return {along.diagonal(0, -2, -1), turned - v * real(sum(conjugated(v) * turned, -2, true))};
+}
+
 template <class OpTape> void derive(Eigvals, OpTape& tape, auto const& a) {
   // The vectors must come in the order of the values, which only the same routine on the same dtype makes sure of.
   tape.flow(
@@ -91,6 +137,8 @@ template <class OpTape> void derive(Eigvals, OpTape& tape, auto const& a) {
       },
       a);
 }
+
+auto formula(Eigvals, auto const& /*y*/, auto const& a) { return Eig{}(a).eigenvalues; }
 
 template <OneOf<Svd, SvdOfWidth> Op, class OpTape> void derive(Op, OpTape& tape, auto const& a) {
   tape.flow(
@@ -114,6 +162,24 @@ template <OneOf<Svd, SvdOfWidth> Op, class OpTape> void derive(Op, OpTape& tape,
       tape.result, tape.template result_at<OpTape::dtype>(1), tape.template result_at<OpTape::dtype>(2));
 }
 
+template <OneOf<Svd, SvdOfWidth> Op, class T> auto tangent(Op, auto const& y, T const& /*a*/, T const& da) {
+  auto const& [left, values, right] = y;
+  int64_t const k = values.size(-1);
+  T const u = left.narrow(-1, 0, k), v = adjoint<T>(right.narrow(-2, 0, k)), s = values.template to<T::dtype()>();
+  T const across = matmul(da, v), along = matmul(adjoint(u), across);
+  // U and V turn together by the Hermitian part, and against each other by the rest.
+  T const together = over_gaps_between(hermitian_part(along), s);
+  T apart = along - hermitian_part(along);
+  T const sums = s.unsqueeze(-2) + s.unsqueeze(-1);
+  if constexpr (T::is_complex()) apart = apart / sums;
+  else apart = apart / where(identity_beside(along, k) != 0, 1, sums);
+  T du = matmul(u, together + apart), dv = matmul(v, together - apart);
+  if (u.size(-2) > k) du = du + (across - matmul(u, along)) / s.unsqueeze(-2);
+  if (v.size(-2) > k) dv = dv + (matmul(adjoint(da), u) - matmul(v, adjoint(along))) / s.unsqueeze(-2);
+  return std::tuple{pad(du, {0, left.size(-1) - k}), real(along.diagonal(0, -2, -1)).eval(),
+                    pad(adjoint(dv), {0, 0, 0, right.size(-2) - k})};
+}
+
 void derive(Svdvals, auto& tape, auto const& a) {
   tape.flow(
       a,
@@ -123,6 +189,8 @@ void derive(Svdvals, auto& tape, auto const& a) {
       },
       a);
 }
+
+auto formula(Svdvals, auto const& /*y*/, auto const& a) { return SvdOfWidth{{}, false}(a).S; }
 
 /// Holds while the rank stays the same. No product in it is larger than a.
 template <class T> T pinv_gradient(T const& grad, T const& a, T const& p) {
@@ -140,6 +208,12 @@ void derive(Pinv const& op, auto& tape, auto const& a) {
       a, tape.unrounded(op, a));
 }
 
+template <class T> T tangent(Pinv const& op, T const& p, T const& a, T const& da) {
+  if (a.size(-2) < a.size(-1)) return adjoint(tangent(op, adjoint(p), adjoint(a), adjoint(da)));
+  T const outside = matmul(matmul(p, adjoint(p)), adjoint(da)), inside = matmul(adjoint(da), adjoint(p));
+  return outside - matmul(matmul(outside, a), p) + matmul(inside - matmul(matmul(p, a), inside) - matmul(p, da), p);
+}
+
 template <class OpTape> void derive(Lstsq const& op, OpTape& tape, auto const& a, auto const& b) {
   tape.flow_jointly(
       std::tie(a, b),
@@ -151,6 +225,11 @@ template <class OpTape> void derive(Lstsq const& op, OpTape& tape, auto const& a
                           sizes.as_given(matmul(adjoint(p), grad))};
       },
       a, b);
+}
+
+template <class T> T formula(Lstsq const& op, auto const& /*y*/, T const& a, T const& b) {
+  SystemSizes const sizes{Lstsq::name, a.sizes(), b.sizes(), false};
+  return matmul(Pinv{{}, {.rtol = op.template cutoff<T::dtype()>(a.sizes())}}(a), sizes.as_matrices(b));
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

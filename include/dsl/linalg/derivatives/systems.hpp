@@ -10,6 +10,8 @@ void derive(Inverse op, auto& tape, auto const& a) {
       a, [](auto const& grad, auto const& y) { return -matmul(y.mT(), matmul(grad, y.mT())); }, tape.unrounded(op, a));
 }
 
+auto tangent(Inverse, auto const& y, auto const& /*a*/, auto const& da) { return -matmul(y, matmul(da, y)); }
+
 void derive(Solve op, auto& tape, auto const& a, auto const& b) {
   tape.flow_jointly(
       std::tie(a, b),
@@ -19,6 +21,15 @@ void derive(Solve op, auto& tape, auto const& a, auto const& b) {
         return std::tuple{-matmul(of_b, sizes.as_matrices(x).mT()), sizes.as_given(of_b)};
       },
       a, tape.unrounded(op, a, b));
+}
+
+template <class T, class Y> T formula(Solve op, Y const& y, T const& a, T const& b) {
+  SystemSizes const sizes{Solve::name, a.sizes(), b.sizes(), true};
+  auto const solver = [op](Y const& matrix) { return [op, matrix](Y const& sides) -> Y { return op(matrix, sides); }; };
+  Y const matrix = plain(a).clone();
+  return with_derivatives_of(
+      sizes.as_matrices(y), [&](auto const& x) -> T { return sizes.as_matrices(b) - matmul(a, x); }, solver(matrix),
+      solver(matrix.mT()));
 }
 
 void derive(SolveTriangular op, auto& tape, auto const& a, auto const& b) {
@@ -36,6 +47,24 @@ void derive(SolveTriangular op, auto& tape, auto const& a, auto const& b) {
       a, tape.unrounded(op, a, b));
 }
 
+template <class T, class Y> T formula(SolveTriangular op, Y const& y, T const& a, T const& b) {
+  auto const [upper, left, unitriangular] = op.options;
+  auto const as_matrices = [&, added = left ? -1 : -2](auto const& x) { return b.dim() == 1 ? x.unsqueeze(added) : x; };
+  auto const solver = [](Y const& matrix, linalg::TriangularOptions options) {
+    return [=](Y const& sides) { return triangular_solution(matrix, sides, options); };
+  };
+  int64_t const edge = unitriangular ? 1 : 0;
+  T read = upper ? triu(a, edge) : tril(a, -edge);
+  if (unitriangular) read = read + identity_beside(a, a.size(-1));
+  Y const matrix = plain(a).clone();
+  return with_derivatives_of(
+      as_matrices(y),
+      [&, is_left = left](auto const& x) -> T {
+        return as_matrices(b) - (is_left ? matmul(read, x) : matmul(x, read));
+      },
+      solver(matrix, op.options), solver(matrix.mT(), {!upper, left, unitriangular}));
+}
+
 /// The cofactors, by a way that a singular matrix does not bar.
 template <class T> T cofactors_by_svd(T const& a) {
   auto const [u, s, vh] = SvdOfWidth{{}, false}(a);
@@ -44,27 +73,37 @@ template <class T> T cofactors_by_svd(T const& a) {
   return matmul(conjugated(u) * (others * phases.unsqueeze(-1)).eval().unsqueeze(-2), conjugated(vh));
 }
 
+/// The cofactors of matrices with these determinants.
+template <class T> T cofactors_of(T const& in, T const& y) {
+  if (in.numel() == 0) return in;
+  int64_t const n = in.size(-1);
+  T const matrices = in.reshape({-1, n, n}), dets = y.reshape({-1, 1, 1});
+  // A small matrix has its determinant and its inverse by different ways, whose roundings do not cancel.
+  auto const lost = n > 4 ? zeros_like(abs(dets))
+                          : (prod(sum(abs(matrices), -1, true), -2, true) * std::cbrt(epsilon_of<T::dtype()>)).eval();
+  auto const is_doubtful = (((abs(dets) < lost + lane::least_normal<real_t<T::dtype()>>) | isinf(dets)) &
+                            all(isfinite(matrices), {-2, -1}, true))
+                               .eval();
+  bool const has_doubts = any(is_doubtful).item();
+  T const cofactors =
+      Inverse{}(has_doubts ? T{where(is_doubtful, identity_beside(in, n), matrices)} : matrices).mT() * dets;
+  if (has_doubts) cofactors[is_doubtful.flatten()] = cofactors_by_svd<T>(matrices[is_doubtful.flatten()]);
+  return cofactors.reshape(in.sizes());
+}
+
 void derive(Determinant op, auto& tape, auto const& a) {
   tape.flow(
       a,
-      []<class T>(T const& grad, T const& in, T const& y) {
-        if (in.numel() == 0) return in;
-        int64_t const n = in.size(-1);
-        T const matrices = in.reshape({-1, n, n}), dets = y.reshape({-1, 1, 1});
-        // A small matrix has its determinant and its inverse by different ways, whose roundings do not cancel.
-        auto const lost =
-            n > 4 ? zeros_like(abs(dets))
-                  : (prod(sum(abs(matrices), -1, true), -2, true) * std::cbrt(epsilon_of<T::dtype()>)).eval();
-        auto const is_doubtful = (((abs(dets) < lost + lane::least_normal<real_t<T::dtype()>>) | isinf(dets)) &
-                                  all(isfinite(matrices), {-2, -1}, true))
-                                     .eval();
-        bool const has_doubts = any(is_doubtful).item();
-        T const cofactors =
-            Inverse{}(has_doubts ? T{where(is_doubtful, identity_beside(in, n), matrices)} : matrices).mT() * dets;
-        if (has_doubts) cofactors[is_doubtful.flatten()] = cofactors_by_svd<T>(matrices[is_doubtful.flatten()]);
-        return T{cofactors * grad.reshape({-1, 1, 1})}.reshape(in.sizes());
+      [](auto const& grad, auto const& in, auto const& y) {
+        return cofactors_of(in, y) * grad.reshape(joined(y.sizes(), {1, 1}));
       },
       a, tape.unrounded(op, a));
+}
+
+/// Beyond the first order it needs the inverse, so a singular matrix is refused.
+template <class T> T tangent(Determinant, T const& y, T const& a, T const& da) {
+  if (depth_of(a) == 0) return sum(cofactors_of(plain(a), plain(y)) * da, {-2, -1});
+  return y * sum(Inverse{}(a).mT() * da, {-2, -1});
 }
 
 void derive(Slogdet, auto& tape, auto const& a) {
@@ -78,6 +117,12 @@ void derive(Slogdet, auto& tape, auto const& a) {
         return Inverse{}(in).mT() * factor.reshape(joined(factor.sizes(), {1, 1}));
       },
       a, tape.result);
+}
+
+template <class T> auto tangent(Slogdet, auto const& y, T const& a, T const& da) {
+  T const trace = sum(Inverse{}(a).mT() * da, {-2, -1});
+  if constexpr (T::is_complex()) return std::tuple{T{std::get<0>(y) * (trace - conj(trace)) * 0.5}, real(trace).eval()};
+  else return std::tuple{zeros_like(trace), trace};
 }
 
 void derive(LuFactor op, auto& tape, auto const& a) {
@@ -101,6 +146,18 @@ void derive(LuFactor op, auto& tape, auto const& a) {
             pivoted);
       },
       a);
+}
+
+template <class T> T tangent(LuFactor, auto const& y, T const& a, T const& da) {
+  int64_t const m = a.size(-2), n = a.size(-1), size = larger(m, n);
+  auto const rows = pivoted_rows(LuFactor::name, std::get<1>(y).template to<i64>().eval(), m);
+  T const lu = pad(std::get<0>(y), {0, size - n, 0, size - m}),
+          pivoted = gather(da, -2, rows.unsqueeze(-1).expand(a.sizes()));
+  lu.diagonal(0, -2, -1).narrow(-1, smaller(m, n), size - smaller(m, n)) = 1;
+  T const lower = tril(lu, -1) + identity_beside(lu, size), upper = triu(lu);
+  T const middle = triangular_solution(upper, triangular_solution(lower, pad(pivoted, {0, size - n, 0, size - m}), {}),
+                                       {.upper = true, .left = false});
+  return (matmul(lower, tril(middle, -1)) + matmul(triu(middle), upper)).eval().narrow(-2, 0, m).narrow(-1, 0, n);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

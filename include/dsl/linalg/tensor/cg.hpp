@@ -173,22 +173,34 @@ auto conjugate_gradients(A const& a, C const& b, Start const& start, linalg::CgO
       else if constexpr (is_dense) return 0;
       else return f;
     }();
-    auto const backward = [=, is_exact = found.converged](T const& grad, auto const& /*residual*/, auto const& matrix) {
-      auto const solve_with = [&](auto const& g) { return iterated(g, grad, std::optional<T>{}, dims, relative); };
-      auto const back = [&] {
-        if constexpr (is_dense) return solve_with(as_operator(matrix));
-        else return solve_with(kept);
-      }();
+    auto const solved_with = [=, is_exact = found.converged](auto const& g, T const& grad) {
+      auto const back = iterated(g, grad, std::optional<T>{}, dims, relative);
       if (is_exact && !back.converged && back.iterations == relative.maxiter && all(isfinite(grad)).item())
         fail<GradError>("cg", {"the gradient did not converge in ", back.iterations, " steps"});
-      return std::tuple{back.solution, std::nullopt};
+      return back.solution;
     };
     auto const matrix = [&] {
       if constexpr (is_dense) return detached(a);
       else return T{};
     }();
-    auto const x = custom_function([&](auto const&... /*inputs*/) { return found.solution.clone(); }, backward,
-                                   b - f(found.solution), matrix);
+    auto const inverse = [=](T const& grad, [[maybe_unused]] auto const& dense) {
+      if constexpr (is_dense) return solved_with(as_operator(dense), grad);
+      else return solved_with(kept, grad);
+    };
+    auto const x = [&] {
+      if constexpr (JetKind<decltype(b - f(sides))>) {
+        auto const solve = [inverse, dense = matrix.clone()](T const& missed) { return inverse(missed, dense); };
+        return with_derivatives_of(
+            found.solution, [&](auto const& at) { return (b - f(at)).eval(); }, solve,
+            [solve](T const& grad) { return conjugated(solve(conjugated(grad))); });
+      } else {
+        return custom_function([&](auto const&... /*inputs*/) { return found.solution.clone(); },
+                               [inverse](T const& grad, auto const& /*residual*/, auto const& dense) {
+                                 return std::tuple{inverse(grad, dense), std::nullopt};
+                               },
+                               b - f(found.solution), matrix);
+      }
+    }();
     return Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};
   } else {
     return found;

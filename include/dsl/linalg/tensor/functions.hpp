@@ -40,6 +40,7 @@ template <ScalarType S> struct CrossOfTriple {
 /// For operands of one shape.
 struct CrossOfAlike : Operation<CrossOfAlike> {
   static constexpr std::string_view name = Cross::name;
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Cross::signature.with_dims_at(2);
 
   template <ScalarType S, Backend B> Handle run(Handle const& first, Handle const& second, int64_t dim) const {

@@ -68,4 +68,22 @@ void derive(ScaledDotProductAttention, OpTape& tape, auto const& q, auto const& 
       tape.template as<OpTape::factor_dtype>(v), saved_mask);
 }
 
+template <class T, class Mask>
+T formula(ScaledDotProductAttention, auto const& y, T const& q, T const& k, T const& v,
+          [[maybe_unused]] Mask const& mask, AttentionOptions const& options) {
+  constexpr double hidden = -lane::infinity<double>;
+  if (y.numel() == 0 || k.size(-2) == 0) return y;
+  Attention const job = ScaledDotProductAttention::job_for(Access::handle(q), k.size(-2), options);
+  T scores = matmul(q * job.scale, SharedHeads{q.sizes(), k.sizes(), options}.repeat(k).mT());
+  if constexpr (JetKind<Mask>) scores = scores + mask;
+  else if constexpr (TensorKind<Mask>) scores = where(mask, scores, hidden);
+  if (job.causal)
+    scores = where(triu(plain(q).template new_ones<boolean>({q.size(-2), k.size(-2)}), job.causal_offset + 1), hidden,
+                   scores);
+  // A query that sees no key gives no weight to any.
+  auto const is_blind = (amax(plain(scores), -1, true) == hidden).eval();
+  return matmul(where(is_blind, 0, softmax(where(is_blind, 0, scores), -1)),
+                SharedHeads{q.sizes(), v.sizes(), options}.repeat(v));
+}
+
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -16,6 +16,13 @@ void derive(MseLoss, auto& tape, auto const& x, auto const& target, MseLossOptio
   tape.flow(target, gradient, target, x);
 }
 
+template <class T> T formula(MseLoss, auto const& /*y*/, T const& x, T const& target, MseLossOptions options) {
+  T const errors = square(x - target);
+  return options.reduction == LossReduction::none  ? errors
+         : options.reduction == LossReduction::sum ? T{sum(errors)}
+                                                   : T{mean(errors)};
+}
+
 /// A sample's loss is minus the sum, over the classes, of a share times the log-probability.
 struct ClassShares {
   CrossEntropyOptions options;
@@ -110,10 +117,38 @@ void derive(CrossEntropy, auto& tape, auto const& x, Target const& target, auto 
         weight);
 }
 
+template <class T, class Target>
+T formula(CrossEntropy, auto const& /*y*/, T const& x, Target const& target, auto const& weight,
+          CrossEntropyOptions const& options) {
+  ClassShares const by{x.sizes(), options};
+  T const logarithms = by.weighted(log_softmax(x, by.class_dim), weight);
+  T losses, count = x.new_full({}, product(by.per_sample));
+  if constexpr (JetKind<Target>) {
+    losses = -sum(logarithms * by.smoothed(target), by.class_dim, true);
+  } else {
+    Tensor<i64, T::backend()> const given = target.template to<i64>().reshape(by.per_sample);
+    auto const counts = (given != options.ignore_index).eval();
+    auto const labels = where(counts, given, 0).eval();
+    losses = gather(logarithms, by.class_dim, labels);
+    if (options.label_smoothing > 0)
+      losses = losses * (1 - options.label_smoothing) + mean(logarithms, by.class_dim, true) * options.label_smoothing;
+    losses = where(counts, -losses, 0);
+    if constexpr (TensorKind<decltype(weight)>) count = sum(where(counts, weight[labels], 0));
+    else count = sum(counts).template to<T::dtype()>();
+  }
+  return options.reduction == LossReduction::none  ? losses
+         : options.reduction == LossReduction::sum ? T{sum(losses)}
+                                                   : T{sum(losses) / count};
+}
+
 void derive(Dropout, auto& tape, auto const& x, double p, Generator* /*generator*/) {
   tape.flow(
       x, [p](auto const& grad, auto const& kept) { return grad * kept * Dropout::scale(p); },
       tape.template result_at<boolean>(1));
+}
+
+auto formula(Dropout, auto const& y, auto const& x, double p, Generator* /*generator*/) {
+  return x * std::get<1>(y) * Dropout::scale(p);
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -89,6 +89,35 @@ void derive(Norm<Centres>, OpTape& tape, auto const& x, Sizes const& shape, auto
       x, weight);
 }
 
+/// x over its root mean square along some dims, about its mean if it Centres. Its own size is its unit, so that no
+/// square overflows.
+template <bool Centres, class T> T normalised(T x, Sizes const& dims, double eps) {
+  if (x.numel() == 0) return x;
+  if constexpr (Centres) x = x - mean(plain(x), dims, true);
+  auto const size = amax(abs(plain(x)), dims, true);
+  Detached<T> const unit = where(size > std::sqrt(std::abs(eps)), size, 1);
+  x = x / unit;
+  if constexpr (Centres) x = x - mean(x, dims, true);
+  return x * rsqrt(mean(square(x), dims, true) + eps / unit / unit).eval();
+}
+
+/// The weight and the bias may be absent, and broadcast in this shape.
+template <class T>
+T scaled_and_shifted(T x, [[maybe_unused]] auto const& weight, [[maybe_unused]] auto const& bias,
+                     [[maybe_unused]] Sizes const& shape) {
+  if constexpr (TensorKind<decltype(weight)>) x = x * weight.reshape(shape);
+  if constexpr (TensorKind<decltype(bias)>) x = x + bias.reshape(shape);
+  return x;
+}
+
+template <bool Centres, class T>
+T formula(Norm<Centres>, auto const& /*y*/, T const& x, Sizes const& shape, auto const& weight, auto const& bias,
+          double eps) {
+  Sizes dims;
+  for (int64_t d = 1; d <= shape.ssize(); ++d) dims.push_back(-d);
+  return scaled_and_shifted(normalised<Centres>(x, dims, eps), weight, bias, shape);
+}
+
 /// A gradient, and its product with the normalised value, as a pair.
 struct PullAndLean : Pointwise<PullAndLean> {
   static constexpr std::string_view name = "batch_norm";
@@ -178,6 +207,22 @@ void derive(NormaliseGroups, OpTape& tape, auto const& x, auto const& weight, au
         return std::array{of_input, of_factors.select(2, 0), of_factors.select(2, 1)};
       },
       x, weight);
+}
+
+template <class T>
+T formula(NormaliseGroups, auto const& /*y*/, T const& x, auto const& weight, auto const& bias, ChannelSets const& by) {
+  T const sets = normalised<true>(x.reshape({by.outer, by.sets(), by.sharers * by.length}), {0, 2}, by.eps);
+  return scaled_and_shifted(sets.reshape({x.size(0), by.channels, by.length}), weight, bias, {by.channels, 1});
+}
+
+template <class T>
+T formula(NormaliseChannels, auto const& y, T const& x, auto const& weight, auto const& bias, Handle const& moments,
+          ChannelSets const& by) {
+  if (by.is_measured) return formula(NormaliseGroups{}, y, x, weight, bias, by);
+  auto const known = typed<f64, T::backend()>(moments).unsqueeze(-1);
+  Detached<T> const centres = known[0].template to<T::dtype()>(),
+                    scales = rsqrt(square(known[1]) + by.eps).template to<T::dtype()>();
+  return scaled_and_shifted<T>((x.reshape(by.by_plane()) - centres) * scales, weight, bias, {by.channels, 1});
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET

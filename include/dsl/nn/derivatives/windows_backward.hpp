@@ -53,6 +53,15 @@ void derive(Convolution<Op>, OpTape& tape, auto const& x, auto const& weight, au
   tape.flow(bias, [dims = settings.sliding.dims](auto const& grad) { return grad.movedim(-1 - dims, -1); });
 }
 
+template <class Op, class T>
+T expansion(Convolution<Op>, T const& x, T const& weight, T const& bias, ConvSettings const& settings) {
+  T const maps = Op{}(x, weight, std::nullopt, settings);
+  int64_t const dims = settings.sliding.dims;
+  if (bias.sizes() != Sizes{maps.size(-1 - dims)})
+    fail<ShapeError>(Op::name, {"the bias must have shape [", maps.size(-1 - dims), "], not ", bias.sizes()});
+  return maps + bias.reshape(joined({bias.numel()}, Sizes(dims, 1)));
+}
+
 template <ScalarType S, Backend B> Handle max_pool_gradient(Handle const& grad, Handle const& x, Window const& window) {
   auto const images = [](Handle const& planes) {
     return reshaped<B>(contiguous<B>(planes), image_sizes("backward", planes->sizes, 2));
@@ -71,6 +80,24 @@ void derive(MaxPool2d, OpTape& tape, auto const& x, HeightWidth size, MaxPool2dO
             max_pool_gradient<OpTape::dtype, OpTape::backend>(Access::handle(grad), Access::handle(in), window));
       },
       x);
+}
+
+/// Of equal values in a window, the first counts.
+template <class T> T formula(MaxPool2d, auto const& y, T const& x, HeightWidth size, MaxPool2dOptions const& options) {
+  constexpr Backend B = T::backend();
+  if (y.numel() == 0) return y;
+  Window const window = plan_pooling(MaxPool2d::name, x.sizes(), size, options);
+  int64_t const area = x.size(-2) * x.size(-1);
+  auto const windows = [&]<class Plane>(Plane const& planes, double outside) {
+    return typed<compute_dtype(Plane::dtype()), B>(
+               evaluate<B>(pooling_windows<Plane::dtype(), B>(Access::handle(planes), window, outside)))
+        .flatten(-2);
+  };
+  auto const values = windows(plain(x), -lane::infinity<double>);
+  auto const places = windows(typed<i64, B>(counting<B>(area, x.device())).reshape({x.size(-2), x.size(-1)}),
+                              static_cast<double>(area - 1));
+  auto const chosen = amin(where((values == y.unsqueeze(-1)) | isnan(values), places, area - 1), -1);
+  return gather(x.flatten(-2), -1, chosen.flatten(-2));
 }
 
 void derive(Resample, auto& tape, auto const& x, std::vector<Shares> const& shares) {

@@ -54,6 +54,8 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
   ~Layer() = default;
 
   using Value = Variable<Tensor<S, B>>;
+  /// What it computes on for these inputs: a Variable, or a jet if any of them is.
+  template <class... X> using ValueFor = WrappedLike<Tensor<S, B>, Value, X...>;
 
   /// Spread evenly within a bound.
   TENET_TAGGED static Tensor<S, B> uniform(Sizes const& sizes, double bound) {
@@ -74,10 +76,10 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
         if (X::backend() != B || X::dtype() != S) return X::backend() != B ? Fault::backends : Fault::dtypes_differ;
       return Infer<rules::Features, shape_of<X>, Rule>::fault;
     }();
-    using Result = Variable<Tensor<S, B, typename Infer<rules::Features, shape_of<X>, Rule>::type>>;
+    using Result = Tensor<S, B, typename Infer<rules::Features, shape_of<X>, Rule>::type>;
   };
 
-  template <class X> TENET_TAGGED static Value value_of(X const& x) {
+  template <class X> TENET_TAGGED static ValueFor<X> value_of(X const& x) {
     if constexpr (ErasedKind<Detached<X>>) return x.template as<S, B>();
     else return x;
   }
@@ -91,7 +93,8 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
       refuse<Check<X, Rule>::fault, X, Rule>();
       return Dependent<X, Poison>{};
     } else {
-      return typename Check<X, Rule>::Result{f(value_of(x))};
+      auto const result = f(value_of(x));
+      return WrappedLike<typename Check<X, Rule>::Result, Value, decltype(result)>{result};
     }
   }
 };

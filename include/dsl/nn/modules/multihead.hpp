@@ -61,12 +61,14 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
             detail::OptionalTensorArg Mask = std::nullopt_t>
   TENET_TAGGED auto operator()(Q const& query, K const& key, V const& value, Padding const& key_padding_mask,
                                Mask const& attn_mask = std::nullopt, detail::MultiheadCall call = {}) const {
+    using Value = typename MultiheadAttention::template ValueFor<Q, K, V, Padding, Mask>;
     return MultiheadAttention::template through<detail::KeepsFeatures<Features>>(query, [&](Value const& queries) {
       auto const other = [&](auto const& x) -> Value {
         if (static_cast<void const*>(&x) == &query) return queries;
         return MultiheadAttention::template through<detail::KeepsFeatures<dyn>>(x, std::identity{});
       };
-      return attend({queries, other(key), other(value)}, added(key_padding_mask), added(attn_mask), call.is_causal);
+      return attend<Value>({queries, other(key), other(value)}, added<Value>(key_padding_mask), added<Value>(attn_mask),
+                           call.is_causal);
     });
   }
   template <detail::TensorKind Q, detail::TensorKind K, detail::TensorKind V>
@@ -80,29 +82,29 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
   }
 
  private:
-  using Value = Variable<Tensor<S, B>>;
-  using Added = std::optional<Value>;
+  using Weight = std::optional<Variable<Tensor<S, B>>>;
   static constexpr std::string_view name = "MultiheadAttention";
   static constexpr double hidden = -detail::lane::infinity<double>;
 
-  template <class Mask> TENET_TAGGED static Added added([[maybe_unused]] Mask const& mask) {
-    if constexpr (detail::is_optional_tensor<Mask>) return mask ? added(*mask) : Added{};
+  template <class Value, class Mask> TENET_TAGGED static std::optional<Value> added([[maybe_unused]] Mask const& mask) {
+    if constexpr (detail::is_optional_tensor<Mask>) return mask ? added<Value>(*mask) : std::nullopt;
     else if constexpr (!detail::TensorKind<Mask>) return {};
     else if constexpr (MaskLike<Mask>) return Value{where(detail::detached(mask), hidden, 0.0).template to<S>()};
     else if constexpr (detail::ErasedKind<detail::Detached<Mask>>)
-      return mask.dtype() == boolean ? added(mask.template as<boolean, B>()) : Value{mask.template as<S, B>()};
+      return mask.dtype() == boolean ? added<Value>(mask.template as<boolean, B>()) : Value{mask.template as<S, B>()};
     else return Value{MultiheadAttention::template through<detail::KeepsFeatures<dyn>>(mask, std::identity{})};
   }
 
   /// Each as [batch, head, position, feature].
+  template <class Value>
   [[nodiscard]] TENET_TAGGED std::array<Value, 3> projected(std::array<Value, 3> const& given) const {
     std::int64_t const width = features_[0];
     bool const is_self = in_proj_weight && detail::Access::inside(given[0]) == detail::Access::inside(given[1]) &&
                          detail::Access::inside(given[0]) == detail::Access::inside(given[2]);
-    auto const third = [&](Added const& all, std::int64_t i) {
-      return all ? Added{all->narrow(0, i * width, width)} : all;
+    auto const third = [&](Weight const& all, std::int64_t i) {
+      return all ? Weight{all->narrow(0, i * width, width)} : all;
     };
-    Added const joint = MultiheadAttention::plain(in_proj_weight), biases = MultiheadAttention::plain(in_proj_bias);
+    Weight const joint = MultiheadAttention::plain(in_proj_weight), biases = MultiheadAttention::plain(in_proj_bias);
     std::array const apart{&q_proj_weight, &k_proj_weight, &v_proj_weight};
     Value const all = is_self ? linear(given[0], joint.value(), biases) : given[0];
     auto const heads = [&](std::size_t at) {
@@ -116,7 +118,7 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     return {heads(0), heads(1), heads(2)};
   }
 
-  void check(std::array<Value, 3> const& given) const {
+  template <class Value> void check(std::array<Value, 3> const& given) const {
     auto const& [query, key, value] = given;
     std::int64_t const rank = query.dim(), batch_dim = options_.batch_first ? 0 : 1;
     if ((rank != 2 && rank != 3) || key.dim() != rank || value.dim() != rank ||
@@ -129,7 +131,9 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
   }
 
   /// One mask that broadcasts to the scores, [batch, head, query, key].
-  TENET_TAGGED static Added merged(Added const& padding, Added mask, Sizes const& scores, bool is_batched) {
+  template <class Value>
+  TENET_TAGGED static std::optional<Value> merged(std::optional<Value> const& padding, std::optional<Value> mask,
+                                                  Sizes const& scores, bool is_batched) {
     Sizes const pairs = detail::part(scores, 2, 4), by_head = detail::joined({scores[0] * scores[1]}, pairs),
                 keys = is_batched ? Sizes{scores[0], scores[3]} : Sizes{scores[3]};
     if (mask && mask->sizes() != pairs && mask->sizes() != by_head)
@@ -139,15 +143,16 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     if (mask && mask->dim() == 3) mask = mask->reshape(scores);
     if (!padding) return mask;
     Value const by_key = padding->reshape({scores[0], 1, 1, scores[3]});
-    return mask ? *mask + by_key : by_key;
+    return mask ? Value{*mask + by_key} : by_key;
   }
 
-  [[nodiscard]] TENET_TAGGED Value attend(std::array<Value, 3> const& given, Added const& padding, Added const& pairs,
-                                          bool is_causal) const {
+  template <class Value>
+  [[nodiscard]] TENET_TAGGED Value attend(std::array<Value, 3> const& given, std::optional<Value> const& padding,
+                                          std::optional<Value> const& pairs, bool is_causal) const {
     check(given);
     auto const [q, k, v] = projected(given);
     bool const is_batched = given[0].dim() == 3;
-    Added const mask = merged(padding, pairs, detail::replaced(q.sizes(), 3, k.size(2)), is_batched);
+    auto const mask = merged(padding, pairs, detail::replaced(q.sizes(), 3, k.size(2)), is_batched);
     Value const mixed =
         training && options_.dropout > 0 && k.size(2) > 0
             ? Value{matmul(dropout(weights(widened(q), widened(k), mask, is_causal), options_.dropout), widened(v))
@@ -157,11 +162,11 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     return out_proj(by_position.reshape(given[0].sizes()));
   }
 
-  using Wide = Variable<Tensor<detail::compute_dtype(S), B>>;
-  TENET_TAGGED static Wide widened(Value const& x) { return x.template to<Wide::dtype()>(); }
+  TENET_TAGGED static auto widened(auto const& x) { return x.template to<detail::compute_dtype(S)>(); }
 
   /// Dropout needs them all at once. A query that sees no key gives no weight to any.
-  TENET_TAGGED static Wide weights(Wide const& q, Wide const& k, Added const& mask, bool is_causal) {
+  template <class Wide>
+  TENET_TAGGED static Wide weights(Wide const& q, Wide const& k, auto const& mask, bool is_causal) {
     Wide scores = matmul(q * (1 / std::sqrt(static_cast<double>(q.size(3)))), k.transpose(2, 3));
     if (is_causal) scores = scores + Wide{triu(q.detach().new_full({q.size(2), k.size(2)}, hidden), 1)};
     if (!mask) return softmax(scores, 3);

@@ -127,7 +127,7 @@ template <ScalarType S, Backend B = CPU, auto Channels = dyn> class BatchNorm : 
       Tensor<i64, B> count = num_batches_tracked.value_or(Tensor<i64, B>{});
       if (training && !options_.momentum) options.momentum = 1 / static_cast<double>(count.item() + 1);
       auto result = batch_norm(in, *running_mean, *running_var, this->scale(in), this->shift(in), options);
-      if (training) count += 1;
+      if (training && !detail::is_repeating()) count += 1;
       return result;
     });
   }

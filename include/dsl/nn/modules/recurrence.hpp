@@ -177,4 +177,24 @@ void derive(Recurrence<Cell>, OpTape& tape, auto const& inputs, auto const& firs
       tape.template result_at<OpTape::dtype>(1), own, weight);
 }
 
+template <class Cell, class T>
+T formula(Recurrence<Cell>, auto const& /*y*/, T const& inputs, T const& first, T own, T const& weight) {
+  std::vector<T> states{first};
+  int64_t const width = weight.size(1);
+  for (int64_t t = 0; t < inputs.size(0); ++t) {
+    T const before = states.back(), recurrent = matmul(before, weight.t());
+    auto const x = [&](int64_t gate) { return inputs[t].narrow(1, gate * width, width); };
+    auto const h = [&](int64_t gate) { return recurrent.narrow(1, gate * width, width); };
+    if constexpr (Cell::has_cell) {
+      own = sigmoid(x(1) + h(1)) * own + sigmoid(x(0) + h(0)) * tanh(x(2) + h(2));
+      states.emplace_back(sigmoid(x(3) + h(3)) * tanh(own));
+    } else {
+      T const next = tanh(x(2) + sigmoid(x(0) + h(0)) * (h(2) + own));
+      states.emplace_back(next + sigmoid(x(1) + h(1)) * (before - next));
+    }
+  }
+  if constexpr (Cell::has_cell) states.push_back(own);
+  return stack(states);
+}
+
 }  // namespace tenet::detail::inline TENET_TARGET

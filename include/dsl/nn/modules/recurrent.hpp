@@ -57,6 +57,7 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
   template <TensorKind X, TensorKind... State>
     requires(sizeof...(State) == 0 || sizeof...(State) == (HasCell ? 2 : 1))
   TENET_TAGGED auto operator()(X const& x, State const&... first) const {
+    using Value = typename RecurrentLayer::template ValueFor<X, State...>;
     std::vector<Value> states{
         Value{RecurrentLayer::template through<KeepsFeatures<Hidden>>(first, std::identity{})}...};
     // Whether the output is twice as wide is known only at run time.
@@ -69,14 +70,13 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
 
  private:
   static constexpr ScalarType C = compute_dtype(S);
-  using Value = Variable<Tensor<S, B>>;
-  using Wide = Variable<Tensor<C, B>>;
   static constexpr std::string_view name = HasCell ? "Lstm" : "Gru";
 
   [[nodiscard]] int64_t runs() const { return options_.num_layers * directions_; }
 
   /// Turns the first states, if any, into the last.
-  TENET_TAGGED Value through_all(Value const& given, std::vector<Value>& states) const {
+  template <class Value> TENET_TAGGED Value through_all(Value const& given, std::vector<Value>& states) const {
+    using Wide = WrappedLike<Tensor<C, B>, Value>;
     bool const is_batched = given.dim() == 3, turns = is_batched && options_.batch_first;
     if ((!is_batched && given.dim() != 2) || given.size(-1) != inputs_ || given.size(turns ? 1 : 0) == 0)
       fail<ShapeError>(name, {"the input must be ", options_.batch_first ? "[N, L, " : "[L, N, ", inputs_, "] or [L, ",
@@ -108,6 +108,7 @@ template <bool HasCell, ScalarType S, Backend B, auto In, auto Hidden> class Rec
     return (turns ? x.transpose(0, 1) : is_batched ? x : x.squeeze(1)).template to<S>();
   }
 
+  template <class Wide>
   [[nodiscard]] TENET_TAGGED Wide states_of(int64_t run, Wide const& x, Wide const& h_0,
                                             [[maybe_unused]] Wide const& c_0) const {
     auto const weight = [&](int64_t i) {

@@ -1,6 +1,7 @@
 // A norm of each channel over a batch, and its running statistics.
 #pragma once
 #include "../../dispatch/composed.hpp"
+#include "../../ops/create/philox.hpp"
 #include "../../ops/store.hpp"
 #include "channel_norms.hpp"
 
@@ -106,7 +107,7 @@ template <detail::TensorArg X, detail::OptionalTensorArg Mean, detail::OptionalT
   if constexpr (detail::PoisonKind<decltype(outcome)>) {
     return outcome;
   } else {
-    if (options.training) {
+    if (options.training && !detail::is_repeating()) {
       detail::update_running(running_mean, outcome.running_mean);
       detail::update_running(running_var, outcome.running_var);
     }

@@ -182,6 +182,7 @@ Handle convolved(ConvPlan const& plan, Handle const& x, Handle const& weight, Ha
 }
 
 template <class Op> struct Convolution : Operation<Op> {
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>

@@ -109,6 +109,7 @@ template <ScalarType S, Backend B> Handle window_areas(Layout const& x, Window c
 
 struct AvgPool2d : Operation<AvgPool2d> {
   static constexpr std::string_view name = "avg_pool2d";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::floating};
 
   template <ScalarType S, Backend B>

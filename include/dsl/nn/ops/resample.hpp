@@ -123,6 +123,7 @@ template <ScalarType S, Backend B> Handle resampled(Handle x, std::vector<Shares
 /// A step of the ops below, in a compute dtype.
 struct Resample : Operation<Resample> {
   static constexpr std::string_view name = "interpolate";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::floating};
   template <ScalarType S, Backend B> Handle run(Handle const& x, std::vector<Shares> const& shares) const {
     return resampled<S, B>(x, shares);

@@ -95,6 +95,7 @@ struct Pad : Rearrangement<Pad> {
 
 template <bool Lower> struct Triangle : Operation<Triangle<Lower>> {
   static constexpr std::string_view name = Lower ? "tril" : "triu";
+  static constexpr Linearity linearity = Linearity::in_all;
   template <class X, class Offset> using Shaped = Known<shape_of<X>>;
 
   template <ScalarType S, Backend B> Handle run(Handle const& x, int64_t diagonal) const {

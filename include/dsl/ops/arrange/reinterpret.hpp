@@ -60,6 +60,7 @@ template <ScalarType Target> struct ViewAs : Operation<ViewAs<Target>> {
 
 struct ViewAsReal : Operation<ViewAsReal> {
   static constexpr std::string_view name = "view_as_real";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::complex};
   static constexpr Effect effect = Effect::reinterprets;
   template <class X> using Shaped = Infer<rules::AsReal, shape_of<X>>;
@@ -70,6 +71,7 @@ struct ViewAsReal : Operation<ViewAsReal> {
 
 struct ViewAsComplex : Operation<ViewAsComplex> {
   static constexpr std::string_view name = "view_as_complex";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature{.domain = domain::floating};
   static constexpr Effect effect = Effect::reinterprets;
   static constexpr bool makes_complex = true;

@@ -66,7 +66,11 @@ Dependent<Maker, AnyTensor> create(Maker const& maker, Options const& options, S
 
 /// A tensor of the same kind, dtype and device as `model`.
 template <class Sh = AnyShape, class Model, class Maker> auto create_beside(Model const& model, Maker const& maker) {
-  if constexpr (TypedKind<Detached<Model>>) return create<Model::dtype(), Model::backend(), Sh>(maker, model.device());
+  if constexpr (JetKind<Model>)  // so that jets can be written into it
+    return WrappedLike<Tensor<Model::dtype(), Model::backend(), Sh>, Model>{
+        create<Model::dtype(), Model::backend(), Sh>(maker, model.device())};
+  else if constexpr (TypedKind<Detached<Model>>)
+    return create<Model::dtype(), Model::backend(), Sh>(maker, model.device());
   else return create(maker, Options{}, model.dtype(), model.device());
 }
 

@@ -40,6 +40,12 @@ void derive(Op const& /*op*/, auto& tape, auto const&... parameters) {
   (tape.flow(parameters, [](auto const& grad) { return grad.new_zeros({}); }), ...);
 }
 
+template <class Op, class... Parameters>
+  requires std::is_base_of_v<Sampling<Op>, Op>
+auto expansion(Op const& op, Parameters const&... parameters) {
+  return op(detached(parameters)...);
+}
+
 struct Bernoulli : Sampling<Bernoulli> {
   static constexpr std::string_view name = "bernoulli";
   template <class T> static T sample(Generator& generator, T const& chance) {

@@ -113,14 +113,33 @@ class Generator {
 
 namespace detail {
 
+/// The random numbers of a function that is run more than once. The first run notes them, and the others repeat it.
+struct Rerun {
+  std::vector<RandomStream>* streams;
+  bool is_repeat;
+  Rerun* outer;
+  std::size_t next = 0;
+};
+
 namespace process {
 TENET_PROCESS_WIDE inline constinit Generator generator;
 TENET_PROCESS_WIDE inline std::atomic<int> rank_in_job{0};
+TENET_PROCESS_WIDE inline thread_local Rerun* rerun = nullptr;
 }  // namespace process
 
+/// If so, running statistics have seen these values before.
+inline bool is_repeating() {
+  Rerun const* run = process::rerun;
+  while (run != nullptr && !run->is_repeat) run = run->outer;
+  return run != nullptr;
+}
+
 struct GeneratorAccess {
-  static RandomStream reserve(Generator& generator, int64_t blocks, std::uint64_t salt = 0) {
-    return {generator.seed_ ^ salt, generator.used_.fetch_add(static_cast<std::uint64_t>(blocks))};
+  static RandomStream reserve(Generator& generator, int64_t blocks, std::uint64_t salt = 0,
+                              Rerun* run = process::rerun) {
+    if (run == nullptr) return {generator.seed_ ^ salt, generator.used_.fetch_add(static_cast<std::uint64_t>(blocks))};
+    if (!run->is_repeat) return run->streams->emplace_back(reserve(generator, blocks, salt, run->outer));
+    return run->next < run->streams->size() ? (*run->streams)[run->next++] : RandomStream{};
   }
 
   /// The processes of a job seed the default generator alike, for like weights, but each needs noise of its own.

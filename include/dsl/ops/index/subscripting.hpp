@@ -79,6 +79,7 @@ namespace detail::inline TENET_TARGET {
 
 template <bool InPlace> struct IndexPutList : Operation<IndexPutList<InPlace>> {
   static constexpr std::string_view name = InPlace ? "index_put_" : "index_put";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Effect effect = InPlace ? Effect::updates : Effect::none;
   using OutOfPlace = IndexPutList<false>;
   static constexpr Signature signature = IndexPut<false>::signature;

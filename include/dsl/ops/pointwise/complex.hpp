@@ -6,6 +6,7 @@ namespace tenet::detail::inline TENET_TARGET {
 
 struct RealPart : Pointwise<RealPart, Yields::real> {
   static constexpr std::string_view name = "real";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = pointwise(domain::any);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) {
@@ -17,6 +18,7 @@ struct RealPart : Pointwise<RealPart, Yields::real> {
 
 struct ImagPart : Pointwise<ImagPart, Yields::real> {
   static constexpr std::string_view name = "imag";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = pointwise(domain::complex);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static auto apply(V x) { return x.im; }
@@ -28,6 +30,7 @@ struct ImagPart : Pointwise<ImagPart, Yields::real> {
 
 struct Conj : Pointwise<Conj> {
   static constexpr std::string_view name = "conj";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = pointwise(domain::any);
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) {
@@ -59,6 +62,7 @@ struct Angle : Pointwise<Angle, Yields::real> {
 /// The derivatives of the ops that make complex numbers get their real operands as complex ones.
 struct MakeComplex : Pointwise<MakeComplex, Yields::complex> {
   static constexpr std::string_view name = "make_complex";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = pointwise(domain::floating);
   template <class V> TENET_LANE static lane::Complex<V> apply(V re, V im) { return {re, im}; }
   static PassedOn derivative(Wrt<0>, Unused, Unused, Unused);

@@ -91,7 +91,7 @@ struct Pow : Pointwise<Pow> {
     return blend(b == 0, V{0}, grad * (b * raised(a, b - 1, halves - 2)));
   }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b, V y) {
-    return blend((a == 0) & (RealPart::apply(b) >= 0), V{0}, grad * (y * log(a)));
+    return blend((a == 0) & (real_value(b) >= 0), V{0}, grad * (y * log(a)));
   }
 
  private:

@@ -102,6 +102,7 @@ template <Backend B, class Node> Handle try_fused_product(Lazy<Node> const& matr
 
 struct Matmul : Operation<Matmul> {
   static constexpr std::string_view name = "matmul";
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Signature{}.widening_at(0, 1);
   template <class A, class C> using Shaped = Infer<rules::Matmul, shape_of<A>, shape_of<C>>;
   template <class X, ScalarType S> static constexpr bool takes_lazily = (S == f32 || S == f64) && is_multiple<X, S>;
@@ -124,6 +125,7 @@ struct Matmul : Operation<Matmul> {
 
 struct Dot : Operation<Dot> {
   static constexpr std::string_view name = "dot";
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.domain = domain::numeric};
   template <class A, class C> using Shaped = Infer<rules::Dot, shape_of<A>, shape_of<C>>;
   template <ScalarType S, Backend B> Handle run(Handle const& a, Handle const& b) const {
@@ -137,6 +139,7 @@ struct Dot : Operation<Dot> {
 
 struct Linear : Operation<Linear> {
   static constexpr std::string_view name = "linear";
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Matmul::signature;
   template <class X, class W, class Bias> using Shaped = Infer<rules::Linear, shape_of<X>, shape_of<W>, shape_of<Bias>>;
 
@@ -183,6 +186,7 @@ struct Addmm : Operation<Addmm> {
 
 struct Outer : Operation<Outer> {
   static constexpr std::string_view name = "outer";
+  static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Mul::signature;
   static constexpr Use use = Mul::use;
   template <class A, class C> using Shaped = Infer<rules::Outer, shape_of<A>, shape_of<C>>;

@@ -55,6 +55,7 @@ template <Backend B, class Node> Handle floating_sum(Lazy<Node> x, Reduction con
 
 struct Sum : Reducer<Sum> {
   static constexpr std::string_view name = "sum";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = reducing(domain::any);
 
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
@@ -93,6 +94,7 @@ struct Nansum : Reducer<Nansum> {
 
 struct Mean : Reducer<Mean> {
   static constexpr std::string_view name = "mean";
+  static constexpr Linearity linearity = Linearity::in_all;
   static constexpr Signature signature = reducing(domain::inexact);
   template <ScalarType S, Backend B, class Node> static auto reduce(Lazy<Node> x, Reduction const& shape) {
     return mean_of<MeanOf::values, S, B>(widened(std::move(x)), shape, shape.count);
@@ -128,6 +130,7 @@ template <class Op, class Fold> struct Running : Operation<Op> {
 
 struct Cumsum : Running<Cumsum, SumFold> {
   static constexpr std::string_view name = "cumsum";
+  static constexpr Linearity linearity = Linearity::in_all;
 };
 
 struct Cumprod : Running<Cumprod, ProductFold> {
