@@ -66,6 +66,8 @@ template <class Op> struct Operation {
   static constexpr int differentiable_results = 1;
   /// If none, it needs a forward rule too; jets/rules.hpp has the kinds.
   static constexpr Linearity linearity = Linearity::none;
+  /// If so, a number may stand for one of its values, though the signature does not promote.
+  static constexpr bool places_numbers = false;
 
   /// If so, it has `run<B>` instead, and its results have the dtype of its values.
   static constexpr bool is_dtype_blind = false;

@@ -53,6 +53,7 @@ template <class V> struct Halves : Operators<Halves<V>, 2 * V::lanes> {
 /// A value with its derivatives by Count inputs. The Tag tells the calls of `jacobian` apart when they nest.
 template <class V, int Count, class Tag> struct Dual : Operators<Dual<V, Count, Tag>, V::lanes> {
   using value_type = typename V::value_type;
+  static constexpr bool is_complex = V::is_complex;
   using Value = V;
   using Level = Tag;
   static constexpr int inputs = Count;

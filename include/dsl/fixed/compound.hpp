@@ -14,6 +14,7 @@ namespace tenet::detail::inline TENET_TARGET::fixed {
 /// A cell that divides by multiplying with the inverse, so that slopes with one divisor share one division.
 template <class V> struct Inverting : Operators<Inverting<V>, V::lanes> {
   using value_type = typename V::value_type;
+  static constexpr bool is_complex = V::is_complex;
   V value;
 
   TENET_INLINE constexpr explicit Inverting(V const& given) : value{given} {}

@@ -42,7 +42,9 @@ inline Tower overwritten(Tower root, ViewPlace const& place, Tower values) {
       listed(std::move(root), std::move(values)),
       [place](Towers x) {
         Toolkit const& kit = *x[0].kit;
-        bool const reuses = x[0].is_own && !x[0].data.is_copied() && x[0].data->contiguous;
+        // Writing in place copies for each reader that it meets. With a large view, one copy of the root is less.
+        bool const is_cheap = x[0].data.is_alone() || 4 * x[1].data->numel < x[0].data->numel,
+                   reuses = is_cheap && x[0].is_own && !x[0].data.is_copied() && x[0].data->contiguous;
         Handle const whole = reuses ? x[0].take() : kit.copy_of(x[0].take()), view = place.view_of(whole);
         before_write(view);
         InUse use;

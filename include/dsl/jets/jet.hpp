@@ -2,8 +2,8 @@
 #pragma once
 #include "../autograd/picked.hpp"
 #include "aliases.hpp"
+#include "launch.hpp"
 #include "order.hpp"
-#include "pointwise.hpp"
 
 namespace tenet::detail {
 inline namespace TENET_TARGET {
@@ -276,6 +276,23 @@ class JetExpr : public base::JetMembers<JetExpr<Values, Order, Bits>, Values, Or
     auto const fusion =
         std::make_shared<jets::Fusion>(std::make_shared<Formula>(Access::lazy(std::move(values_))), 0, false);
     return std::move((*fusion)(std::move(towers_))[0]);
+  }
+
+  /// If it `stores`, its first moving leaf takes its values, and the others stand still.
+  [[nodiscard]] auto hoistable(bool stores) && {
+    constexpr int holder = __builtin_ctzll(Bits);
+    jets::Tower const stored = stores ? JetExpr{*this}.computed() : jets::Tower{};
+    auto lazy = Access::lazy(std::move(values_));
+    using Node = Hoistable<typename decltype(lazy)::Node, holder>;
+    if (stores) {
+      for (jets::Tower& tower : towers_) tower = jets::Tower{tower.bottom()}.untracked();
+      towers_[0] = stored;
+      lazy.leaves[holder] = {stored.bottom().data};
+    }
+    using Part = Expr<Values::dtype(), Values::backend(), shape_of<Values>, Node>;
+    return Access::adopt<JetExpr<Part, Order, Bits>>(
+        std::pair{Access::adopt<Part>(Lazy<Node>{{lazy.node, stores}, std::move(lazy.leaves), stores ? 0 : lazy.key}),
+                  std::move(towers_)});
   }
 
   [[nodiscard]] Handle as_handle() const { return Access::handle(values_); }

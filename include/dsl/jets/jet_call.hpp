@@ -17,6 +17,11 @@ template <class X> constexpr int leaves_of() {
   if constexpr (!TensorKind<X>) return 0;
   else return decltype(Access::lazy(detached(std::declval<X const&>())))::Node::leaves;
 }
+template <class X, Backend B> inline constexpr bool is_hoistable = false;
+template <ScalarType S, Backend B, class Sh, class Node, class Order, Moving Bits>
+inline constexpr bool is_hoistable<JetExpr<Expr<S, B, Sh, Node>, Order, Bits>, B> =
+    holder_of<Node>() >= 0 && !Kernels<B>::has_arithmetic_to_spare;
+
 template <class X> constexpr Moving moving_in() {
   if constexpr (is_jet_expression<X>) return X::moving;
   else return Differentiable<X> ? 1 : 0;
@@ -91,8 +96,8 @@ template <class Op> struct JetCall {
     } else {
       using Call = TypedCall<Op, jets::PlainArgument<First>, jets::PlainArgument<Rest>...>;
       if constexpr (!Order::is_probe && fuses<Call::S>()) {
-        return fuse<Order, Call::S>(op, in_dtype<Call::S>(TENET_FORWARD(first)),
-                                    in_dtype<Call::S>(TENET_FORWARD(rest))...);
+        return fuse_hoisted<Order, Call::S, Call::B>(op, in_dtype<Call::S>(TENET_FORWARD(first)),
+                                                     in_dtype<Call::S>(TENET_FORWARD(rest))...);
       } else {
         using Hollows = jets::Hollowed<Plain>;
         auto towers = [&] {
@@ -156,6 +161,30 @@ template <class Op> struct JetCall {
     else if constexpr (!Differentiable<X>) return x.detach();
     else if constexpr (Bare<X>::dtype() != S) return x.template to<S>();
     else return TENET_FORWARD(x);
+  }
+
+  template <class Order, ScalarType S, Backend B, class... X> static auto fuse_hoisted(Op const& op, X&&... operands) {
+    if constexpr ((int{TensorKind<X>} + ...) > 1 && (jets::is_hoistable<Bare<X>, B> || ...)) {
+      Sizes sizes;
+      (
+          [&] {
+            if constexpr (TensorKind<X>) broadcast_into(sizes, operands.sizes());
+          }(),
+          ...);
+      return fuse<Order, S>(op, hoisted_within<B>(product(sizes), TENET_FORWARD(operands))...);
+    } else {
+      return fuse<Order, S>(op, TENET_FORWARD(operands)...);
+    }
+  }
+
+  /// As for plain expressions, a costly operand is computed first if it broadcasts to so many elements.
+  template <Backend B, class X> static decltype(auto) hoisted_within([[maybe_unused]] int64_t elements, X&& x) {
+    if constexpr (jets::is_hoistable<Bare<X>, B>) {
+      bool const stores = elements >= 1024 && 2 * x.numel() <= elements;
+      return Bare<X>{TENET_FORWARD(x)}.hoistable(stores);
+    } else {
+      return TENET_FORWARD(x);
+    }
   }
 
   template <class Order, ScalarType S, class... X> static auto fuse(Op const& op, X&&... operands) {

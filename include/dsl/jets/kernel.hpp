@@ -97,6 +97,25 @@ template <class Op, ScalarType S, class... Children, class Cells, int First>
 struct Sweep<Apply<Op, S, Children...>, Cells, First, true>
     : AppliedSweep<Apply<Op, S, Children...>, Cells, First, std::index_sequence_for<Children...>> {};
 
+/// A costly part may have been computed apart, and then stands in one of its own leaves.
+template <class Child, int Holder, class Cells, int First> struct Sweep<Hoistable<Child, Holder>, Cells, First, true> {
+  static constexpr bool moves = true;
+  Sweep<Child, Cells, First> within{};
+  typename Cells::Cell value;
+
+  TENET_LANE void fill(Hoistable<Child, Holder> const& node, Cells& cells) {
+    if (!node.is_stored) within.fill(node.child, cells);
+    value = node.is_stored ? cells.template leaf<First + Holder>() : within.value;
+  }
+  template <class V>
+  TENET_LANE void pull(Hoistable<Child, Holder> const& node, typename Cells::Cell const& grad, V* to) const {
+    if (!node.is_stored) return within.pull(node.child, grad, to);
+    for (int leaf = count_before(Cells::moving, First); leaf < count_before(Cells::moving, First + Child::leaves);
+         ++leaf)
+      Cells::Nest::spread(grad, to + leaf, Cells::count);
+  }
+};
+
 /// A kernel's operands: the expression's own leaves, then each further component of those that move, then, if it Pulls,
 /// the components of the result's gradient.
 template <class Node, Moving Bits, int Depth, class Reader> struct Operands {

@@ -35,7 +35,9 @@ template <class Op, Role R, ScalarType S, class X> auto kept_argument(X const& x
     return SavedSubscripts{x};
   } else if constexpr (std::is_same_v<X, std::string_view>) {
     return SavedValue<std::string>{std::string{x}};
-  } else if constexpr (std::is_same_v<X, Scalar> || (Number<X> && (R == Role::stored || Op::signature.promotes))) {
+  } else if constexpr (std::is_same_v<X, Scalar> ||
+                       (Number<X> &&
+                        (R == Role::stored || (R == Role::value && (Op::signature.promotes || Op::places_numbers))))) {
     return Placed<X>{x};
   } else {
     return SavedValue<X>{x};

@@ -35,6 +35,12 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
   [[nodiscard]] virtual std::string_view name() const = 0;
 };
 
+[[noreturn]] inline void fail_escaped(std::string_view operation) {
+  fail<GradError>(operation,
+                  {"a value came here from another derivative, other than through the result of the function "
+                   "that is differentiated; return it from there, or pass its detach()"});
+}
+
 inline Towers padded(Towers tangents, Towers const& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i)
     if (!tangents[i]) tangents[i] = Outline{inputs[i]}.zeros();

@@ -53,9 +53,9 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
  protected:
   ~Layer() = default;
 
-  using Value = Variable<Tensor<S, B>>;
+  using Weight = Variable<Tensor<S, B>>;
   /// What it computes on for these inputs: a Variable, or a jet if any of them is.
-  template <class... X> using ValueFor = WrappedLike<Tensor<S, B>, Value, X...>;
+  template <class... X> using ValueFor = WrappedLike<Tensor<S, B>, Weight, X...>;
 
   /// Spread evenly within a bound.
   TENET_TAGGED static Tensor<S, B> uniform(Sizes const& sizes, double bound) {
@@ -66,8 +66,8 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
     return uniform(sizes, terms > 0 ? 1 / std::sqrt(static_cast<double>(terms)) : 0);
   }
 
-  template <class W> static std::optional<Value> plain(std::optional<W> const& weight) {
-    return weight ? std::optional<Value>{*weight} : std::nullopt;
+  template <class W> static std::optional<Weight> plain(std::optional<W> const& weight) {
+    return weight ? std::optional<Weight>{*weight} : std::nullopt;
   }
 
   template <class X, class Rule> struct Check : Infer<rules::Features, shape_of<X>, Rule> {
@@ -94,7 +94,7 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
       return Dependent<X, Poison>{};
     } else {
       auto const result = f(value_of(x));
-      return WrappedLike<typename Check<X, Rule>::Result, Value, decltype(result)>{result};
+      return WrappedLike<typename Check<X, Rule>::Result, Weight, decltype(result)>{result};
     }
   }
 };

@@ -82,7 +82,7 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
   }
 
  private:
-  using Weight = std::optional<Variable<Tensor<S, B>>>;
+  using Held = std::optional<Variable<Tensor<S, B>>>;
   static constexpr std::string_view name = "MultiheadAttention";
   static constexpr double hidden = -detail::lane::infinity<double>;
 
@@ -101,10 +101,10 @@ template <ScalarType S, Backend B = CPU, auto Features = dyn> class MultiheadAtt
     std::int64_t const width = features_[0];
     bool const is_self = in_proj_weight && detail::Access::inside(given[0]) == detail::Access::inside(given[1]) &&
                          detail::Access::inside(given[0]) == detail::Access::inside(given[2]);
-    auto const third = [&](Weight const& all, std::int64_t i) {
-      return all ? Weight{all->narrow(0, i * width, width)} : all;
+    auto const third = [&](Held const& all, std::int64_t i) {
+      return all ? Held{all->narrow(0, i * width, width)} : all;
     };
-    Weight const joint = MultiheadAttention::plain(in_proj_weight), biases = MultiheadAttention::plain(in_proj_bias);
+    Held const joint = MultiheadAttention::plain(in_proj_weight), biases = MultiheadAttention::plain(in_proj_bias);
     std::array const apart{&q_proj_weight, &k_proj_weight, &v_proj_weight};
     Value const all = is_self ? linear(given[0], joint.value(), biases) : given[0];
     auto const heads = [&](std::size_t at) {

@@ -106,6 +106,7 @@ struct Embedding : Rearrangement<Embedding> {
 /// The base of ops that write to x, or to a copy of it, by `write<S, B>(target, arguments...)`.
 template <class Op, bool InPlace> struct Scattering : Operation<Op> {
   static constexpr Linearity linearity = Linearity::in_all;
+  static constexpr bool places_numbers = true;
   static constexpr Signature signature = dim_and_index;
   static constexpr Effect effect = InPlace ? Effect::updates : Effect::none;
   template <class X, class... Rest> using Shaped = Known<shape_of<X>>;
