@@ -26,7 +26,7 @@ auto readings(auto const& conductivity, std::int64_t steps) {
     return u;
   };
   auto u = conductivity.new_zeros({cells + 1});
-  u += sin(linspace<f64>(0, 15, cells + 1)) + linspace<f64>(0, 12, cells + 1);
+  u += sin(linspace<f64>(0, 15, cells + 1)) + linspace<f64>(0, 3, cells + 1);
   std::vector<decltype(u)> all;
   for (std::int64_t part = 0; part < stretch; ++part) all.push_back(u = checkpoint(advanced, u, conductivity));
   return stack(all);
@@ -51,7 +51,7 @@ long peak_kilobytes() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::int64_t steps = 2500;
+  std::int64_t steps = 2025;
   if (argc > 1 && (!(std::istringstream{argv[1]} >> steps) || steps < 625 || steps > 1000000))
     throw std::invalid_argument{"STEPS must be a whole number from 625 to 1000000"};
   Tensor<f64> const x = linspace<f64>(0, 1, cells),
@@ -62,7 +62,7 @@ int main(int argc, char** argv) try {
   long const before = peak_kilobytes();
   Parameter found{ones<f64>({cells})};
   AdamW optimizer{{found}, {.lr = 0.04, .betas = {0.8, 0.95}, .weight_decay = 0}};
-  for (int round = 0; round < 60; ++round) {
+  for (int round = 0; round < 50; ++round) {
     found.grad().copy_(grad(misfit, found.detach()));
     optimizer.step();
     optimizer.options.lr *= 0.97;

@@ -1,6 +1,5 @@
 // Recording one operation. `derive(op, tape, arguments...)` tells the tape how each input's gradient follows, and from
-// which tensors. It gives functions that are generic in their tensors and mostly written in ordinary ops, so running
-// them on Variables, in `FlowBy`, is the way to second derivatives.
+// which tensors. It gives functions of plain tensors; derivatives of higher order come from jets/rules.hpp.
 //
 // A complex gradient travels as the conjugate of PyTorch's: the g for which the loss changes by real(g * dz). Any
 // holomorphic op so keeps its real formula. Only a seed, a leaf and a custom function convert.

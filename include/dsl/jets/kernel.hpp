@@ -42,8 +42,9 @@ struct Sweep {
   static constexpr bool moves = false;
   std::conditional_t<Node::dtype == boolean, lane::Mask<Cells::lanes>, typename Cells::Cell> value;
 
-  TENET_LANE void fill(Node const& node, Cells& cells) {
-    if constexpr (Node::dtype == boolean) value = node.template eval<First>(cells.reader);
+  template <bool Wanted> TENET_LANE void fill([[maybe_unused]] Node const& node, [[maybe_unused]] Cells& cells) {
+    if constexpr (!Wanted) value = 0;
+    else if constexpr (Node::dtype == boolean) value = node.template eval<First>(cells.reader);
     else value = Cells::Nest::constant(node.template eval<First>(cells.reader));
   }
 };
@@ -52,7 +53,7 @@ template <ScalarType S, class Cells, int First> struct Sweep<Load<S>, Cells, Fir
   static constexpr bool moves = true;
   typename Cells::Cell value;
 
-  TENET_LANE void fill(Load<S> /*node*/, Cells& cells) { value = cells.template leaf<First>(); }
+  template <bool Wanted> TENET_LANE void fill(Load<S> /*node*/, Cells& cells) { value = cells.template leaf<First>(); }
   template <class V> TENET_LANE void pull(Load<S> /*node*/, typename Cells::Cell const& grad, V* to) const {
     Cells::Nest::spread(grad, to + count_before(Cells::moving, First), Cells::count);
   }
@@ -70,17 +71,26 @@ struct AppliedSweep<Apply<Op, S, Children...>, Cells, First, std::index_sequence
   static constexpr bool moves = true;
   Cell value;
 
-  TENET_LANE void fill(Node const& node, Cells& cells) {
-    (static_cast<Under<At, Children>&>(under).child.fill(static_cast<Slot<At, Children> const&>(node.slots).child,
-                                                         cells),
+  /// A value that no derivative reads is not computed, unless it is Wanted.
+  template <bool Wanted> TENET_LANE void fill(Node const& node, Cells& cells) {
+    constexpr bool computes = Wanted || is_read<-1>;
+    (static_cast<Under<At, Children>&>(under).child.template fill<(computes || is_read<int{At}>)>(
+         static_cast<Slot<At, Children> const&>(node.slots).child, cells),
      ...);
-    value = fixed::applied(node.op, static_cast<Under<At, Children>&>(under).child.value...);
+    if constexpr (computes) value = fixed::applied(node.op, static_cast<Under<At, Children>&>(under).child.value...);
+    else value = 0;
   }
   template <class V> TENET_LANE void pull(Node const& node, Cell const& grad, V* to) const {
     (pull_into<At, Children>(node, grad, to), ...);
   }
 
  private:
+  template <int Operand> using Facts = DerivativeFacts<Op, is_complex(S), Operand, int{At}...>;
+  /// Of an operand, or of the result at -1.
+  template <int Place>
+  static constexpr bool is_read =
+      Cells::pulls && ((decltype(Under<At, Children>::child)::moves && Facts<int{At}>::template reads<Place>) || ...);
+
   template <std::size_t Place, class Child, class V>
   TENET_LANE void pull_into([[maybe_unused]] Node const& node, [[maybe_unused]] Cell const& grad,
                             [[maybe_unused]] V* to) const {
@@ -103,8 +113,8 @@ template <class Child, int Holder, class Cells, int First> struct Sweep<Hoistabl
   Sweep<Child, Cells, First> within{};
   typename Cells::Cell value;
 
-  TENET_LANE void fill(Hoistable<Child, Holder> const& node, Cells& cells) {
-    if (!node.is_stored) within.fill(node.child, cells);
+  template <bool Wanted> TENET_LANE void fill(Hoistable<Child, Holder> const& node, Cells& cells) {
+    if (!node.is_stored) within.template fill<Wanted>(node.child, cells);
     value = node.is_stored ? cells.template leaf<First + Holder>() : within.value;
   }
   template <class V>
@@ -118,7 +128,8 @@ template <class Child, int Holder, class Cells, int First> struct Sweep<Hoistabl
 
 /// A kernel's operands: the expression's own leaves, then each further component of those that move, then, if it Pulls,
 /// the components of the result's gradient.
-template <class Node, Moving Bits, int Depth, class Reader> struct Operands {
+template <class Node, Moving Bits, int Depth, bool Pulls, class Reader> struct Operands {
+  static constexpr bool pulls = Pulls;
   static constexpr Moving moving = Bits;
   static constexpr int lanes = Reader::lanes, count = count_before(Bits, Node::leaves), components = 1 << Depth;
   using V = Lanes<Node::dtype, lanes>;
@@ -156,10 +167,11 @@ template <class Node, Moving Bits, int Depth, bool Pulls> struct JetKernel {
 
   // The first operand only gives the kernel as few lanes as the widest value within the node allows.
   template <class Widest, class... Given> TENET_LANE auto apply(Widest /*widest*/, Given... leaves) const {
-    using Cells = Operands<Node, Bits, Depth, LoadedLeaves<Widest::lanes, std::index_sequence_for<Given...>, Given...>>;
+    using Cells =
+        Operands<Node, Bits, Depth, Pulls, LoadedLeaves<Widest::lanes, std::index_sequence_for<Given...>, Given...>>;
     Cells cells{{{leaves}...}};
     Sweep<Node, Cells, 0> sweep;
-    sweep.fill(node, cells);
+    sweep.template fill<!Pulls>(node, cells);
     Several<typename Cells::V, results> all;
     if constexpr (Pulls) sweep.pull(node, cells.gradient(), all.at);
     else Cells::Nest::spread(sweep.value, all.at, 1);
