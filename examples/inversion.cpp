@@ -52,7 +52,7 @@ long peak_kilobytes() {
 
 int main(int argc, char** argv) try {
   std::int64_t steps = 2025;
-  if (argc > 1 && (!(std::istringstream{argv[1]} >> steps) || steps < 625 || steps > 1000000))
+  if (argc > 1 && (!(std::istringstream{argv[1]} >> steps).eof() || steps < 625 || steps > 1000000))
     throw std::invalid_argument{"STEPS must be a whole number from 625 to 1000000"};
   Tensor<f64> const x = linspace<f64>(0, 1, cells),
                     truth = 1 + 0.7 * exp(-square((x - 0.3) * 10)) - 0.4 * exp(-square((x - 0.7) * 12)),

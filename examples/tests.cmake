@@ -49,9 +49,12 @@ tenet_example_test(attention.mistake "tenet: dims with different names do not al
 set_tests_properties(example.attention.mistake PROPERTIES RUN_SERIAL ON)
 
 # These take long to build.
-set_target_properties(example_llama example_resnet18 PROPERTIES EXCLUDE_FROM_ALL ON)
-add_dependencies(thorough example_llama example_resnet18)
+set_target_properties(example_inversion example_llama example_oscillator example_resnet18 PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(thorough example_inversion example_llama example_oscillator example_resnet18)
 set(tier CONFIGURATIONS Thorough)
+tenet_example_test(oscillator "largest error: 0\\.00" example_oscillator)
+tenet_example_test(inversion "mean error: 0\\.0[0-2]" example_inversion 1024)
+tenet_example_test(inversion.bad_count "STEPS must be a whole number" example_inversion 2000.5)
 tenet_example_test(resnet18.no_image "must be RGB bytes" example_resnet18 absent.safetensors ${data}/digits_images.npy)
 set(tiny ${PROJECT_SOURCE_DIR}/tests/text_models/tiny_llama)
 tenet_example_test(llama.sampled "prompt: 4 tokens .*\ndecoding: 4 tokens" example_llama ${tiny} "They'll say" --weights q4_0 --temperature 0.7 --seed 1 --tokens 5)

@@ -8,11 +8,11 @@ target_link_libraries(test_support PUBLIC tenet_strict)
 # The naive references take most of a test's time, in any kind of build.
 target_compile_options(test_support PRIVATE -O2)
 
-set(TENET_UNOPTIMISED_TESTS "autograd;fixed;io;modules;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
+set(TENET_UNOPTIMISED_TESTS "autograd;fixed;io;jets;modules;science" CACHE STRING "The folders of tests that are built at -O0, for speed")
 
 # One executable for each folder of Catch2 tests, and one CTest test for each file in it.
-set(folders autograd core fixed hazards io modules ops process sparse)
-set(programs api/autograd api/batched api/core api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/values
+set(folders autograd core fixed hazards io jets modules ops process sparse)
+set(programs api/autograd api/batched api/core api/derivatives api/dynamic api/fixed api/habits api/overrides api/shapes api/sparse api/values
   api/weights programs/allocation programs/several_subscripts programs/system_macros)
 if(has_science)
   list(APPEND folders science)
@@ -36,22 +36,34 @@ foreach(folder IN LISTS folders)
   endforeach()
 endforeach()
 
-# These instantiate every op and run each on a few elements, so they are soonest done unoptimised. The first has only f64.
-foreach(name properties precisions)
+# These instantiate every op and run each on a few elements, so they are soonest done unoptimised. The first has only
+# gradients in f64.
+foreach(name properties precisions tangents)
   add_executable(test_${name} properties/moves.cpp properties/pointwise.cpp properties/products.cpp
     properties/properties.cpp properties/reductions.cpp)
   tenet_compile_together(test_${name})
   target_compile_options(test_${name} PRIVATE -O0)
+  # No operation or derivative may mix precisions by itself.
+  target_compile_definitions(test_${name} PRIVATE TENET_STRICT_PROMOTION)
   target_link_libraries(test_${name} PRIVATE tenet_strict Catch2::Catch2WithMain)
   tenet_use_compiled(test_${name} NO_PRECOMPILED_HEADER)
 endforeach()
-set_target_properties(test_precisions PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(test_precisions test_tangents PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
 target_compile_definitions(test_precisions PRIVATE IN_EVERY_PRECISION)
-add_dependencies(thorough test_precisions)
-add_test(NAME properties COMMAND test_properties "~[precisions]")
+target_compile_definitions(test_tangents PRIVATE WITH_JETS)
+add_dependencies(thorough test_precisions test_tangents)
+add_test(NAME properties COMMAND test_properties "[gradients]")
 add_test(NAME precisions CONFIGURATIONS Thorough COMMAND test_precisions "[precisions]")
+add_test(NAME tangents CONFIGURATIONS Thorough COMMAND test_tangents "~[precisions]")
 set_tests_properties(properties PROPERTIES LABELS properties)
-set_tests_properties(precisions PROPERTIES LABELS precisions)
+set_tests_properties(precisions tangents PROPERTIES LABELS precisions)
+if(has_science)
+  target_sources(test_tangents PRIVATE properties/fields.cpp)
+  target_link_libraries(test_tangents PRIVATE tenet::linalg tenet::fft)
+  add_test(NAME tangents/complete CONFIGURATIONS Thorough COMMAND ${CMAKE_COMMAND} -DHEADERS=${PROJECT_SOURCE_DIR}/include/dsl
+    -DNM=${CMAKE_NM} -DPROGRAM=$<TARGET_FILE:test_tangents> -P ${CMAKE_CURRENT_SOURCE_DIR}/properties/expect_complete.cmake)
+  set_tests_properties(tangents/complete PROPERTIES LABELS precisions)
+endif()
 
 # Optimised, second derivatives of every op take minutes to compile.
 add_executable(test_jacobians EXCLUDE_FROM_ALL fixed/thorough/jacobians.cpp)
@@ -83,7 +95,7 @@ file(GLOB sources packaging/optional/*.cpp packaging/fetched/*.cpp)
 add_library(linted_programs OBJECT EXCLUDE_FROM_ALL fuzz/headers.cpp io/stored/store.cpp released/checkpoint.cpp
   ${sources})
 target_link_libraries(linted_programs PRIVATE tenet_strict tenet::io)
-file(GLOB sources ../bench/models/*.cpp ../bench/ops/fixed/*.cpp ../bench/ops/science/*.cpp ../bench/ops/sweeps/*.cpp
+file(GLOB sources ../bench/derivatives/*.cpp ../bench/models/*.cpp ../bench/ops/fixed/*.cpp ../bench/ops/science/*.cpp ../bench/ops/sweeps/*.cpp
   ../bench/overheads/*.cpp ../bench/versus/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(eigen|libtorch|numpy|xtensor)\\.cpp$")
 add_library(linted_benchmarks OBJECT EXCLUDE_FROM_ALL ${sources})
@@ -118,6 +130,8 @@ target_link_libraries(test_programs_allocation PRIVATE Catch2::Catch2WithMain)
 tenet_use_compiled(test_api_archives test_api_autograd test_api_batched test_api_core test_api_dynamic test_api_files test_api_fixed
   test_api_habits test_api_modules test_api_overrides test_api_shapes test_api_sparse test_api_values test_api_weights
   test_programs_allocation)
+target_compile_options(test_api_derivatives PRIVATE -O0)
+tenet_use_compiled(test_api_derivatives NO_PRECOMPILED_HEADER)
 target_compile_features(test_programs_several_subscripts PRIVATE cxx_std_23)
 target_compile_options(test_programs_several_subscripts PRIVATE -O0)
 

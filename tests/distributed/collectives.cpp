@@ -1,3 +1,5 @@
+#include <tenet/derivatives.hpp>
+
 #include "distributed/support.hpp"
 
 using namespace tenet;
@@ -67,6 +69,19 @@ TEST_CASE("all_gather, broadcast and send_receive take parts of any length") {
   CHECK(throws<ValueError>([&] { (void)broadcast(world, make(rank), last + 1); }, {"there is no process"}));
   CHECK(throws<ValueError>([&] { (void)send_receive(world, make(rank), rank == last ? -1 : rank, rank); },
                            {"no process -1"}));
+}
+
+TEST_CASE("a collective's tangent is that of the same op on all the parts") {
+  World const world;
+  auto const make = [](int owner) { return seeded({7, 3}, owner); };
+  auto const change = [](int owner) { return seeded({7, 3}, 10 + owner); };
+  auto const apart = [&](auto const& x) {
+    return all_reduce(world, x) + all_reduce(world, x, ReduceOp::max) + all_reduce(world, x, ReduceOp::product) +
+           all_gather(world, reduce_scatter(world, x));
+  };
+  auto const together = [](auto const& all) { return sum(all, 0) * 2 + amax(all, 0) + prod(all, 0); };
+  CHECK(are_close(std::get<1>(jvp(apart, make(world.rank()), change(world.rank()))),
+                  std::get<1>(jvp(together, from_each(world, make), from_each(world, change)))));
 }
 
 TEST_CASE("the gradient of a collective is that of the sum of all losses") {

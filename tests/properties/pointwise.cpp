@@ -11,6 +11,8 @@ Input const line{{67}}, positive{{67}, 0.25, 3}, unit{{67}, -0.95, 0.95}, above_
 // clang-format off
 [[maybe_unused]] bool const pointwise_entered[]{
     OPERATION(by_element, (line), neg(x[0])),
+    OPERATION(by_element, (line), +x[0]),
+    OPERATION(unchecked, (line, line), nextafter(x[0].template to<f64>(), x[1].template to<f64>()).template to<V::dtype()>()),
     OPERATION(by_element, (line), abs(x[0])),
     OPERATION(by_element, (line), sign(x[0])),
     OPERATION(by_element, (line), square(x[0])),

@@ -91,7 +91,7 @@ TEST_CASE("an ordinary f32 result or gradient is the f64 one, at any scale and o
   }
 }
 
-TEST_CASE("each gradient matches central differences") {
+TEST_CASE("each gradient matches central differences", "[gradients]") {
   REQUIRE(catalogue().size() > 150);
   constexpr double step = 1e-6;
   for (Operation const& operation : catalogue()) {

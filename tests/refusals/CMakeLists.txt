@@ -27,12 +27,14 @@ add_test(NAME refusals/0_compiles COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_CXX_COMPILER} ${flags} -DCASE=0 ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cpp)
 set_tests_properties(refusals/0_compiles PROPERTIES LABELS refusals FIXTURES_REQUIRED precompiled)
 
-foreach(name rejected rejected_layers rejected_science strict_promotion rejected_fixed broken_contract)
+foreach(name rejected rejected_layers rejected_science strict_promotion rejected_fixed rejected_derivatives broken_contract)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
   file(STRINGS ${name}.cpp cases REGEX "^#(el)?if CASE == ")
   list(TRANSFORM cases REPLACE ".* " "")
   if(name STREQUAL "rejected_fixed")
     string(REPLACE 17 19 brevity "${brevity}")  # and one through vmap or jacobian, two more again
+  elseif(name STREQUAL "rejected_derivatives")
+    string(REPLACE 19 30 brevity "${brevity}")  # and one through the probing of a function
   elseif(name STREQUAL "broken_contract")
     # Only tenet's own authors see these, so they may be long. clang's trace names the op, but not the call's line.
     unset(brevity)

@@ -111,12 +111,12 @@ template <class... X> struct CustomOnJets {
   static auto run([[maybe_unused]] Forward const& forward, [[maybe_unused]] Backward const& backward,
                   [[maybe_unused]] Rule const& rule, [[maybe_unused]] X const&... inputs) {
     using Users = jets::UsersPrimitive<Order, Forward, Backward, Rule, Evaluated<X>...>;
-    if constexpr (Order::is_probe) return jets::put_together<Order>(typename Users::Hollows{}, {});
-    else if constexpr (Order::forward > 0 && std::is_same_v<Rule, std::nullopt_t>)
-      return refused<Fault::no_rule, Forward>();
-    else
-      return jets::put_together<Order>(typename Users::Hollows{}, (*std::make_shared<Users>(forward, backward, rule))(
-                                                                      jets::towers_of(std::tie(inputs...))));
+    constexpr bool lacks_rule = !Order::is_probe && Order::forward > 0 && std::is_same_v<Rule, std::nullopt_t>;
+    jets::Towers results;
+    if constexpr (lacks_rule) refuse<Fault::no_rule, Forward>();
+    else if constexpr (!Order::is_probe)
+      results = (*std::make_shared<Users>(forward, backward, rule))(jets::towers_of(std::tie(inputs...)));
+    return jets::put_together<Order>(typename Users::Hollows{}, std::move(results));
   }
 };
 

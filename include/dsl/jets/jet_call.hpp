@@ -106,8 +106,7 @@ template <class Op> struct JetCall {
             return results<Order, Call::S, Call::B, Hollows>(op, std::index_sequence_for<First, Rest...>{}, first,
                                                              at_run_time<Op, Detached<First>>(rest)...);
         }();
-        if constexpr (PoisonKind<decltype(towers)>) return towers;
-        else return published<Order>(jets::put_together<Order>(Hollows{}, std::move(towers)), first, rest...);
+        return published<Order>(jets::put_together<Order>(Hollows{}, std::move(towers)), first, rest...);
       }
     }
   }
@@ -229,7 +228,7 @@ template <class Op> struct JetCall {
   static auto results(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
     using T = Jet<Tensor<compute_dtype(S), B>, Order>;
     auto const towers_from = []<class Results>(Results const& found) {
-      if constexpr (PoisonKind<Results>) return refused<Fault::no_rule, Op>();
+      if constexpr (PoisonKind<Results>) return refuse<Fault::no_rule, Op>(), Towers{};
       else return jets::towers_like<Hollows>(jets::tupled(found));
     };
     if constexpr (Order::total == 1 && Order::reverse == 1) {
