@@ -59,12 +59,12 @@ class ForwardLevel {
 /// With nothing around it, a reverse level is the graph of Variables. It records under a NoGradGuard too.
 class ReverseLevel {
  public:
-  ReverseLevel(Towers inputs, bool is_outermost) : inputs_{std::move(inputs)}, found_(inputs_.size()) {
+  ReverseLevel(Towers inputs, bool is_outermost) : inputs_{std::move(inputs)} {
     if (!is_outermost) trail_ = std::make_shared<Trail>();
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      Tower& input = inputs_[i];
+    for (Tower& input : inputs_) {
+      found_.push_back(std::make_shared<Handle>());
       if (trail_) input = trail_->tracked(std::move(input));
-      else input.node = node_with(input.kit->accumulate, std::make_unique<Collect>(found_[i]));
+      else input.node = node_with(input.kit->accumulate, std::make_unique<Collect>(found_.back()));
     }
   }
   ReverseLevel(ReverseLevel const&) = delete;
@@ -89,7 +89,7 @@ class ReverseLevel {
     else pass.run(retains);
     sums.resize(inputs_.size());
     for (std::size_t i = 0; i < sums.size(); ++i) {
-      if (found_[i]) sums[i] = {inputs_[i].kit->narrowed(std::move(found_[i])), inputs_[i].kit};
+      if (*found_[i]) sums[i] = {inputs_[i].kit->narrowed(std::move(*found_[i])), inputs_[i].kit};
       sums[i] = sums[i] ? leaving(conjugate_of(std::move(sums[i]))) : Outline{inputs_[i]}.zeros();
     }
     return sums;
@@ -104,16 +104,16 @@ class ReverseLevel {
 
  private:
   struct Collect final : Flow {
-    explicit Collect(Handle& to) : found{&to} {}
+    explicit Collect(std::shared_ptr<Handle> to) : found{std::move(to)} {}
     void run(Handle const& grad, BackwardPass& /*pass*/) const override { *found = grad; }
     void release_saved() override {}
-    Handle* found;
+    std::shared_ptr<Handle> found;
   };
 
   bool was_recording_ = process::records_gradients;
   Recording recording_{true};
   Towers inputs_;
-  std::vector<Handle> found_;
+  std::vector<std::shared_ptr<Handle>> found_;
   std::shared_ptr<Trail> trail_;
 };
 
