@@ -11,5 +11,5 @@ dependencies:
   - dlpack=1.3  # io
   - oniguruma=6.9  # io
   - openblas=0.3  # science
-  - eigen=5.0  # eigen
+  - eigen=5.0  # science
   - catch2=3.16  # tests

@@ -1,5 +1,5 @@
-# Defines tenet::linalg and tenet::fft, if their libraries are found. The installed package shares this file.
-# The arguments of both functions go to the search, as QUIET or REQUIRED do.
+# Defines tenet::linalg, tenet::fft and tenet::eigen, if their libraries are found. The installed package shares this file.
+# The arguments of these functions go to the search, as QUIET or REQUIRED do.
 
 # Any LAPACK with 32-bit integers will do; BLA_VENDOR chooses among several.
 function(tenet_add_linalg_target)
@@ -29,5 +29,18 @@ function(tenet_add_fft_target)
     add_library(tenet::fft INTERFACE IMPORTED GLOBAL)
     target_include_directories(tenet::fft INTERFACE ${TENET_POCKETFFT_DIR})
     target_link_libraries(tenet::fft INTERFACE tenet::tenet)
+  endif()
+endfunction()
+
+function(tenet_add_eigen_target)
+  if(TARGET tenet::eigen)
+    return()
+  endif()
+  if(NOT TARGET Eigen3::Eigen)
+    find_package(Eigen3 NO_MODULE GLOBAL ${ARGN})
+  endif()
+  if(TARGET Eigen3::Eigen)
+    add_library(tenet::eigen INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(tenet::eigen INTERFACE tenet::tenet Eigen3::Eigen)
   endif()
 endfunction()

@@ -20,7 +20,7 @@ LEVELS = [
     ["dsl/erased", "dsl/fixed", "dsl/sparse"],
     ["dsl/autograd", "dsl/fft", "dsl/quantized", "dsl/linalg/fixed"],
     ["dsl/io", "dsl/jets", "dsl/linalg/tensor", "dsl/nn/derivatives"],
-    ["dsl/linalg/derivatives", "dsl/nn/modules"],
+    ["dsl/linalg/derivatives", "dsl/linalg/sparse", "dsl/nn/modules"],
     ["dsl/distributed"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],

@@ -8,7 +8,7 @@
 #ifdef __CUDACC__
 #include "../backends/cuda/solvers.hpp"
 #endif
-#include "../dsl/linalg/tensor/cg.hpp"
+#include "../dsl/linalg/sparse/extremes.hpp"
 #include "../dsl/linalg/tensor/functions.hpp"
 #include "../dsl/linalg/derivatives/factorisations.hpp"
 #include "../dsl/linalg/derivatives/systems.hpp"

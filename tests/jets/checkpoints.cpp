@@ -35,6 +35,12 @@ TEST_CASE("a checkpoint updates running statistics once") {
   CHECK(norm.num_batches_tracked->item() == 1);
 }
 
+TEST_CASE("a checkpoint's function may write to its inputs") {
+  Parameter w{reals({3})};
+  checkpoint([](auto t) { return t *= t.clone(); }, w).backward();
+  CHECK((w.item() == 3 && w.grad().item() == 6));
+}
+
 TEST_CASE("a checkpoint notices that what it captures has changed") {
   Parameter w{reals({1})};
   double factor = 1;

@@ -39,6 +39,23 @@ TEST_CASE("an inner derivative takes what it captures for a constant, which the 
   CHECK(near(reverse_slope(outer)(x), x * 4));
 }
 
+TEST_CASE("an outer variable that enters only by an assignment is refused, unless the argument depends on it") {
+  Reals const x = reals({2, 3}), y = reals({5, 7});
+  auto const through = [&](auto const& a, auto const& at) {
+    return sum(grad([&](auto u) { return u = u * u * a, sum(u); }, at));
+  };
+  CHECK_THROWS_AS(grad([&](auto const& a) { return through(a, y); }, x), GradError);
+  CHECK(near(grad([&](auto const& a) { return through(a, y + zeros_like(a)); }, x), y * 2));
+}
+
+TEST_CASE("second derivatives hold where a slope's own formula overflows or branches") {
+  Reals const x = reals({-800, 0, 800}), one = ones_like(x);
+  auto const curvature = [&](auto const& f) { return hvp([&](auto const& t) { return sum(f(t)); }, x, one); };
+  CHECK(near(curvature([](auto const& t) { return softplus(t) + silu(t) + logaddexp(t, t * 0); }), reals({0, 1, 0})));
+  CHECK(curvature([](auto const& t) { return i0(t); }).item(1) == 0.5);
+  CHECK(near(curvature([](auto const& t) { return xlogy(t * t, t * 0 + 2); }), one * 2 * std::log(2.0)));
+}
+
 TEST_CASE("several arguments and results are tuples") {
   Reals const a = reals({1, 2}), b = reals({3});
   auto const f = [](auto const& p, auto const& q) { return std::tuple{p * q, sum(p * p)}; };
@@ -66,7 +83,7 @@ TEST_CASE("a Jacobian takes the cheaper mode, with the same random numbers for e
   CHECK(runs == 1);
 }
 
-TEST_CASE("a NoGradGuard stops reverse mode within a function, but not from outside it") {
+TEST_CASE("a NoGradGuard makes constants within a function, but does not stop it from outside") {
   Reals const x = reals({3});
   auto const f = [](auto const& t) {
     auto const constant = [&] {
@@ -76,6 +93,15 @@ TEST_CASE("a NoGradGuard stops reverse mode within a function, but not from outs
     return sum(constant * t);
   };
   CHECK(near(grad(f, x), reals({9})));
+  CHECK(std::get<1>(jvp(f, x, reals({1}))).item() == 9);
+  auto const shifted = [](auto u) {
+    NoGradGuard const paused;
+    u += 1;
+    u[0] += 1;
+    return u;
+  };
+  auto const [value, slopes] = value_and_jacobian(shifted, x);
+  CHECK((value.item() == 5 && slopes.item() == 1));
   Parameter k{reals({2})};
   NoGradGuard const guard;
   auto const slope = grad([&](auto const& t) { return sum(k * t * t); }, x);
@@ -88,6 +114,11 @@ TEST_CASE("derivatives follow conversions, and a complex gradient is PyTorch's")
   auto const f = [](auto const& t) { return sum(square(t.template to<f64>()) * t); };
   CHECK(equal(grad(f, x), tensor<f16>({3, 27})));
   CHECK(equal(hvp(f, x, x), tensor<f16>({6, 54})));
+  auto const many = [](auto const& t) {
+    std::vector terms(600, square(t).eval());
+    return sum(stack(terms));
+  };
+  CHECK(hvp(many, ones<bf16>({1}), ones<bf16>({1})).item<double>() == 1200);
   Tensor<c128> const z = make_complex(reals({1}), reals({2}));
   CHECK(allclose(grad([](auto const& t) { return sum(real(t * t)); }, z), conj(z * 2)));
 }

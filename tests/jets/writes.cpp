@@ -17,6 +17,21 @@ TEST_CASE("a recurrence may be written element by element") {
   CHECK(near(hessian(powers, x).flatten(), reals({0, 0, 2, 18})));
 }
 
+TEST_CASE("a named element is a copy, as it is of a plain tensor") {
+  auto const swapped = [](auto const& t) {
+    auto u = t.clone();
+    auto held = u(0);
+    u(0) = u(1);
+    u(1) = held;
+    held += u(0);
+    if (held > 0) u(0) *= held;
+    return u;
+  };
+  auto const [value, slopes] = value_and_jacobian(swapped, reals({2, 3}));
+  CHECK(near(value, swapped(reals({2, 3}))));
+  CHECK(near(slopes.flatten(), reals({3, 8, 1, 0})));
+}
+
 TEST_CASE("views see writes, and expressions and the caller do not") {
   Reals const x = reals({1, 2}), v = reals({10, 20});
   auto const f = [](auto t) {

@@ -14,7 +14,7 @@
 #include "mix.hpp"
 #include "products/matmul.hpp"
 #include "products/packed_product.hpp"
-#include "products/sparse_matmul.hpp"
+#include "products/sparse_patterns.hpp"
 #include "select.hpp"
 #include "sort.hpp"
 #include "windows/conv.hpp"
@@ -137,6 +137,20 @@ struct Kernels<B> {
   template <ScalarType S> static void sparse_matmul(SparseProduct<element_t<S>> const& of, CompressedRows* compressed) {
     if (compressed != nullptr) cpu::multiply_compressed<S>(of, *compressed);
     else cpu::multiply_sparse<S>(of);
+  }
+
+  template <ScalarType S>
+  static void unsorted_matmul(SparseProduct<element_t<S>> const& of, element_t<carry_dtype(S)>* totals) {
+    cpu::multiply_unsorted<S>(of, totals);
+  }
+
+  template <ScalarType S>
+  static std::pair<Handle, Handle> sparse_pair_product(SparseFactor const& a, SparseFactor const& b, int64_t width) {
+    return cpu::multiply_sparse_pair<S>(a, b, width, &allocate);
+  }
+
+  static MergedPositions merged_positions(Layout const& indices, int64_t height) {
+    return cpu::merge_positions(indices, height, &allocate);
   }
 
   template <ScalarType S>

@@ -104,8 +104,9 @@ class BackwardPass {
     return pending_.try_emplace(-node->order, Pending{node, {}}).first->second.grad;
   }
 
-  void run(bool retain_graph) {
-    while (!pending_.empty()) {
+  /// With an `end`, it visits only the nodes that are newer than that.
+  void run(bool retain_graph, GraphNode const* end = nullptr) {
+    while (!pending_.empty() && (end == nullptr || pending_.begin()->second.node->order > end->order)) {
       auto [node, grad] = std::move(pending_.begin()->second);
       pending_.erase(pending_.begin());
       if (node->is_leaf()) {
@@ -118,6 +119,8 @@ class BackwardPass {
       }
     }
   }
+
+  [[nodiscard]] bool is_done() const { return pending_.empty(); }
 
  private:
   struct Pending {

@@ -1,6 +1,7 @@
 // The descriptions of work that the operations hand to a backend.
 #pragma once
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -113,6 +114,33 @@ struct CompressedRows {
   std::once_flag once;
   std::vector<std::uint32_t> starts, columns;
 };
+
+/// The distinct positions among some entries, in row-major order, and for each entry the number of its own.
+struct MergedPositions {
+  Handle indices, slots;
+};
+
+/// A coalesced matrix with contiguous parts, in a product with another.
+struct SparseFactor {
+  Handle indices, values;
+  int64_t height;
+  std::shared_ptr<CompressedRows> rows;
+};
+
+/// The entries of a coalesced square matrix on the host.
+template <class T> struct SparseEntries {
+  int64_t size, count;
+  int64_t const *rows, *columns;
+  T const* values;
+};
+
+template <class T> struct DenseColumns {
+  T* data;
+  int64_t count;
+};
+
+/// Overwrites right sides with their solutions.
+template <class T> using SparseInverse = std::function<void(DenseColumns<T> sides, bool is_transposed)>;
 
 /// A coalesced sparse matrix times a dense one; `dense` and `out` are contiguous and `width` elements wide.
 template <class T> struct SparseProduct {

@@ -134,11 +134,18 @@ concept HasNorms = requires(AnyBody measure, NormGradients rows, Groups groups, 
 };
 
 template <Backend B>
-concept MultipliesSparse = requires(SparseProduct<float> product, CompressedRows* if_any) {
+concept MultipliesSparse = requires(SparseProduct<float> product, CompressedRows* if_any, double* totals,
+                                    Layout const& indices, SparseFactor factor, int64_t size) {
+  Kernels<B>::template unsorted_matmul<f32>(product, totals);
+  Kernels<B>::template sparse_pair_product<f32>(factor, factor, size);
+  Kernels<B>::merged_positions(indices, size);
   Kernels<B>::template sparse_matmul<f32>(product, if_any);
 };
 
 // What only some entry headers need, each backend declares in a file of its own by specialising these.
+
+/// The host's, in backends/cpu/libraries/eigen_sparse.hpp.
+template <class T> struct SparseFactorisations;
 
 /// Its `type` has the routines of backends/cpu/libraries/lapack.hpp, for elements of type T.
 template <Backend B, class T> struct SolverOf;

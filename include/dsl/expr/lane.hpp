@@ -218,6 +218,9 @@ template <class T, int N> TENET_LANE Vec<T, N> tanh_slope(Vec<T, N> x) {
   return small * 4 / ((small + 1) * (small + 1));
 }
 
+/// 1 / (1 + e^-x). As a primitive it has a slope where the exponential overflows.
+template <class T, int N> TENET_LANE Vec<T, N> logistic(Vec<T, N> x) { return Vec<T, N>{1} / (exp(-x) + 1); }
+
 // What follows from the primitives, for lanes of any width.
 
 template <class T> using SignedBits = std::conditional_t<sizeof(T) == 4, std::int32_t, int64_t>;

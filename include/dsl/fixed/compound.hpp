@@ -1,5 +1,6 @@
 // Pointwise ops on Halves and Duals. A Dual's tangents follow from the `derivative` beside each op.
 #pragma once
+#include "../ops/pointwise/activation.hpp"
 #include "../ops/pointwise/derivative.hpp"
 #include "../ops/pointwise/division.hpp"
 #include "../ops/pointwise/exponential.hpp"
@@ -160,6 +161,7 @@ TENET_PRIMITIVE(log, Log)
 TENET_PRIMITIVE(log10, Log10)
 TENET_PRIMITIVE(log1p, Log1p)
 TENET_PRIMITIVE(log2, Log2)
+TENET_PRIMITIVE(logistic, Sigmoid)
 TENET_PRIMITIVE(nearbyint, Round)
 TENET_PRIMITIVE(pow, Pow)
 TENET_PRIMITIVE(sin, Sin)

@@ -170,11 +170,8 @@ TENET_ROUTINE Header read_header(Input& file) {
 }
 
 /// Format 1.0, which has room for any rank that a tensor can have. The data that follows is aligned to 64 bytes.
-TENET_ROUTINE std::string format_header(FileContext const& context, ScalarType dtype, Sizes const& sizes) {
-  std::string const code = type_code(dtype).value_or("");
-  if (code.empty()) context.refuse<DtypeError>({"NumPy has no ", dtype, "; convert with .to<f32>(), which is exact"});
-  char const order = code.substr(1) == "1" ? '|' : host_is_little_endian ? '<' : '>';
-  std::string dict = text({"{'descr': '", order, code, "', 'fortran_order': False, 'shape': ("});
+TENET_ROUTINE std::string format_header(std::string_view type, Sizes const& sizes) {
+  std::string dict = text({"{'descr': '", type, "', 'fortran_order': False, 'shape': ("});
   for (int64_t d = 0; d < sizes.ssize(); ++d) dict += text({d == 0 ? "" : ", ", sizes[d]});
   dict += sizes.size() == 1 ? ",), }" : "), }";
 
@@ -182,6 +179,12 @@ TENET_ROUTINE std::string format_header(FileContext const& context, ScalarType d
   int64_t const length = round_up(preamble + std::ssize(dict) + 1, 64) - preamble;
   dict.resize(to_size(length - 1), ' ');
   return text({magic, '\1', '\0', static_cast<char>(length % 256), static_cast<char>(length / 256), dict, '\n'});
+}
+
+TENET_ROUTINE std::string format_header(FileContext const& context, ScalarType dtype, Sizes const& sizes) {
+  std::string const code = type_code(dtype).value_or("");
+  if (code.empty()) context.refuse<DtypeError>({"NumPy has no ", dtype, "; convert with .to<f32>(), which is exact"});
+  return format_header(text({code.substr(1) == "1" ? '|' : host_is_little_endian ? '<' : '>', code}), sizes);
 }
 
 }  // namespace tenet::detail::npy

@@ -66,7 +66,7 @@ template <Backend Host> TensorDict read_members(FileContext const& context, zip:
 
 template <Backend Host>
 void write_members(FileContext const& context, std::filesystem::path const& draft, TensorDict const& tensors,
-                   NpzOptions options) {
+                   NpzOptions options, std::string_view sparse_format = {}) {
   std::deque<std::pair<std::string, Handle>> kept;  // libzip reads them only at the end
   zip::Writer writer{context, draft};
   for (auto const& [key, value] : tensors) {
@@ -74,6 +74,8 @@ void write_members(FileContext const& context, std::filesystem::path const& draf
                                                as_written<Host>(Access::handle(value)));
     writer.add(text({key, suffix}), header, values->data, byte_count(*values), options.compressed);
   }
+  std::string word = npy::format_header(text({"|S", sparse_format.size()}), {}).append(sparse_format);
+  if (!sparse_format.empty()) writer.add("format.npy", word, nullptr, 0, options.compressed);
   writer.finish();
 }
 

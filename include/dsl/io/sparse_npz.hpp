@@ -1,4 +1,4 @@
-// Sparse matrices from the .npz files that SciPy writes.
+// Sparse matrices in SciPy's .npz files.
 #pragma once
 #include "npz.hpp"
 
@@ -95,6 +95,29 @@ template <ScalarType S, Backend Host = CPU>
 [[nodiscard]] auto load_sparse_npz(std::filesystem::path const& path) {
   detail::FileContext const context{.operation = "load_sparse_npz", .path = path};
   return detail::npz::SparseFile<S, Host>{context, detail::zip::Reader{context}}.tensor();
+}
+
+/// Writes a sparse matrix for `scipy.sparse.load_npz`. A file at `path` is replaced only by a complete one.
+template <detail::SparseKind X>
+void save_sparse_npz(std::filesystem::path const& path, X const& matrix, NpzOptions options = {.compressed = true}) {
+  constexpr Backend Host = detail::host_of<X::backend()>;
+  detail::FileContext const context{.operation = "save_sparse_npz", .path = path};
+  if (matrix.dim() != 2 || matrix.sparse_dim() != 2)
+    context.refuse<ShapeError>({"SciPy's files hold a matrix with two sparse dims, not the shape ", matrix.sizes()});
+  if (detail::compute_dtype(X::dtype()) != X::dtype())
+    context.refuse<DtypeError>(
+        {"SciPy's sparse matrices have no ", X::dtype(), "; convert with .to<f32>(), which is exact"});
+  // Compressed rows would take memory by the height, and coordinates take it by the entries.
+  auto const merged = matrix.coalesce();
+  TensorDict members;
+  members.insert_or_assign("row", merged.indices()[0]);
+  members.insert_or_assign("col", merged.indices()[1]);
+  members.insert_or_assign("shape", tensor<i64, Host>({matrix.size(0), matrix.size(1)}));
+  members.insert_or_assign("data", detail::detached(merged.values()));
+  detail::OutputFile file{context};
+  file.write_by_path(
+      [&](auto const& draft) { detail::npz::write_members<Host>(context, draft, members, options, "coo"); });
+  file.commit();
 }
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET

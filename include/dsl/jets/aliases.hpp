@@ -13,7 +13,7 @@ class Cut final : public LinearMap {
     Tower& sum = *totals[0].sum;
     if (!sum) return LinearMap::pull(inputs, std::move(cotangents), totals);
     sum = linearly(
-        listed(std::move(sum), std::move(cotangents[0])),
+        listed(std::move(sum), widened(std::move(cotangents[0]))),
         [at = place](Towers x) { return listed(Tower{x[0].kit->added_under(at, x[0].take(), x[1].take()), x[0].kit}); },
         [cut = cutting(place)](Towers grad) { return followed_by(grad, cut(grad)); });
   }
@@ -75,14 +75,16 @@ class State {
   [[nodiscard]] Tower const& whole() const { return root_ ? root_->tower_ : tower_; }
 
   void write(std::string_view operation, Tower given) {
+    // Under a NoGradGuard the values change, and their derivatives stay, as a Variable's do.
+    bool const is_paused = !process::records_gradients;
+    Recording const recording{true};
+    if (is_paused) given = tower().with_values(given.values());
     if (!root_) {
       tower_ = row_major(std::move(given));
       tower_.for_each_plain([](Tower& plain) { plain.is_own = plain.is_own && plain.data.is_alone(); });
       return;
     }
     check_writable(operation, *values());
-    // Under a NoGradGuard the values are constants, but the rest of the root keeps its past.
-    Recording const recording{true};
     root_->tower_ = overwritten(std::move(root_->tower_), cut_->place, std::move(given));
   }
 

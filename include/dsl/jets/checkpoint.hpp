@@ -36,7 +36,7 @@ class Recomputation final : public JointFlow {
         inputs_{std::move(inputs)},
         results_{std::move(results)},
         streams_{std::move(streams)} {
-    for (Tower& result : results_) result = Tower{result.bottom()}.untracked();
+    for (Tower& result : results_) result = result.constant();
   }
 
   void release_saved() override {
@@ -95,6 +95,12 @@ template <class Hollows> auto as_they_were(Hollows const& hollows, Towers towers
   });
 }
 
+/// A copy of a leaf may be written to, so it is no leaf.
+inline Tower writable(Tower x) {
+  Mapping const same = [](Towers given) { return given; };
+  return x.node && x.node->is_leaf() ? linearly(listed(std::move(x)), same, same) : x;
+}
+
 inline bool is_on_trail(Tower const& x) { return x.trail || std::any_of(x.parts.begin(), x.parts.end(), is_on_trail); }
 
 }  // namespace tenet::detail::inline TENET_TARGET::jets
@@ -107,6 +113,7 @@ template <class F, class... X> [[nodiscard]] auto checkpoint(F f, X const&... in
   Towers kept, results;
   std::vector<detail::RandomStream> streams;
   auto const arguments = kept_apart(std::tie(inputs...), kept);
+  for (Tower& input : kept) input = writable(std::move(input));
   F again = f;
   auto const hollows = [&] {
     auto given = as_they_were(arguments, unshared(kept));

@@ -84,7 +84,7 @@ class UsersPrimitive final : public Primitive {
     auto const one = [&]<class Y, class Base>([[maybe_unused]] Y const& y, Hollow<Base> /*owner*/,
                                               [[maybe_unused]] Tower const& owner) {
       if constexpr (TensorKind<Y> && Inexact<Base>) {
-        check_holds<Order, Y>();
+        check_holds<Inner, Y>();
         Towers towers = unshared(listed(tower_of(y.template to<Base::dtype()>())));
         check_like(name(), what, towers, listed(owner));
         return std::move(towers[0]);

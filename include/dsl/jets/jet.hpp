@@ -9,6 +9,7 @@ namespace tenet::detail {
 inline namespace TENET_TARGET {
 
 template <class Op> struct JetCall;
+template <class Base, class Order> class ElementJet;
 template <class Values, class Order, jets::Moving Bits> class JetExpr;
 
 template <class X> inline constexpr bool is_jet_expression = false;
@@ -50,6 +51,7 @@ template <class X> Tower tower_of(X&& x) {
 
 /// A tensor, a Variable or a jet, on a tower's own elements.
 template <class X> X face_of(Tower tower) {
+  if (!JetKind<X> && tower.level > 0) fail_escaped("grad");
   if constexpr (JetKind<X>) return Access::adopt<X>(std::make_shared<State>(std::move(tower)));
   else if constexpr (RecordedKind<X>) return Access::adopt<X>(make_state(tower.values(), tower.bottom().node));
   else return Access::adopt<X>(tower.values());
@@ -120,10 +122,11 @@ struct JetMembers : Carrying, Overridable, Members<Self>, DtypeMembers<Self, Bas
   friend Access;
   [[nodiscard]] Self const& self() const { return static_cast<Self const&>(*this); }
 
-  /// An element is a 0-d view, since a number would lose its derivatives.
+  /// A plain number would lose its derivatives.
   template <class... Indices> [[nodiscard]] auto at(Indices... indices) const {
     check_index_count(sizeof...(Indices), this->sizes());
-    return this->index(indices...);
+    return Access::adopt<ElementJet<Tensor<Base::dtype(), Base::backend(), Shape<>>, Order>>(
+        Access::inside(this->index(indices...)));
   }
 };
 
@@ -194,6 +197,45 @@ class Jet : public base::HeldJet<Jet<Base, Order>, Base, Order>, public base::St
     if constexpr (JetKind<X> && !is_jet_expression<Bare<X>>) return Access::inside(values);
     else return std::make_shared<jets::State>(jets::tower_of(TENET_FORWARD(values)));
   }
+};
+
+#define TENET_UPDATE_ELEMENT(symbol, Op)                               \
+  template <OperandArg X> ElementJet& operator symbol(X && operand)& { \
+    return *this = dispatch(Op{}, *this, TENET_FORWARD(operand));      \
+  }                                                                    \
+  template <OperandArg X> void operator symbol(X&& operand)&& {        \
+    std::move(*this) = dispatch(Op{}, *this, TENET_FORWARD(operand));  \
+  }
+
+/// What `u(i)` gives. As with a plain tensor's element, a named one is a copy, and assigning to a temporary writes to
+/// u.
+template <class Base, class Order> class ElementJet : public Jet<Base, Order> {
+  using Number = Jet<Base, Order>;
+
+ public:
+  ElementJet(ElementJet const&) = default;
+  ~ElementJet() = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  ElementJet& operator=(ElementJet const&) & = default;
+  template <OperandArg X> ElementJet& operator=(X const& value) & {
+    Number const own = this->new_empty({});
+    dispatch(Store{}, own, value);
+    Number::operator=(own);
+    return *this;
+  }
+  template <OperandArg X> void operator=(X&& value) && {
+    dispatch(Store{}, Access::adopt<Number>(place_), TENET_FORWARD(value));
+  }
+  // NOLINTEND(misc-unconventional-assign-operator)
+  TENET_COMPOUND_ASSIGNMENTS(TENET_UPDATE_ELEMENT)
+
+ private:
+  friend Access;
+  ElementJet(Access /*key*/, jets::StatePointer place)
+      : Number{jets::face_of<Number>(place->tower())}, place_{std::move(place)} {}
+
+  jets::StatePointer place_;
 };
 
 #define TENET_REFUSE_UPDATE(symbol, Op) \
@@ -285,7 +327,7 @@ class JetExpr : public base::JetMembers<JetExpr<Values, Order, Bits>, Values, Or
     auto lazy = Access::lazy(std::move(values_));
     using Node = Hoistable<typename decltype(lazy)::Node, holder>;
     if (stores) {
-      for (jets::Tower& tower : towers_) tower = jets::Tower{tower.bottom()}.untracked();
+      for (jets::Tower& tower : towers_) tower = tower.constant();
       towers_[0] = stored;
       lazy.leaves[holder] = {stored.bottom().data};
     }
@@ -303,6 +345,7 @@ class JetExpr : public base::JetMembers<JetExpr<Values, Order, Bits>, Values, Or
   jets::Towers towers_;
 };
 
+#undef TENET_UPDATE_ELEMENT
 #undef TENET_UPDATE_PICKED
 #undef TENET_REFUSE_UPDATE
 

@@ -78,7 +78,6 @@ template <class Op> struct JetCall {
     while (op.update.empty() && sizes.ssize() > target.dim() && sizes[0] == 1) sizes.erase(0);
     check_broadcasts_to(op.shown_name(), sizes, target.sizes());
     check_same_device(op.shown_name(), target.device(), given.layout().device);
-    if (!process::records_gradients) given = std::move(given).untracked();
     Access::inside(target)->write(op.shown_name(), jets::fitted(std::move(given), target.sizes()));
   }
 
@@ -119,7 +118,8 @@ template <class Op> struct JetCall {
     } else if constexpr (Op::gives == Gives::selection && Stored<First>) {
       return Access::adopt<PickedJet<Detached<Result>, Order, true>>(
           std::pair{Access::inside(result), PickedOfJet{Access::inside(first), subscript_list(rest...)}});
-    } else if constexpr (Op::gives == Gives::selection || Op::effect == Effect::reinterprets || Op::is_pointwise) {
+    } else if constexpr (Op::gives == Gives::selection || Op::effect == Effect::reinterprets ||
+                         (Op::is_pointwise && !Order::is_probe)) {
       return read_only<Order, Detached<Result>>(Access::inside(result));
     } else {
       return result;
@@ -201,8 +201,12 @@ template <class Op> struct JetCall {
                                std::tuple<decltype(unwrapped(TENET_FORWARD(operands), towers))...>{
                                    unwrapped(TENET_FORWARD(operands), towers)...});
       if (!process::records_gradients)
-        for (jets::Tower& tower : towers) tower = std::move(tower).untracked();
-      return Access::adopt<JetExpr<decltype(values), Order, moving>>(std::pair{std::move(values), std::move(towers)});
+        for (jets::Tower& tower : towers) tower = tower.constant();
+      auto result =
+          Access::adopt<JetExpr<decltype(values), Order, moving>>(std::pair{std::move(values), std::move(towers)});
+      // One number is computed at once, so that it can be updated as a number can.
+      if constexpr (std::is_same_v<shape_of<decltype(values)>, Shape<>>) return std::move(result).eval();
+      else return result;
     }
   }
 

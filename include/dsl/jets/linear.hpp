@@ -73,8 +73,24 @@ inline Tower fitted(Tower x, Sizes const& sizes) {
   return linearly(listed(std::move(x)), to(sizes), std::move(back));
 }
 
+inline Mapping widening(Toolkit const* kit) {
+  return [kit](Towers x) { return listed(Tower{kit->widened(x[0].take()), kit->wide()}); };
+}
+inline Mapping narrowing(Toolkit const* kit) {
+  return [kit](Towers x) { return listed(Tower{kit->narrowed(x[0].take()), kit}); };
+}
+
+Tower widened(Tower x) {
+  Toolkit const* const kit = x.bottom().kit;
+  return kit == kit->wide() ? std::move(x) : linearly(listed(std::move(x)), widening(kit), narrowing(kit));
+}
+
+Tower narrowed(Tower x, Toolkit const* kit) {
+  return kit == kit->wide() ? std::move(x) : linearly(listed(std::move(x)), narrowing(kit), widening(kit));
+}
+
 void Total::add(Tower more) const {
-  if (sum != nullptr) *sum = added(std::move(*sum), fitted(std::move(more), outline.sizes));
+  if (sum != nullptr) *sum = added(std::move(*sum), fitted(widened(std::move(more)), outline.sizes));
 }
 
 /// Between PyTorch's convention for a complex gradient and that pairing.

@@ -33,7 +33,17 @@ inline void check_like(std::string_view operation, std::string_view what, Towers
   }
 }
 
-class ForwardLevel {
+/// A derivative is taken under a NoGradGuard too, and its results are then constants.
+class Level {
+ protected:
+  [[nodiscard]] Tower outside(Tower x) const { return was_recording_ ? std::move(x) : x.constant(); }
+
+ private:
+  bool was_recording_ = process::records_gradients;
+  Recording recording_{true};
+};
+
+class ForwardLevel : Level {
  public:
   [[nodiscard]] Towers entering(Towers inputs, Towers tangents) const {
     for (std::size_t i = 0; i < inputs.size(); ++i)
@@ -46,8 +56,8 @@ class ForwardLevel {
     Towers tangents;
     for (Tower& result : results) {
       if (result.level > level_) fail_escaped("jvp");
-      tangents.push_back(result.level == level_ ? std::move(result.parts[1]) : Outline{result}.zeros());
-      if (result.level == level_) result = Tower{std::move(result.parts[0])};
+      tangents.push_back(result.level == level_ ? outside(std::move(result.parts[1])) : Outline{result}.zeros());
+      result = outside(std::move(result.level == level_ ? result.parts[0] : result));
     }
     return tangents;
   }
@@ -56,8 +66,8 @@ class ForwardLevel {
   int64_t level_ = new_level();
 };
 
-/// With nothing around it, a reverse level is the graph of Variables. It records under a NoGradGuard too.
-class ReverseLevel {
+/// With nothing around it, a reverse level is the graph of Variables.
+class ReverseLevel : Level {
  public:
   ReverseLevel(Towers inputs, bool is_outermost) : inputs_{std::move(inputs)} {
     if (!is_outermost) trail_ = std::make_shared<Trail>();
@@ -80,17 +90,20 @@ class ReverseLevel {
     Towers sums(trail_ ? trail_->values : inputs_.size());
     BackwardPass pass;
     for (std::size_t i = 0; i < results.size(); ++i) {
+      if (results[i].level > (trail_ ? trail_->level : 0)) fail_escaped("grad");
       if (!cotangents[i] || (trail_ ? results[i].trail != trail_ : !results[i].node)) continue;
       Tower seed = conjugate_of(std::move(cotangents[i]));
-      if (trail_) sums[results[i].number] = added(std::move(sums[results[i].number]), std::move(seed));
+      if (trail_) sums[results[i].number] = added(std::move(sums[results[i].number]), widened(std::move(seed)));
       else pass.send(results[i].node, seed.kit->widened(seed.take()));
     }
     if (trail_) trail_->walk_back(sums, retains);
-    else pass.run(retains);
+    else pass.run(retains, &start_);
+    if (!pass.is_done()) fail_escaped("grad");
     sums.resize(inputs_.size());
     for (std::size_t i = 0; i < sums.size(); ++i) {
-      if (*found_[i]) sums[i] = {inputs_[i].kit->narrowed(std::move(*found_[i])), inputs_[i].kit};
-      sums[i] = sums[i] ? leaving(conjugate_of(std::move(sums[i]))) : Outline{inputs_[i]}.zeros();
+      if (*found_[i]) sums[i] = {std::move(*found_[i]), inputs_[i].kit->wide()};
+      sums[i] = sums[i] ? leaving(conjugate_of(narrowed(std::move(sums[i]), inputs_[i].bottom().kit)))
+                        : Outline{inputs_[i]}.zeros();
     }
     return sums;
   }
@@ -99,7 +112,7 @@ class ReverseLevel {
   [[nodiscard]] Tower leaving(Tower x) const {
     if (trail_ && x.trail == trail_) x = Tower{std::move(x.parts[0])};
     if (x.level > (trail_ ? trail_->level : 0)) fail_escaped("grad");
-    return was_recording_ && trail_ ? x : std::move(x).untracked();
+    return trail_ ? outside(std::move(x)) : x.constant();
   }
 
  private:
@@ -110,9 +123,8 @@ class ReverseLevel {
     std::shared_ptr<Handle> found;
   };
 
-  bool was_recording_ = process::records_gradients;
-  Recording recording_{true};
   Towers inputs_;
+  GraphNode const start_{nullptr, Flows{}};  // older nodes belong to others
   std::vector<std::shared_ptr<Handle>> found_;
   std::shared_ptr<Trail> trail_;
 };

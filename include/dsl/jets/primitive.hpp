@@ -6,7 +6,11 @@
 
 namespace tenet::detail::inline TENET_TARGET::jets {
 
-/// Where the gradient of an input is added up, if it is wanted.
+/// In the dtype in which gradients add up, and back in that of a toolkit.
+inline Tower widened(Tower x);
+inline Tower narrowed(Tower x, Toolkit const* kit);
+
+/// Where the gradient of an input is added up, widened, if it is wanted.
 struct Total {
   Tower* sum = nullptr;
   Outline outline;
@@ -36,9 +40,10 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
 };
 
 [[noreturn]] inline void fail_escaped(std::string_view operation) {
-  fail<GradError>(operation,
-                  {"a value came here from another derivative, other than through the result of the function "
-                   "that is differentiated; return it from there, or pass its detach()"});
+  fail<GradError>(
+      operation,
+      {"a value of an outer derivative was written into, or assigned to, a tensor that did not depend on it; "
+       "add its zeros_like() to the inner call's argument, or pass its detach()"});
 }
 
 inline Towers padded(Towers tangents, Towers const& inputs) {
@@ -63,7 +68,7 @@ struct Visit {
   /// `sum_of(input)` points to the gradient of an input so far, if that is wanted.
   template <class SumOf> void pull(Towers cotangents, SumOf const& sum_of) const {
     for (std::size_t i = 0; i < results.size(); ++i)
-      if (!cotangents[i]) cotangents[i] = results[i].zeros();
+      cotangents[i] = cotangents[i] ? narrowed(std::move(cotangents[i]), results[i].kit) : results[i].zeros();
     std::vector<Total> wanted = totals;
     for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i].sum = sum_of(i);
     primitive->pull(inputs, std::move(cotangents), wanted);
@@ -114,7 +119,7 @@ class VisitFlow final : public JointFlow {
   void run_jointly(std::vector<Handle> grads, BackwardPass& pass) const override {
     if (visit_.primitive->keeps_inputs() && visit_.inputs.empty()) fail_freed(visit_.primitive->name());
     auto const from_graph = [](Handle& grad, Outline const& outline) {
-      return grad ? Tower{outline.kit->narrowed(std::move(grad)), outline.kit} : Tower{};
+      return grad ? Tower{std::move(grad), outline.kit->wide()} : Tower{};
     };
     Towers cotangents, sums(sources_.size());
     for (std::size_t i = 0; i < grads.size(); ++i) cotangents.push_back(from_graph(grads[i], visit_.results[i]));
@@ -125,7 +130,7 @@ class VisitFlow final : public JointFlow {
       return &sums[first];
     });
     for (std::size_t i = 0; i < sums.size(); ++i)
-      if (sums[i]) pass.send(sources_[i], visit_.totals[i].outline.kit->widened(sums[i].take()));
+      if (sums[i]) pass.send(sources_[i], sums[i].take());
   }
 
   Visit visit_;
@@ -166,7 +171,7 @@ inline Towers run_in_graph(Primitive const& primitive, Towers inputs) {
   std::vector<NodePointer> sources;
   sources.reserve(inputs.size());
   for (Tower& input : inputs) sources.push_back(std::move(input.node));
-  if (!process::records_gradients || std::count(sources.begin(), sources.end(), nullptr) == std::ssize(sources))
+  if (std::count(sources.begin(), sources.end(), nullptr) == std::ssize(sources))
     return primitive.compute(std::move(inputs));
   Visit visit{primitive, inputs};
   Towers results = primitive.compute(std::move(inputs));
@@ -178,6 +183,7 @@ inline Towers run_in_graph(Primitive const& primitive, Towers inputs) {
 }
 
 Towers Primitive::operator()(Towers inputs) const {
+  for (std::size_t i = 0; i < inputs.size() && !process::records_gradients; ++i) inputs[i] = inputs[i].constant();
   Peeled top{inputs};
   if (top.level == 0) return run_in_graph(*this, std::move(inputs));
   if (!top.trail) {
@@ -188,7 +194,6 @@ Towers Primitive::operator()(Towers inputs) const {
     both.resize(count);
     return both;
   }
-  if (!process::records_gradients) return (*this)(std::move(inputs));
   Visit visit{*this, inputs};
   Towers results = (*this)(std::move(inputs));
   visit.results = outlines_of(results);
@@ -200,7 +205,7 @@ Towers Primitive::operator()(Towers inputs) const {
 /// Gives plain results the derivatives that `rule(x, results, tangent)` implies, which is their tangents, and is linear
 /// in the last. Reverse mode follows the rule, which it runs on zeros.
 template <class Rule> Towers by_tangents(Tower x, Towers results, Rule const& rule) {
-  if (x.level == 0 && !x.node) return results;
+  if ((x.level == 0 && !x.node) || !process::records_gradients) return results;
   Tower const given = x;
   Tower tangent = x.level > 0 && !x.trail ? x.parts[1] : Outline{x}.zeros();
   if (x.level == 0) {

@@ -19,6 +19,15 @@ template <class Op, class Base, class Order> Jet<Base, Order> as_linear(Op const
       jets::call_linear<Base::dtype(), Base::dtype(), Base::backend(), (Order::backward > 0)>(op, x));
 }
 
+template <JetKind X> NodePointer graph_node_of(X const& x) { return jets::tower_of(x).bottom().node; }
+
+/// f(x), for a linear function of plain tensors, with its transpose.
+template <class Base, class Order, class F, class Transposed>
+Jet<Base, Order> by_linear_map(Jet<Base, Order> const& x, F const& f, Transposed const& transposed) {
+  return jets::face_of<Jet<Base, Order>>(
+      jets::linearly(jets::listed(jets::tower_of(x)), jets::on_tensor<Base>(f), jets::on_tensor<Base>(transposed)));
+}
+
 /// The solution of linear equations, with its derivatives. `residual(x)` is a jet, and the other two solve with the
 /// plain matrix and with its transpose. Each correction by the residual makes one more order right.
 template <class Plain, class Residual, class Solve, class Transposed>
@@ -79,8 +88,8 @@ auto by_rule(Op const& op, First const& x, Rest const&... rest) {
   if constexpr (HasTangent<Op, Results, First, Rest...>) {
     results =
         by_tangents(tower_of(x), std::move(results), [&](Tower const& at, Towers const& values, Tower const& change) {
-          Towers tangents = towers_like<Hollows>(tupled(tangent(
-              op, put_together<Order>(Hollows{}, values), face_of<First>(at), face_of<First>(change), rest...)));
+          Towers tangents = towers_like<Hollows>(tupled(tangent(op, put_together<Order>(Hollows{}, values),
+                                                                face_of<First>(at), face_of<First>(change), rest...)));
           for (std::size_t i = 0; i < tangents.size(); ++i) {
             Sizes const& sizes = values[i].layout().sizes;
             tangents[i] = fitted(std::move(tangents[i]), sizes);

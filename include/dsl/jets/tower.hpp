@@ -21,9 +21,10 @@ struct Toolkit {
   Handle (*added_under)(ViewPlace const&, Handle total, Handle part) = nullptr;
   Handle (*cleared_under)(ViewPlace const&, Handle const& root) = nullptr;
   Handle (*conjugate)(Handle) = nullptr;
-  /// To and from the dtype in which gradients travel through the graph.
+  /// To and from the dtype in which gradients add up, and that dtype's own toolkit.
   Handle (*widened)(Handle) = nullptr;
   Handle (*narrowed)(Handle) = nullptr;
+  Toolkit const* (*wide)() = nullptr;
   GraphNode::Accumulate accumulate = nullptr;
 
   [[nodiscard]] Handle copy_of(Handle const& x) const {
@@ -61,6 +62,7 @@ template <ScalarType S, Backend B> Toolkit const* toolkit() {
           &other_convention<S, B>,
           &moved_into<C, S, B>,
           &moved_into<S, C, B>,
+          &toolkit<C, B>,
           &accumulate_gradient<C, B>};
     }
   }();
@@ -126,12 +128,11 @@ struct Tower {
     for (Tower& part : parts) part.for_each_plain(f);
   }
 
-  /// Without what reverse mode has noted.
-  [[nodiscard]] Tower untracked() && {
-    if (trail) return std::move(parts[0]).untracked();
-    node = nullptr;
-    for (Tower& part : parts) part = std::move(part).untracked();
-    return std::move(*this);
+  /// Without its derivatives.
+  [[nodiscard]] Tower constant() const {
+    Tower plain = bottom();
+    plain.node = nullptr;
+    return plain;
   }
 
   /// The same derivatives around other values.

@@ -9,8 +9,12 @@ namespace tenet::detail::inline TENET_TARGET::jets {
 template <class F> struct Unpacking {
   F& f;
   template <class X> auto operator()(X x) const {
-    if constexpr (TupleLike<X>) return std::apply(f, x);
-    else return f(x);
+    if constexpr (TupleLike<X>) return std::apply([this](auto&... items) { return call(items...); }, x);
+    else return call(x);
+  }
+  template <class... X> auto call([[maybe_unused]] X&... x) const {
+    if constexpr (std::is_invocable_v<F&, X&...>) return f(x...);
+    else return refused<Fault::derivative_function, F>();
   }
 };
 

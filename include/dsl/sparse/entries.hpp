@@ -1,6 +1,7 @@
 // A sparse tensor without its public face. It is built from dense operations on its values, which may be a Variable,
 // so every backend and the gradients follow.
 #pragma once
+#include "../ops/order/searching.hpp"
 #include "../tensor/expressions.hpp"
 
 namespace tenet::detail {
@@ -36,6 +37,17 @@ template <class Values, class X> auto with_values(Entries<Values> const& x, X co
 template <class Values> void check_positions(std::string_view operation, Entries<Values> const& x) {
   for (int64_t d = 0; d < x.sparse_dim(); ++d)
     check_indices<Values::backend()>(operation, Access::handle(x.indices[d]), d, x.sizes[d], false);
+}
+
+/// 0, 1, 2, ... on the device of x.
+template <class X> Tensor<i64, X::backend()> counting_beside(X const& x, int64_t count) {
+  return typed<i64, X::backend()>(counting<X::backend()>(count, x.device()));
+}
+
+/// Whether a counter for each of so many rows or columns costs about as little as the entries do, and 32 bits hold
+/// both.
+inline bool is_worth_counting(int64_t lines, int64_t entries) {
+  return larger(lines, entries) < lane::highest<std::uint32_t> && lines <= 4 * entries + 1024;
 }
 
 /// Each column's row-major position within the dims from `first` to before `last`.
@@ -86,6 +98,12 @@ template <class Indices, class Values> Values added_into(int64_t count, Indices 
 
 template <class Values> Entries<Values> coalesced(Entries<Values> const& x) {
   if (x.is_coalesced || x.count() < 2) return {x.indices, x.values, x.sizes, true, x.compressed};
+  if constexpr (constexpr Backend B = Values::backend(); MultipliesSparse<B>) {
+    if (x.sparse_dim() == 2 && is_worth_counting(x.sizes[0], x.count()) && x.sizes[1] <= lane::highest<std::uint32_t>) {
+      auto const [indices, slots] = Kernels<B>::merged_positions(*Access::handle(x.indices.contiguous()), x.sizes[0]);
+      return {typed<i64, B>(indices), added_into(indices->sizes[1], typed<i64, B>(slots), x.values), x.sizes, true};
+    }
+  }
   auto const order = row_major_order(x.indices, x.sizes);
   auto const sorted = index_select(x.indices, 1, order);
   auto const starts = run_starts(sorted);

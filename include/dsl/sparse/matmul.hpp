@@ -19,12 +19,13 @@ template <ScalarType S> struct SparseDot {
   }
 };
 
-/// Takes the values and indices of a coalesced matrix as dense tensors, so that it is recorded like any other op.
+/// Takes the values and indices of a matrix as dense tensors, so that it is recorded like any other op.
 struct SparseMatmul : Operation<SparseMatmul> {
   static constexpr std::string_view name = "matmul";
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.roles = {Role::value, Role::value, Role::index}};
   std::shared_ptr<CompressedRows> compressed;
+  bool is_coalesced;
 
   template <ScalarType S, Backend B>
   Handle run(Handle const& given, Handle const& right, Handle const& positions, int64_t height) const {
@@ -42,6 +43,13 @@ struct SparseMatmul : Operation<SparseMatmul> {
                               values->numel,
                               height,
                               dense->sizes[1]};
+    if constexpr (MultipliesSparse<B> && category(S) >= Category::floating) {
+      if (!is_coalesced) {
+        Handle const totals = filled<B>(carry_dtype(C), result->sizes, result->device, 0);
+        Kernels<B>::template unsorted_matmul<C>(of, totals->as<element_t<carry_dtype(C)>>());
+        return converted<S, carry_dtype(C), B>(totals);
+      }
+    }
     [[maybe_unused]] bool const compresses =
         of.width == 1 && larger(of.entries, dense->numel) <= lane::highest<std::uint32_t>;
     if constexpr (MultipliesSparse<B>)
@@ -60,9 +68,8 @@ template <class Values> Entries<Values> transposed(Entries<Values> x, int64_t fi
     fail<ValueError>("transpose", {"of dims ", first, " and ", second, " only one is sparse; call to_dense() first"});
   std::swap(x.sizes[first], x.sizes[second]);
   if (first >= sparse) return with_values(x, x.values.transpose(first - sparse + 1, second - sparse + 1));
-  auto swapped = x.indices.clone();
-  swapped[first] = x.indices[second];
-  swapped[second] = x.indices[first];
+  auto const swapped = empty_like(x.indices);
+  for (int64_t d = 0; d < sparse; ++d) swapped[d] = x.indices[d == first ? second : d == second ? first : d];
   return {swapped, x.values, x.sizes, false};
 }
 
@@ -73,8 +80,11 @@ template <class Values, class Dense> auto sparse_times_dense(Entries<Values> con
     fail<ShapeError>("matmul",
                      {"needs a matrix with two sparse dims and a dense matrix or vector that fits it, not the shapes ",
                       left.sizes, " and ", right.sizes()});
-  Entries<Values> const matrix = coalesced(left);
-  auto const result = dispatch(SparseMatmul{{}, matrix.compressed}, matrix.values,
+  // For a few columns, sorting would cost more than it saves.
+  bool const scatters = MultipliesSparse<Values::backend()> && category(Values::dtype()) >= Category::floating &&
+                        (right.dim() == 1 || right.size(1) <= 8);
+  Entries<Values> const matrix = scatters ? left : coalesced(left);
+  auto const result = dispatch(SparseMatmul{{}, matrix.compressed, matrix.is_coalesced}, matrix.values,
                                right.dim() == 1 ? right.unsqueeze(1) : right, matrix.indices, left.sizes[0]);
   return right.dim() == 1 ? result.select(1, 0) : result;
 }
@@ -90,7 +100,7 @@ void derive(SparseMatmul const&, auto& tape, auto const& values, auto const& den
   tape.flow(
       dense,
       [sizes = Sizes{height, dense.size(0)}](auto const& grad, auto const& left, auto const& at) {
-        return sparse_times_dense(transposed(make_entries(at, left, sizes, true), 0, 1), grad);
+        return sparse_times_dense(transposed(make_entries(at, left, sizes, false), 0, 1), grad);
       },
       values, tape.template as<i64>(indices));
 }

@@ -1,6 +1,6 @@
 // The sparse form of each operation that has one, as overloads of `on_entries`.
 #pragma once
-#include "matmul.hpp"
+#include "algebra.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
@@ -30,6 +30,60 @@ template <class V> auto on_entries(Copy<true>, Entries<V> const& x) {
 }
 template <class V> auto on_entries(Transpose, Entries<V> const& x, Sizes const& dims) {
   return transposed(x, dims[0], dims[1]);
+}
+
+template <class V, auto First, auto Second>
+auto on_entries(Transpose, Entries<V> const& x, Static<First, Second> /*dims*/) {
+  return transposed(x, First, Second);
+}
+
+template <class V> auto on_entries(Diagonal, Entries<V> const& x, int64_t offset, int64_t first, int64_t second) {
+  DimSet::of(Diagonal::name, {first, second}, x.sizes.ssize());
+  return sparse_diagonal(wrap_dim(Diagonal::name, first, x.sizes.ssize()) == 0 ? x : transposed(x, first, second),
+                         offset);
+}
+
+template <class V, IndexLike X> auto on_entries(IndexSelect, Entries<V> const& x, int64_t dim, X const& index) {
+  return sparse_selection(x, dim, detached(index).template to<i64>());
+}
+
+template <class V> auto on_entries(Narrow, Entries<V> const& x, int64_t dim, int64_t start, int64_t length) {
+  dim = existing_dim(Narrow::name, dim, x.sizes.ssize());
+  (void)x.indices.new_empty({0, x.sizes[dim]}).narrow(1, start, length);  // checks them
+  if (start < 0) start += x.sizes[dim];
+  return sparse_slice(x, dim, {start, start + length});
+}
+
+template <class V, std::same_as<Slice>... Slices> auto on_entries(IndexByView, Entries<V> x, Slices const&... slices) {
+  int64_t dim = 0;
+  ((x = sparse_slice(x, dim++, slices)), ...);
+  return x;
+}
+
+template <class V, IndexLike X> auto on_entries(IndexByTensor, Entries<V> const& x, X const& rows) {
+  return on_entries(IndexByTensor{}, x, rows, Slice{});
+}
+template <class V, IndexLike X>
+auto on_entries(IndexByTensor, Entries<V> const& x, X const& rows, Slice const& columns) {
+  auto const picked = on_entries(IndexSelect{}, x, 0, where(rows < 0, rows + x.sizes[0], rows));
+  return x.sparse_dim() > 1 ? sparse_slice(picked, 1, columns) : picked;
+}
+template <class V, IndexLike X>
+auto on_entries(IndexByTensor, Entries<V> const& x, Slice const& rows, X const& columns) {
+  return on_entries(IndexSelect{}, sparse_slice(x, 0, rows), 1,
+                    where(columns < 0, columns + x.sizes[existing_dim("index", 1, x.sizes.ssize())], columns));
+}
+
+template <class A, class B> auto on_entries(Kron, Entries<A> const& a, Entries<B> const& b) {
+  using Result = decltype(a.values * b.values);
+  if constexpr (PoisonKind<Result>) return Result{};
+  else return sparse_kron(a, b);
+}
+
+template <class A, class B> auto on_entries(Matmul op, Entries<A> const& a, Entries<B> const& b) {
+  using Result = decltype(op(a.values, b.values));
+  if constexpr (PoisonKind<Result>) return Result{};
+  else return sparse_times_sparse(a, b);
 }
 
 template <class Op, class V, class... Numbers>

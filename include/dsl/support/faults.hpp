@@ -53,6 +53,7 @@ enum class Fault : std::uint8_t {
   no_rule,
   derivative_dropped,
   derivative_argument,
+  derivative_function,
   derivative_result,
   would_be_dense,
   sharded_base,
@@ -66,6 +67,7 @@ enum class Fault : std::uint8_t {
   fixed_list,
   no_fixed_form,
   needs_linalg,
+  needs_eigen,
   tensor_into_fixed,
   item_value,
   item_into_plainer,
@@ -151,12 +153,13 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::unrecorded_write, "tenet: writing a Variable into a plain tensor would lose its gradient; make the target a Variable, or write value.detach()");
   static_assert(F != Fault::parameter_rebound, "tenet: assigning to a Parameter would cut it off from its gradient; update it with -= or copy_() under a NoGradGuard");
   static_assert(F != Fault::no_rule, "tenet: this operation has no rule for the derivative that is being taken; pass it a detach(), or use custom_function() with a forward rule");
-  static_assert(F != Fault::derivative_dropped, "tenet: the target cannot hold the derivatives that this value carries; make it with zeros_like() of the function's argument, or write value.detach()");
+  static_assert(F != Fault::derivative_dropped, "tenet: the target cannot hold the derivatives that this value carries; make it with zeros_like() of the function's argument, and pass that argument as a Variable if the value uses any");
   static_assert(F != Fault::derivative_argument, "tenet: a derivative is taken by floating or complex tensors of a static dtype, alone or in a tuple; convert with .to<f64>(), capture the rest, and use jacobian() for a Fixed");
+  static_assert(F != Fault::derivative_function, "tenet: a function that is differentiated must take each argument as `auto`, and a tuple's items one by one; declare its own variables so too");
   static_assert(F != Fault::derivative_result, "tenet: a function that is differentiated must give tensors of a static dtype, alone or in a tuple, and real ones for jacobian(); do not call item() on its result");
   static_assert(F != Fault::not_fusable, "tenet: a function fused over Variables must be pointwise, and read no Variable but its arguments; compute the rest outside fused()");
   static_assert(F != Fault::not_differentiable, "tenet: only a tensor of a floating or complex dtype can require a gradient; convert with .to<f32>()");
-  static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; call to_dense() first");
+  static_assert(F != Fault::would_be_dense, "tenet: this operation has no sparse form, or would give a dense result; for a large matrix see splu(), cg(), eigsh() and index_select(), and for a small one call to_dense() first");
 
   static_assert(F != Fault::sharded_base, "tenet: a Sharded holds dense tensors with no gradients; compute on to_local(), and join the results with all_reduce() or all_gather()");
   static_assert(F != Fault::unlisted, "tenet: this module has a container of layers or Parameters that TENET_MODULE lacks; list it, or hold it by a std::unique_ptr to keep it out");
@@ -167,6 +170,7 @@ template <Fault F, class... Involved> constexpr void refuse() {
 
   static_assert(F != Fault::fixed_list, "tenet: the list does not fit the shape of this Fixed; give one element, or one braced row, for each index of its first dim");
   static_assert(F != Fault::no_fixed_form, "tenet: this call has no result of a fixed shape; give dims and sizes as template arguments, as in sum<0>(x), or call it on tensor(x)");
+  static_assert(F != Fault::needs_eigen, "tenet: a sparse factorisation needs a matrix on the CPU and <tenet/eigen.hpp>; include that and link tenet::eigen, or use cg() or gmres()");
   static_assert(F != Fault::needs_linalg, "tenet: on tensors this operation needs <tenet/linalg.hpp>; include that, and link tenet::linalg");
   static_assert(F != Fault::tensor_into_fixed, "tenet: a tensor cannot be stored in a Fixed as it is; copy it with to_fixed()");
   static_assert(F != Fault::item_value, "tenet: within vmap() or jacobian() a value is no plain number or bool; compute with tenet's functions, and choose with where()");

@@ -85,7 +85,7 @@ struct HuberLoss : ElementLoss<HuberLoss> {
 struct LogisticLoss : Pointwise<LogisticLoss> {
   static constexpr std::string_view name = "binary_cross_entropy_with_logits";
   static constexpr Signature signature = pointwise(domain::floating);
-  template <class V> TENET_LANE static V softplus(V x) { return greatest(x, V{0}) + log1p(exp(-fabs(x))); }
+  template <class V> TENET_LANE static V softplus(V x) { return blend(x < 0, V{0}, x) + log1p(exp(-fabs(x))); }
   template <class V> TENET_LANE static V apply(V x, V target, V positive) {
     V const near = log1p(exp(-fabs(x)));
     return (V{1} - target) * (greatest(x, V{0}) + near) + positive * target * (greatest(-x, V{0}) + near);

@@ -59,7 +59,7 @@ struct Silu : Pointwise<Silu> {
   static constexpr bool keeps_zero = true;
   template <class V> TENET_LANE static V apply(V x) { return x / (V{1} + exp(-x)); }
   template <class V> TENET_LANE static V derivative(V grad, V x) {
-    V const gate = Sigmoid::apply(x);
+    V const gate = logistic(x);
     return grad * (gate * (x * (V{1} - gate) + 1));
   }
 };
@@ -98,7 +98,7 @@ struct Softplus : Pointwise<Softplus> {
   }
   template <class V> TENET_LANE V derivative(V grad, V x) const {
     V const scaled = x * options.beta;
-    return blend(scaled > options.threshold, grad, grad * Sigmoid::apply(scaled));
+    return blend(scaled > options.threshold, grad, grad * logistic(scaled));
   }
 };
 
@@ -124,7 +124,7 @@ struct Gelu : Pointwise<Gelu> {
     if (options.approximate == Approximate::tanh) {
       // Beyond this the gate is 0 or 1, and x³ must not overflow.
       x = least(greatest(x, V{-100}), V{100});
-      V const gate = Sigmoid::apply(x * (x * x * 0.07135481627260025 + 1.5957691216057308));
+      V const gate = logistic(x * (x * x * 0.07135481627260025 + 1.5957691216057308));
       return grad * (gate + gate * (V{1} - gate) * x * (x * x * 0.21406444881780076 + 1.5957691216057308));
     }
     return grad * (normal_distribution(x) + x * exp(x * x * -0.5) * 0.3989422804014327);

@@ -133,8 +133,8 @@ struct Logaddexp : Pointwise<Logaddexp> {
   template <class V> TENET_LANE static V apply(V a, V b) {
     return blend(is_infinite(a) & (a == b), a, greatest(a, b) + log1p(exp(-fabs(a - b))));
   }
-  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) { return grad / (exp(b - a) + 1); }
-  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return grad / (exp(a - b) + 1); }
+  template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) { return grad * logistic(a - b); }
+  template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return grad * logistic(b - a); }
 };
 
 }  // namespace tenet::detail::inline TENET_TARGET

@@ -117,9 +117,9 @@ template <int Order, class V> TENET_LANE V bessel_i(V x, double shift = 0) {
   for (int k = 2 * far_from; k > 0; --k) near = near * quarter_square * (1.0 / (k * (k + Order))) + 1;
   for (int k = far_from + 4; k > 0; --k) far = far * inverse * (((2.0 * k - 1) * (2 * k - 1) - 4 * Order) / k) + 1;
   if (shift != 0) near = near * exp(V{-shift});
-  V const result =
-      blend(size < far_from, Order == 0 ? near : near * size * 0.5, root * (far / sqrt(size * (2 * half_turn))) * root);
-  return Order == 0 ? result : copysign(result, x);
+  V const distant = root * (far / sqrt(size * (2 * half_turn))) * root;
+  return Order == 0 ? blend(size < far_from, near, distant)
+                    : blend(size < far_from, near * x * 0.5, copysign(distant, x));
 }
 
 struct BesselI0 : Pointwise<BesselI0> {
@@ -136,7 +136,7 @@ struct Xlogy : Pointwise<Xlogy> {
   static constexpr Effort effort = Effort::function;
   template <class V> TENET_LANE static V apply(V a, V b) { return blend((a == 0) & ~is_nan(b), V{0}, a * log(b)); }
   template <class V> TENET_LANE static V derivative(Wrt<0>, V grad, V a, V b) {
-    return blend((a == 0) & (b <= 0), V{0}, apply(grad, b));
+    return blend(((a == 0) & (b <= 0)) | ((grad == 0) & ((b <= 0) | is_infinite(b))), V{0}, grad * log(b));
   }
   template <class V> TENET_LANE static V derivative(Wrt<1>, V grad, V a, V b) { return grad * (a / b); }
 };
