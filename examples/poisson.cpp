@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t side = 33;
 
 struct Mesh {
-  Tensor<f64> points;  // [nodes, 2]
+  Tensor<f64> points;   // [nodes, 2]
   IndexTensor corners;  // [triangles, 3]
   IndexTensor inner;    // the nodes that are not held at zero
 };
@@ -30,7 +30,8 @@ Mesh unit_square() {
 auto stiffness(Mesh const& mesh, auto const& conductivity) {
   Tensor<f64> const at = mesh.points[mesh.corners], edges = roll(at, 1, 1) - roll(at, -1, 1),
                     area = abs(edges(_, 0, 0) * edges(_, 1, 1) - edges(_, 0, 1) * edges(_, 1, 0)) / 2;
-  auto const blocks = matmul(edges, edges.mT()) * (mean(conductivity[mesh.corners], 1) / (4 * area))(_, newaxis, newaxis);
+  auto const blocks =
+      matmul(edges, edges.mT()) * (mean(conductivity[mesh.corners], 1) / (4 * area))(_, newaxis, newaxis);
   IndexTensor const rows = mesh.corners(_, _, newaxis).expand({-1, 3, 3});
   auto const whole = sparse_coo_tensor(stack({rows.flatten(), rows.mT().flatten()}), blocks.flatten());
   return whole.coalesce()[mesh.inner](_, mesh.inner);
@@ -45,7 +46,8 @@ void draw(Tensor<f64> const& truth, Tensor<f64> const& found) {
   IndexTensor const both =
       clamp(round((cat({truth.reshape({side, side}), found.reshape({side, side})}, 1) - 0.3) * 4), 0, 9).to<i64>();
   for (std::int64_t y = side - 1; y >= 0; y -= 2) {
-    for (std::int64_t x = 0; x < 2 * side; ++x) std::cout << (x == side ? "   " : "") << shades[both.item<std::size_t>(y, x)];
+    for (std::int64_t x = 0; x < 2 * side; ++x)
+      std::cout << (x == side ? "   " : "") << shades[both.item<std::size_t>(y, x)];
     std::cout << '\n';
   }
   std::cout << "the true conductivity, and the one found\n";

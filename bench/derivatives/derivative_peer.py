@@ -2,12 +2,12 @@
 
 import math
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from timed_rows import report
 
 Function = Callable[..., Any]
 
@@ -88,6 +88,10 @@ def forms(func: Any, f: Function) -> list[tuple[str, Function]]:
     ]
 
 
+def checksum(results: Any) -> float:
+    return sum(float(np.abs(np.asarray(each, np.float64)).sum()) for each in results)
+
+
 def main(peer: str, budget: float) -> None:
     func, convert, compiled, functions = in_jax() if peer == "JAX" else in_torch()
     inputs = {
@@ -102,15 +106,9 @@ def main(peer: str, budget: float) -> None:
     for name, groups in inputs.items():
         arguments = [tuple(map(convert, group)) for group in groups]
         for kind, form in forms(func, functions[name]):
-            run = compiled(form)
-            check = sum(float(np.abs(np.asarray(each, np.float64)).sum()) for each in run(*arguments))
-            times: list[float] = []
-            while len(times) < 3 or sum(times) < budget:
-                start = time.perf_counter()
-                result = run(*arguments)
-                times.append(time.perf_counter() - start)
-                del result
-            print(f"{name}/{kind}", min(times), check)
+            run = partial(compiled(form), *arguments)
+            run()  # JAX compiles at the first call
+            report(f"{name}/{kind}", budget, run, checksum)
 
 
 if __name__ == "__main__":

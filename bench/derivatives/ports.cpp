@@ -1,9 +1,8 @@
 // Times each function, its jvp and its hvp, and prints a line for each: name, seconds, checksum. derivative_peer.py has
 // the same.
-#include <chrono>
-#include <iomanip>
-#include <iostream>
 #include <tenet/derivatives.hpp>
+
+#include "../harness/timed_rows.hpp"
 
 using namespace tenet;
 using namespace tenet::indexing;
@@ -19,16 +18,7 @@ template <class... X> double checksum(std::tuple<X...> const& all) {
 }
 
 void report(std::string const& name, double budget, auto const& run) {
-  using Clock = std::chrono::steady_clock;
-  std::chrono::duration<double> best{1e9}, spent{};
-  for (int count = 0; count < 3 || spent.count() < budget; ++count) {
-    auto const start = Clock::now();
-    auto const result = run();
-    std::chrono::duration<double> const time = Clock::now() - start;
-    best = std::min(best, time);
-    spent += time;
-  }
-  std::cout << name << ' ' << best.count() << ' ' << std::setprecision(17) << checksum(run()) << '\n';
+  bench::report(name, budget, run, [](auto const& results) { return checksum(results); });
 }
 
 void race(std::string const& name, double budget, auto const& f, auto const& x, auto const& v) {

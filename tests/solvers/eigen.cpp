@@ -14,7 +14,8 @@ TEST_CASE("a tensor shares any layout of Eigen's") {
   CHECK(equal(as_tensor(columns.transpose()), expected.t()));
   CHECK(equal(as_tensor(columns.row(1)), expected[1]));
   CHECK(equal(as_tensor(columns.diagonal()), expected.diagonal()));
-  CHECK(equal(as_tensor(Eigen::Map<Eigen::VectorXd, 0, Eigen::InnerStride<2>>{rows.data(), 3}), tensor<f64>({1, 3, 5})));
+  CHECK(
+      equal(as_tensor(Eigen::Map<Eigen::VectorXd, 0, Eigen::InnerStride<2>>{rows.data(), 3}), tensor<f64>({1, 3, 5})));
   as_tensor(columns.block(0, 1, 2, 2)) *= 10;
   as_tensor(rows.rightCols(2)) *= 10;
   CHECK((columns(1, 2) == 60 && columns(1, 0) == 4 && columns == rows));

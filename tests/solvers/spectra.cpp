@@ -25,6 +25,12 @@ TEST_CASE("eigsh finds each end, and every copy of a value") {
   CHECK(is_within(tensor<f64>({1, 3}), linalg::eigsh(second_difference(2), 2).eigenvalues));
 }
 
+TEST_CASE("eigsh stops early on a large matrix, but not before every copy") {
+  Vector const diagonal = linspace<f64>(0, 1, 20000);
+  diagonal[tensor({5, 700, 19000, 3})] = tensor<f64>({9000, 9000, 9000, 4000});
+  CHECK(is_within(tensor<f64>({9000, 9000, 9000}), linalg::eigsh(sparse_diags(diagonal), 3).eigenvalues));
+}
+
 TEMPLATE_TEST_CASE("svds agrees with svd", "", Tensor<f64>, Tensor<c128>) {
   constexpr ScalarType S = TestType::dtype();
   Generator generator{4};

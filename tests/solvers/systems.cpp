@@ -18,10 +18,11 @@ TEMPLATE_TEST_CASE("each sparse solver finds the solution", "", Tensor<f64>, Ten
     CHECK(is_within(x, linalg::solve(h, c)));
     CHECK(is_within(many, linalg::splu(a).solve(matmul(a, many))));
     CHECK(is_within(many, linalg::spcholesky(h).solve(matmul(h, many))));
-    for (auto const& found : {linalg::gmres(a, b, {.rtol = 1e-11, .restart = 7}), linalg::bicgstab(a, b, {.rtol = 1e-11}),
-                              linalg::gmres(linalg::preconditioned(a, linalg::spilu(a)), b, {.rtol = 1e-11}),
-                              linalg::bicgstab(linalg::preconditioned(a, linalg::jacobi(a)), b, {.rtol = 1e-11}),
-                              linalg::cg(linalg::preconditioned(h, linalg::ichol(h)), c, {.rtol = 1e-11})}) {
+    for (auto const& found :
+         {linalg::gmres(a, b, {.rtol = 1e-11, .restart = 7}), linalg::bicgstab(a, b, {.rtol = 1e-11}),
+          linalg::gmres(linalg::preconditioned(a, linalg::spilu(a)), b, {.rtol = 1e-11}),
+          linalg::bicgstab(linalg::preconditioned(a, linalg::jacobi(a)), b, {.rtol = 1e-11}),
+          linalg::cg(linalg::preconditioned(h, linalg::ichol(h)), c, {.rtol = 1e-11})}) {
       CHECK(found.converged);
       CHECK(is_within(x, found.solution));
     }
@@ -32,14 +33,14 @@ TEST_CASE("a direct solve pivots, and does not depend on the units") {
   Generator generator{2};
   Sparse const a = lopsided<f64>(40, generator)[randperm(40, generator)];
   Vector const x = randn<f64>({40}, generator), rows = pow(10, randint<f64>(-90, 90, {40}, generator)),
-               columns = pow(10, randint<f64>(-3, 3, {40}, generator));
+               columns = pow(10, randint<f64>(-30, 30, {40}, generator));
   Sparse const scaled = a * rows.unsqueeze(1) * columns;
   CHECK(is_within(x, linalg::solve(scaled, matmul(a, x) * rows) * columns));
   Sparse const indefinite = second_difference(40) - sparse_eye<f64>(40) * 1.5;
   CHECK(is_within(x, linalg::solve(indefinite, matmul(indefinite, x))));
   CHECK(throws<ValueError>([&] { return linalg::spcholesky(indefinite); }, {"not positive definite"}));
   CHECK(throws<ValueError>([&] { return linalg::spcholesky(lopsided<f64>(40, generator)); }, {"not Hermitian"}));
-  CHECK(is_within(ones({9}), linalg::solve(sparse_eye(9) * 4, full({9}, 4))));
+  CHECK(is_within(ones({9}), linalg::solve(sparse_eye(9) * 4, full<f32>({9}, 4))));
 }
 
 TEST_CASE("a singular sparse matrix is an error") {

@@ -43,6 +43,7 @@ TEST_CASE("sparse algebra agrees with dense") {
     for (int64_t const offset : {-9, -2, 0, 85}) CHECK(equal(diagonal(a, offset), diagonal(x, offset)));
     CHECK(equal(matmul(v, a), matmul(v, x)));
     CHECK(equal(matmul(v[0], a.coalesce()), matmul(v[0], x)));
+    CHECK(equal(matmul(y.t(), a.t()), matmul(y.t(), x.t())));
     auto const [starts, columns, values] = to_csr(a);
     CHECK(is_same_matrix(sparse_csr_tensor(starts, columns, values, a.sizes()), x));
   }
@@ -50,7 +51,8 @@ TEST_CASE("sparse algebra agrees with dense") {
 
 TEST_CASE("sparse algebra takes time by the entries, not the sizes") {
   int64_t const huge = 3'000'000'000'000;
-  SparseTensor<f32> const a = sparse_coo_tensor(tensor<i64>({{huge - 1, 4}, {4, 7}}), tensor<f32>({2, 3}), {huge, huge}),
+  SparseTensor<f32> const a = sparse_coo_tensor(tensor<i64>({{huge - 1, 4}, {4, 7}}), tensor<f32>({2, 3}),
+                                                {huge, huge}),
                           twice = matmul(a, a);
   CHECK(equal(twice.indices(), tensor<i64>({{huge - 1}, {7}})));
   CHECK(twice.values().item() == 6);
@@ -74,8 +76,8 @@ TEST_CASE("a product of sparse matrices does not depend on the threads") {
   Generator generator{4};
   SparseTensor<f32> const a = speckled(9000, 9000, 60000, generator) * 0.37F;
   Tensor<f32> alone;
-  on_threads(1, [&] { alone = matmul(a, a).values(); });
-  on_threads(4, [&] { CHECK(equal(matmul(a, a).values(), alone)); });
+  with_threads(1, [&] { alone = matmul(a, a).values(); });
+  with_threads(4, [&] { CHECK(equal(matmul(a, a).values(), alone)); });
 }
 
 TEST_CASE("gradients pass through sparse algebra") {
@@ -85,7 +87,8 @@ TEST_CASE("gradients pass through sparse algebra") {
   Parameter const own{given.values().clone()}, other{given.values().clone()};
   auto const a = sparse_coo_tensor(given.indices(), own, {5, 5});
   auto const x = sparse_coo_tensor(given.indices(), other, {5, 5}).to_dense();
-  (sum(matmul(a, a.t()).to_dense() * weights) + sum(diagonal(kron(a, a["::2"_s])))).backward();
-  (sum(matmul(x, x.t()) * weights) + sum(diagonal(kron(x, x["::2"_s])))).backward();
+  auto const twice = [&](auto const& m) { return sum(matmul(matmul(weights[0], m), m) * weights[1]); };
+  (sum(matmul(a, a.t()).to_dense() * weights) + sum(diagonal(kron(a, a["::2"_s]))) + twice(a.coalesce())).backward();
+  (sum(matmul(x, x.t()) * weights) + sum(diagonal(kron(x, x["::2"_s]))) + twice(x)).backward();
   CHECK(equal(own.grad(), other.grad()));
 }

@@ -140,8 +140,9 @@ struct Kernels<B> {
   }
 
   template <ScalarType S>
-  static void unsorted_matmul(SparseProduct<element_t<S>> const& of, element_t<carry_dtype(S)>* totals) {
-    cpu::multiply_unsorted<S>(of, totals);
+  static void unsorted_matmul(SparseProduct<element_t<S>> const& of, CompressedRows* if_any, int64_t depth,
+                              element_t<carry_dtype(S)>* totals) {
+    cpu::multiply_unsorted<S>(of, if_any, depth, totals);
   }
 
   template <ScalarType S>

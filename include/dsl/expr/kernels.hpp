@@ -136,7 +136,7 @@ concept HasNorms = requires(AnyBody measure, NormGradients rows, Groups groups, 
 template <Backend B>
 concept MultipliesSparse = requires(SparseProduct<float> product, CompressedRows* if_any, double* totals,
                                     Layout const& indices, SparseFactor factor, int64_t size) {
-  Kernels<B>::template unsorted_matmul<f32>(product, totals);
+  Kernels<B>::template unsorted_matmul<f32>(product, if_any, size, totals);
   Kernels<B>::template sparse_pair_product<f32>(factor, factor, size);
   Kernels<B>::merged_positions(indices, size);
   Kernels<B>::template sparse_matmul<f32>(product, if_any);

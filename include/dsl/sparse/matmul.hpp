@@ -25,7 +25,7 @@ struct SparseMatmul : Operation<SparseMatmul> {
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.roles = {Role::value, Role::value, Role::index}};
   std::shared_ptr<CompressedRows> compressed;
-  bool is_coalesced;
+  bool is_coalesced, is_transposed;
 
   template <ScalarType S, Backend B>
   Handle run(Handle const& given, Handle const& right, Handle const& positions, int64_t height) const {
@@ -38,22 +38,23 @@ struct SparseMatmul : Operation<SparseMatmul> {
     SparseProduct<T> const of{result->as<T>(),
                               values->as<T>(),
                               dense->as<T>(),
-                              indices->as<int64_t>(),
-                              indices->as<int64_t>() + values->numel,
+                              indices->as<int64_t>() + (is_transposed ? values->numel : 0),
+                              indices->as<int64_t>() + (is_transposed ? 0 : values->numel),
                               values->numel,
                               height,
                               dense->sizes[1]};
+    [[maybe_unused]] CompressedRows* const index =
+        of.width == 1 && larger(larger(of.entries, height), dense->numel) <= lane::highest<std::uint32_t>
+            ? compressed.get()
+            : nullptr;
     if constexpr (MultipliesSparse<B> && category(S) >= Category::floating) {
-      if (!is_coalesced) {
+      if (!is_coalesced || is_transposed) {
         Handle const totals = filled<B>(carry_dtype(C), result->sizes, result->device, 0);
-        Kernels<B>::template unsorted_matmul<C>(of, totals->as<element_t<carry_dtype(C)>>());
+        Kernels<B>::template unsorted_matmul<C>(of, index, dense->sizes[0], totals->as<element_t<carry_dtype(C)>>());
         return converted<S, carry_dtype(C), B>(totals);
       }
     }
-    [[maybe_unused]] bool const compresses =
-        of.width == 1 && larger(of.entries, dense->numel) <= lane::highest<std::uint32_t>;
-    if constexpr (MultipliesSparse<B>)
-      Kernels<B>::template sparse_matmul<C>(of, compresses ? compressed.get() : nullptr);
+    if constexpr (MultipliesSparse<B>) Kernels<B>::template sparse_matmul<C>(of, index);
     else Kernels<B>::for_each(result->numel, SparseDot<C>{of}, {result}, {values, dense, indices});
     return converted<S, C, B>(result);
   }
@@ -73,34 +74,39 @@ template <class Values> Entries<Values> transposed(Entries<Values> x, int64_t fi
   return {swapped, x.values, x.sizes, false};
 }
 
-/// `left @ right`, where `right` is a matrix or a vector.
-template <class Values, class Dense> auto sparse_times_dense(Entries<Values> const& left, Dense const& right) {
+/// `left @ right`, or the same for the transpose of `left`, where `right` is a matrix or a vector.
+template <class Values, class Dense>
+auto sparse_times_dense(Entries<Values> const& left, Dense const& right, bool is_transposed = false) {
   if (left.sizes.size() != 2 || left.sparse_dim() != 2 || right.dim() < 1 || right.dim() > 2 ||
-      right.size(0) != left.sizes[1])
+      right.size(0) != left.sizes[is_transposed ? 0 : 1])
     fail<ShapeError>("matmul",
                      {"needs a matrix with two sparse dims and a dense matrix or vector that fits it, not the shapes ",
-                      left.sizes, " and ", right.sizes()});
+                      left.sizes, " and ", is_transposed ? right.transpose(0, -1).sizes() : right.sizes()});
   // For a few columns, sorting would cost more than it saves.
   bool const scatters = MultipliesSparse<Values::backend()> && category(Values::dtype()) >= Category::floating &&
                         (right.dim() == 1 || right.size(1) <= 8);
-  Entries<Values> const matrix = scatters ? left : coalesced(left);
-  auto const result = dispatch(SparseMatmul{{}, matrix.compressed, matrix.is_coalesced}, matrix.values,
-                               right.dim() == 1 ? right.unsqueeze(1) : right, matrix.indices, left.sizes[0]);
+  Entries<Values> const matrix = scatters ? left : coalesced(is_transposed ? transposed(left, 0, 1) : left);
+  auto const result =
+      dispatch(SparseMatmul{{}, matrix.compressed, matrix.is_coalesced, scatters && is_transposed}, matrix.values,
+               right.dim() == 1 ? right.unsqueeze(1) : right, matrix.indices, left.sizes[is_transposed ? 1 : 0]);
   return right.dim() == 1 ? result.select(1, 0) : result;
 }
 
-void derive(SparseMatmul const&, auto& tape, auto const& values, auto const& dense, auto const& indices,
+void derive(SparseMatmul const& op, auto& tape, auto const& values, auto const& dense, auto const& indices,
             int64_t height) {
   tape.flow(
       values,
-      [](auto const& grad, auto const& right, auto const& at) {
-        return sum(index_select(grad, 0, at[0]) * index_select(right, 0, at[1]), 1);
+      [rows = op.is_transposed ? 1 : 0](auto const& grad, auto const& right, auto const& at) {
+        return sum(index_select(grad, 0, at[rows]) * index_select(right, 0, at[1 - rows]), 1);
       },
       dense, tape.template as<i64>(indices));
   tape.flow(
       dense,
-      [sizes = Sizes{height, dense.size(0)}](auto const& grad, auto const& left, auto const& at) {
-        return sparse_times_dense(transposed(make_entries(at, left, sizes, false), 0, 1), grad);
+      [op, sizes = op.is_transposed ? Sizes{dense.size(0), height} : Sizes{height, dense.size(0)}](
+          auto const& grad, auto const& left, auto const& at) {
+        auto matrix = make_entries(at, left, sizes, op.is_coalesced);
+        matrix.compressed = op.compressed;
+        return sparse_times_dense(matrix, grad, !op.is_transposed);
       },
       values, tape.template as<i64>(indices));
 }

@@ -194,7 +194,9 @@ template <class V, TypedDense X> auto on_entries(Matmul op, Entries<V> const& x,
 }
 
 template <TypedDense X, class V> auto on_entries(Matmul op, X const& dense, Entries<V> const& x) {
-  return on_entries(op, transposed(x, 0, -1), as_stored(dense).transpose(0, -1)).transpose(0, -1).contiguous();
+  using Result = decltype(op(x.values, as_stored(dense)));
+  if constexpr (PoisonKind<Result>) return Result{};
+  else return sparse_times_dense(x, as_stored(dense).transpose(0, -1), true).transpose(0, -1).contiguous();
 }
 
 template <class V> auto on_entries(Sum, Entries<V> const& x, AllDims const& /*dims*/, std::false_type /*keep*/) {

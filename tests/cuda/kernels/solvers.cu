@@ -1,5 +1,6 @@
 // Factorisations, on the last device. Where signs and order are free, what the factors multiply to is compared.
 #include <tenet/linalg.hpp>
+#include <tenet/sparse.hpp>
 
 #include "agreement.hpp"
 
@@ -54,4 +55,25 @@ TEST_CASE("a solver names the matrix that is at fault") {
   CHECK(throws<ValueError>([&] { return linalg::solve_triangular(a, a, {.upper = true}); }, {"[2]", "singular"}));
   a[1][0][0] = std::numeric_limits<float>::infinity();
   CHECK(throws<ValueError>([&] { return linalg::cholesky(a); }, {"[1]", "not positive definite"}));
+}
+
+TEST_CASE("sparse algebra and iterations agree with the CPU's") {
+  RandomSource random{25};
+  Tensor<f32> const bands = reals<f32>(random, {3, 12}) * 0.1F + tensor<f32>({{1}, {9}, {2}}),
+                    b = reals<f32>(random, {12});
+  auto const banded = [](auto const& x) { return sparse_diags(x, {-2, 0, 1}, {12, 12}); };
+  auto const algebra = [&](auto const& x) {
+    auto const a = banded(x), both = kron(matmul(a.t(), a), a.narrow(0, 1, 2));
+    auto const [starts, columns, values] = to_csr(index_select(both, 1, x.template new_tensor<i64>({7, 0, 7})));
+    return diagonal(sparse_csr_tensor(starts, columns, values, {24, 3}));
+  };
+  auto const solutions = [&](auto const& x, auto const& side) {
+    auto const a = banded(x);
+    return stack({linalg::gmres(linalg::preconditioned(a, linalg::jacobi(a)), side).solution,
+                  linalg::bicgstab([&](auto const& v) { return matmul(v, a); }, side).solution});
+  };
+  CHECK(agree_on_last(algebra, bands));
+  CHECK(agree_on_last(solutions, bands, b));
+  CHECK(agree_on_last([&](auto const& x) { return linalg::svds(banded(x), 2).S; }, bands));
+  CHECK(agree_on_last([&](auto const& x) { return linalg::eigsh(banded(x) + banded(x).t(), 2).eigenvalues; }, bands));
 }

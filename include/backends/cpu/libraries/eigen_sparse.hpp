@@ -21,26 +21,32 @@ template <class T> struct SparseFactorisations {
       factors->setPivotThreshold(least_pivot);
     }
     factors->compute(a.matrix);
-    if (factors->info() != Eigen::Success || is_singular(*factors, x.size)) return {};
-    return [factors, rows = a.rows, columns = a.columns](Sides sides, bool is_transposed) {
+    if (factors->info() != Eigen::Success || is_singular(a.matrix, *factors)) return {};
+    return [factors, kept = std::make_shared<Scaled const>(std::move(a))](Sides sides, bool is_transposed) {
+      auto const& [matrix, rows, columns] = *kept;
       Eigen::Map<Dense> b{sides.data, rows.size(), sides.count};
-      Dense const given = (is_transposed ? columns : rows).asDiagonal() * b;
-      if (is_transposed) b = rows.asDiagonal() * Dense{factors->transpose().solve(given)};
-      else b = columns.asDiagonal() * Dense{factors->solve(given)};
+      Dense x = (is_transposed ? columns : rows).asDiagonal() * b;
+      if (is_transposed) solve_and_refine(matrix.transpose(), factors->transpose(), x);
+      else solve_and_refine(matrix, *factors, x);
+      b = (is_transposed ? rows : columns).asDiagonal() * x;
     };
   }
 
-  /// Gives nothing unless the matrix is positive definite, and Hermitian within this share of its norm.
-  static SparseInverse<T> cholesky(SparseEntries<T> const& x, double tolerance) {
+  /// Gives nothing unless the matrix is positive definite, and Hermitian within this share of its norm. Where the
+  /// factor's columns get long, LU is quicker for its dense blocks; with `if_quicker` that gives nothing too.
+  static SparseInverse<T> cholesky(SparseEntries<T> const& x, double tolerance, bool if_quicker = false) {
     Scaled a{x};
     Reals const diagonal = a.matrix.diagonal().real();
     if (!(diagonal.array() > 0).all()) return {};
     a.rows = diagonal.unaryExpr([](double each) { return std::ldexp(1.0, -std::ilogb(each) / 2); });
     a.matrix = a.rows.asDiagonal() * a.matrix * a.rows.asDiagonal();
     if ((a.matrix - Matrix{a.matrix.adjoint()}).norm() > tolerance * a.matrix.norm()) return {};
-    auto const factors = std::make_shared<Eigen::SimplicialLDLT<Matrix>>(a.matrix);
+    auto const factors = std::make_shared<Ldlt>();
+    factors->analyzePattern(a.matrix);
+    if (if_quicker && factors->usual_column_length() > 280) return {};
+    factors->factorize(a.matrix);
     if (factors->info() != Eigen::Success || !(factors->vectorD().real().array() > 0).all() ||
-        is_singular(*factors, x.size))
+        is_singular(a.matrix, *factors))
       return {};
     return [factors, units = a.rows](Sides sides, bool is_transposed) {
       Eigen::Map<Dense> b{sides.data, units.size(), sides.count};
@@ -67,7 +73,7 @@ template <class T> struct SparseFactorisations {
   using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
   using Reals = Eigen::VectorXd;
   using Sides = DenseColumns<T>;
-  static constexpr double least_pivot = 0.1;
+  static constexpr double least_pivot = 0.1, small_miss = 1e-13;
 
   /// A matrix, and the powers of two that have brought its rows and columns near 1.
   struct Scaled {
@@ -83,6 +89,15 @@ template <class T> struct SparseFactorisations {
       }
       sorted.finalize();
       matrix = sorted;
+    }
+  };
+
+  struct Ldlt : Eigen::SimplicialLDLT<Matrix> {
+    /// The mean over the factor's entries, which the pattern alone gives.
+    [[nodiscard]] double usual_column_length() const {
+      Eigen::Map<Eigen::ArrayXi const> const starts{this->m_matrix.outerIndexPtr(), this->cols() + 1};
+      Eigen::ArrayXd const lengths = (starts.tail(this->cols()) - starts.head(this->cols())).template cast<double>();
+      return lengths.square().sum() / (lengths.sum() + 1);
     }
   };
 
@@ -115,12 +130,34 @@ template <class T> struct SparseFactorisations {
     }
   };
 
-  /// Rounding seldom leaves a pivot at zero, so two steps of inverse iteration look for a vector that the matrix
-  /// annuls.
-  static bool is_singular(auto const& factors, int64_t size) {
-    Vector const start = Reals::LinSpaced(size, 1, static_cast<double>(size)).array().sin().template cast<T>() + T{0.5};
-    Vector const first = factors.solve(start), second = factors.solve(Vector{first.stableNormalized()});
-    return !(second.norm() < 0.1 / std::numeric_limits<double>::epsilon());
+  /// Replaces b by the solution, and gives the largest share of its terms by which an equation is missed.
+  static double solve_and_refine(auto const& a, auto const& factors, Dense& b) {
+    Dense x = factors.solve(b);
+    for (double before = HUGE_VAL;;) {
+      Dense const missed = b - a * x;
+      Eigen::ArrayXXd const terms = a.cwiseAbs() * x.cwiseAbs() + b.cwiseAbs();
+      double const share = (missed.array().abs() / (terms + std::numeric_limits<double>::min())).maxCoeff();
+      if (!(share > small_miss && 2 * share < std::exchange(before, share))) {
+        b = std::move(x);
+        return share;
+      }
+      x += Dense{factors.solve(missed)};
+    }
+  }
+
+  /// Rounding seldom leaves a pivot at zero, so inverse iteration looks for a vector that the matrix annuls. Bad units
+  /// alone can make one, so further steps weigh each equation by the size of its own terms.
+  static bool is_singular(Matrix const& a, auto const& factors) {
+    constexpr double unit = std::numeric_limits<double>::epsilon();
+    Reals const mixed = Reals::LinSpaced(a.rows(), 1, static_cast<double>(a.rows())).array().sin() + 0.5;
+    Dense x = factors.solve(Dense{mixed.template cast<T>()});
+    x = factors.solve(Dense{x / x.norm()});
+    if (x.norm() < 0.1 / unit) return false;
+    for (int step = 0; step < 4; ++step) {
+      x = Reals{a.cwiseAbs() * x.col(0).cwiseAbs() / x.norm()}.cwiseProduct(mixed).template cast<T>();
+      if (solve_and_refine(a, factors, x) <= small_miss && x.norm() < 1e-5 / unit) return false;
+    }
+    return true;
   }
 
   /// A preconditioner serves for the transpose too.

@@ -104,41 +104,55 @@ std::pair<Handle, Handle> multiply_sparse_pair(SparseFactor const& a, SparseFact
   std::pair result{allocate(i64, {2, starts.back()}, CPU), allocate(S, {starts.back()}, CPU)};
   by_shares([&, out = result.first->template as<int64_t>(), values = result.second->template as<T>(),
              left = a.values->as<T>(), right = b.values->as<T>()](int64_t first, int64_t last) {
-    Handle const marks = unseen(), dense = allocate(S, {width}, CPU);
-    std::uint32_t* const seen_in = marks->as<std::uint32_t>();
+    Handle const marks = unseen(), dense = allocate(S, {width}, CPU), list = allocate(u32, {width + 1}, CPU);
+    std::uint32_t *const seen_in = marks->as<std::uint32_t>(), *const found = list->as<std::uint32_t>();
     T* const sums = dense->as<T>();
+    std::fill_n(sums, width, T{});
     for (auto row = static_cast<std::uint32_t>(first); row < last; ++row) {
-      int64_t *const found = out + starts.back() + starts[row], *next = found;
-      for (std::uint32_t i = own[row]; i < own[row + 1]; ++i) {
+      std::uint32_t* next = found;
+      for (std::uint32_t i = own[row], stop = own[row + 1]; i < stop; ++i) {
         V const factor = V::load(left + i);
-        for (std::uint32_t j = other[middles[i]], end = other[middles[i] + 1]; j < end; ++j) {
-          std::uint32_t const column = columns[j];
-          V const term = factor * V::load(right + j);
-          if (std::exchange(seen_in[column], row) == row) (V::load(sums + column) + term).store(sums + column);
-          else term.store(sums + (*next++ = column));
+        for (int64_t j = other[middles[i]], end = other[middles[i] + 1]; j < end; ++j) {
+          std::uint32_t const column = *next = columns[j];
+          multiply_add(factor, V::load(right + j), V::load(sums + column)).store(sums + column);
+          next += std::exchange(seen_in[column], row) != row ? 1 : 0;
         }
       }
       sort_row(found, next);
-      for (int64_t k = 0; k < next - found; ++k) {
-        out[starts[row] + k] = row;
-        values[starts[row] + k] = sums[found[k]];
+      for (int64_t k = 0, at = starts[row], count = starts.back(); k < next - found; ++k) {
+        out[at + k] = row;
+        out[count + at + k] = found[k];
+        values[at + k] = std::exchange(sums[found[k]], T{});
       }
     }
   });
   return result;
 }
 
-/// For entries in any order. `out` starts as zeros.
-template <ScalarType S> void multiply_unsorted(SparseProduct<element_t<S>> const& of, element_t<carry_dtype(S)>* out) {
-  using Wide = Lanes<carry_dtype(S), 1>;
-  auto const add = [=](int64_t entry, int64_t to, int64_t from) TENET_INLINE_LAMBDA {
-    (Wide::load(out + to) +
-     convert_lanes<carry_dtype(S)>(Lanes<S, 1>::load(of.values + entry) * Lanes<S, 1>::load(of.dense + from)))
+/// For entries in any order, or for the transpose of a matrix of `depth` rows with that index. `out` starts as zeros.
+template <ScalarType S>
+void multiply_unsorted(SparseProduct<element_t<S>> const& given, CompressedRows* index, int64_t depth,
+                       element_t<carry_dtype(S)>* out) {
+  using V = Lanes<S, 1>;
+  SparseProduct<element_t<S>> const of = given;
+  auto const add = [=](int64_t entry, int64_t to, V factor) TENET_INLINE_LAMBDA {
+    (Lanes<carry_dtype(S), 1>::load(out + to) + convert_lanes<carry_dtype(S)>(V::load(of.values + entry) * factor))
         .store(out + to);
   };
-  for (int64_t k = 0; of.width == 1 && k < of.entries; ++k) add(k, of.rows[k], of.columns[k]);
-  for (int64_t k = 0; of.width > 1 && k < of.entries; ++k)
-    for (int64_t j = 0; j < of.width; ++j) add(k, of.rows[k] * of.width + j, of.columns[k] * of.width + j);
+  if (index != nullptr) {
+    std::call_once(index->once, [&] { compress(*index, of.columns, of.rows, of.entries, depth); });
+    std::uint32_t const *const starts = index->starts.data(), *const targets = index->columns.data();
+    for (int64_t row = 0, k = 0; row < depth; ++row) {
+      V const factor = V::load(of.dense + row);
+      for (int64_t const end = starts[row + 1]; k < end; ++k) add(k, targets[k], factor);
+    }
+  } else if (of.width == 1) {
+    for (int64_t k = 0; k < of.entries; ++k) add(k, of.rows[k], V::load(of.dense + of.columns[k]));
+  } else {
+    for (int64_t k = 0; k < of.entries; ++k)
+      for (int64_t j = 0; j < of.width; ++j)
+        add(k, of.rows[k] * of.width + j, V::load(of.dense + of.columns[k] * of.width + j));
+  }
 }
 
 }  // namespace tenet::detail::inline TENET_TARGET::cpu

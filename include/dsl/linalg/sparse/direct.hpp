@@ -91,10 +91,9 @@ auto factors_of([[maybe_unused]] std::string_view operation, [[maybe_unused]] En
 /// The same matrix without its derivatives.
 template <class Values> auto constant_entries(Entries<Values> const& a) { return with_values(a, detached(a.values)); }
 
-/// By Cholesky's method where that applies.
 template <class Values> auto quickest_factors(std::string_view operation, Entries<Values> const& a) {
   return factors_of(operation, a, "singular", [](auto library, auto const& entries) {
-    auto const inverse = library.cholesky(entries, epsilon_of<f64>);
+    auto const inverse = library.cholesky(entries, epsilon_of<f64>, true);
     return inverse ? inverse : library.lu(entries);
   });
 }
