@@ -5,6 +5,9 @@
 #else
 #include <tenet/linalg.hpp>
 #endif
+#if CASE > 4
+#include <tenet/sparse.hpp>
+#endif
 
 using namespace tenet;
 
@@ -17,5 +20,7 @@ void mistakes(Tensor<f32, CPU, Shape<5, 2, 3>> wide, Tensor<f32, CPU, Shape<3, 3
   auto r = linalg::solve(m, zeros(Shape<2>{}));  // refused: tenet: the right side must be
 #elif CASE == 4
   auto r = linalg::svdvals(m.to<i32>());  // refused: tenet: this operation needs a floating dtype
+#elif CASE == 5
+  auto r = linalg::solve(sparse_eye(3), m);  // refused: tenet: a sparse factorisation needs .*<tenet/eigen.hpp>
 #endif
 }

@@ -104,25 +104,29 @@ std::pair<Handle, Handle> multiply_sparse_pair(SparseFactor const& a, SparseFact
   std::pair result{allocate(i64, {2, starts.back()}, CPU), allocate(S, {starts.back()}, CPU)};
   by_shares([&, out = result.first->template as<int64_t>(), values = result.second->template as<T>(),
              left = a.values->as<T>(), right = b.values->as<T>()](int64_t first, int64_t last) {
-    Handle const marks = unseen(), dense = allocate(S, {width}, CPU), list = allocate(u32, {width + 1}, CPU);
+    Handle const marks = unseen(), dense = allocate(S, {width}, CPU), list = allocate(u32, {width}, CPU);
     std::uint32_t *const seen_in = marks->as<std::uint32_t>(), *const found = list->as<std::uint32_t>();
     T* const sums = dense->as<T>();
-    std::fill_n(sums, width, T{});
     for (auto row = static_cast<std::uint32_t>(first); row < last; ++row) {
       std::uint32_t* next = found;
       for (std::uint32_t i = own[row], stop = own[row + 1]; i < stop; ++i) {
         V const factor = V::load(left + i);
         for (int64_t j = other[middles[i]], end = other[middles[i] + 1]; j < end; ++j) {
-          std::uint32_t const column = *next = columns[j];
-          multiply_add(factor, V::load(right + j), V::load(sums + column)).store(sums + column);
-          next += std::exchange(seen_in[column], row) != row ? 1 : 0;
+          std::uint32_t const column = columns[j];
+          V const term = factor * V::load(right + j);
+          if (seen_in[column] == row) {
+            (V::load(sums + column) + term).store(sums + column);
+          } else {
+            seen_in[column] = row;
+            term.store(sums + (*next++ = column));
+          }
         }
       }
       sort_row(found, next);
       for (int64_t k = 0, at = starts[row], count = starts.back(); k < next - found; ++k) {
         out[at + k] = row;
         out[count + at + k] = found[k];
-        values[at + k] = std::exchange(sums[found[k]], T{});
+        values[at + k] = sums[found[k]];
       }
     }
   });
@@ -147,7 +151,15 @@ void multiply_unsorted(SparseProduct<element_t<S>> const& given, CompressedRows*
       for (int64_t const end = starts[row + 1]; k < end; ++k) add(k, targets[k], factor);
     }
   } else if (of.width == 1) {
-    for (int64_t k = 0; k < of.entries; ++k) add(k, of.rows[k], V::load(of.dense + of.columns[k]));
+    // Three streams outrun the processor's own prefetching.
+    for (int64_t k = 0; k < of.entries;) {
+      int64_t const ahead = smaller(k + 128, of.entries - 1);
+      __builtin_prefetch(of.rows + ahead);
+      __builtin_prefetch(of.columns + ahead);
+      __builtin_prefetch(of.values + ahead);
+      for (int64_t const end = smaller(k + 8, of.entries); k < end; ++k)
+        add(k, of.rows[k], V::load(of.dense + of.columns[k]));
+    }
   } else {
     for (int64_t k = 0; k < of.entries; ++k)
       for (int64_t j = 0; j < of.width; ++j)

@@ -17,8 +17,9 @@ inline namespace TENET_TARGET {
 template <class A> auto as_operator(A const& a) {
   if constexpr (SparseKind<A>) {
     return [matrix = a.is_coalesced() ? a : a.coalesce()](auto const& v) {
-      return v.dim() == 1 ? matmul(matrix, v)
-                          : matmul(matrix, v.flatten(0, -2).t()).t().unflatten(0, part(v.sizes(), 0, v.dim() - 1));
+      return v.dim() == 1
+                 ? matmul(matrix, v)
+                 : matmul(matrix, v.flatten(0, -2).t()).t().reshape(replaced(v.sizes(), v.dim() - 1, matrix.size(0)));
     };
   } else if constexpr (TensorKind<A>) {
     return [matrix = a.eval()](auto const& v) { return matmul(matrix, v.unsqueeze(-1)).squeeze(-1); };
