@@ -14,7 +14,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 # By the folder whose settings they take. A source that matches none is analysed alone, or with the rest of its program.
 GROUPS = {
-    "tests/layers": r"tests/(autograd/(?!contract)|jets|modules|sparse|science|io/(?!stored/)|text_models|distributed)",
+    "tests/layers": r"tests/(autograd/(?!contract)|jets|modules|solvers|sparse|science|io/(?!stored/)|text_models|distributed)",
     "tests/core": r"tests/(core|ops|hazards|process/(?!kernels))",
     "tests/fixed": r"tests/fixed",
     "bench": r"bench/(?!distributed)",

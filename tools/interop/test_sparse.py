@@ -53,8 +53,8 @@ class Agreement(unittest.TestCase):
     def check(self, job: str, groups: list[dict[str, Any]], expected: Any, rtol: float) -> None:
         for name, a in (pair for group in groups for pair in group.items()):
             with self.subTest(job=job, matrix=name):
-                pair = [x.toarray() if sparse.issparse(x) else x for x in (by_tenet(job, a), expected(a))]
-                np.testing.assert_allclose(*pair, rtol=rtol, strict=True)
+                ours, theirs = [x.toarray() if sparse.issparse(x) else x for x in (by_tenet(job, a), expected(a))]
+                np.testing.assert_allclose(ours, theirs, rtol=rtol, strict=True)
 
     def test_algebra(self) -> None:
         groups = [UNSYMMETRIC, HARD, HOLED]

@@ -232,7 +232,7 @@ template <class Op> struct JetCall {
   static auto results(Op const& op, std::index_sequence<At...> /*places*/, Args const&... args) {
     using T = Jet<Tensor<compute_dtype(S), B>, Order>;
     auto const towers_from = []<class Results>(Results const& found) {
-      if constexpr (PoisonKind<Results>) return refuse<Fault::no_rule, Op>(), Towers{};
+      if constexpr (PoisonKind<Results>) return refuse<Fault::no_rule, Dependent<Results, Op>>(), Towers{};
       else return jets::towers_like<Hollows>(jets::tupled(found));
     };
     if constexpr (Order::total == 1 && Order::reverse == 1) {
