@@ -27,8 +27,8 @@ auto readings(auto const& conductivity, std::int64_t steps) {
   };
   auto u = conductivity.new_zeros({cells + 1});
   u += sin(linspace<f64>(0, 15, cells + 1)) + linspace<f64>(0, 3, cells + 1);
-  std::vector<decltype(u)> all;
-  for (std::int64_t part = 0; part < stretch; ++part) all.push_back(u = checkpoint(advanced, u, conductivity));
+  std::vector<decltype(u)> all(static_cast<std::size_t>(stretch), u);
+  for (auto& reading : all) reading = u = checkpoint(advanced, u, conductivity);
   return stack(all);
 }
 

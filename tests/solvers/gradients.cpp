@@ -25,6 +25,20 @@ TEMPLATE_TEST_CASE("backward passes through each sparse solver", "", Tensor<f64>
   }
 }
 
+TEST_CASE("a gradient takes the transpose of the preconditioner, or does without") {
+  Sparse const line = sparse_diags(tensor<f64>({-3, 4, -1}), {-1, 0, 1}, {30, 30}), one = sparse_eye<f64>(30),
+               a = kron(line, one) + kron(one, line);
+  Vector const expected = linalg::solve(a.t(), ones<f64>({900}));
+  auto const factors = linalg::spilu(a);
+  Parameter const b{ones<f64>({900})}, c{ones<f64>({900})};
+  sum(linalg::gmres(linalg::preconditioned(a, factors), b, {.rtol = 1e-11}).solution).backward();
+  sum(linalg::gmres(linalg::preconditioned(a, [&](Vector const& v) { return factors(v); }), c, {.rtol = 1e-11})
+          .solution)
+      .backward();
+  CHECK(is_within(expected, b.grad()));
+  CHECK(is_within(expected, c.grad()));
+}
+
 TEST_CASE("a sparse solution has tangents and second derivatives") {
   Generator generator{7};
   Sparse const a = lopsided<f64>(9, generator);

@@ -31,6 +31,17 @@ TEST_CASE("eigsh stops early on a large matrix, but not before every copy") {
   CHECK(is_within(tensor<f64>({9000, 9000, 9000}), linalg::eigsh(sparse_diags(diagonal), 3).eigenvalues));
 }
 
+TEST_CASE("eigsh is not misled by a penalty or a symmetric start") {
+  Sparse const line = second_difference(100);
+  Vector const ends = eye<f64>(100)[0] + eye<f64>(100)[99], inner = linalg::eigvalsh(second_difference(98).to_dense());
+  CHECK(is_within(inner.narrow(0, 0, 3), linalg::eigsh(line + sparse_diags(ends * 1e30), 3, {.sigma = 0}).eigenvalues));
+  CHECK(throws<ValueError>([&] { return linalg::eigsh(line + sparse_diags(ends * 1e15), 3, {.which = "SA"}); },
+                           {"sigma"}));
+  CHECK(is_within(linalg::eigsh(line, 1).eigenvalues,
+                  linalg::eigsh([&](Vector const& v) { return matmul(line, v); }, ones<f64>({100}), 1).eigenvalues));
+  CHECK(is_within(zeros<f64>({1}), linalg::eigsh(sparse_diags(arange<f64>(90)), 1, {.which = "SA"}).eigenvalues));
+}
+
 TEMPLATE_TEST_CASE("svds agrees with svd", "", Tensor<f64>, Tensor<c128>) {
   constexpr ScalarType S = TestType::dtype();
   Generator generator{4};

@@ -79,3 +79,14 @@ TEST_CASE("iterations stop, start from a guess, and take functions and batches")
   CHECK(is_within(x, linalg::bicgstab(on_grid, b.reshape({12, 12}), {.rtol = 1e-11}).solution.flatten()));
   CHECK(throws<ValueError>([&] { return linalg::gmres(a, b, {.restart = 0}); }, {"restart"}));
 }
+
+TEST_CASE("iterations get past a breakdown, and gmres does no harm where there is no solution") {
+  Vector const source = eye<f64>(30)[0];
+  Sparse const upwind = sparse_diags(tensor<f64>({-1, 2}), {-1, 0}, {30, 30});
+  CHECK(is_within(linalg::solve(upwind, source), linalg::bicgstab(upwind, source, {.rtol = 1e-10}).solution));
+  for (int64_t const n : {3, 5, 10, 16}) {
+    Sparse const path = second_difference(n) - sparse_diags(matmul(second_difference(n), ones<f64>({n})));
+    Vector const b = source.narrow(0, 0, n);
+    CHECK(vector_norm(matmul(path, linalg::gmres(path, b).solution) - b).item() <= 1);
+  }
+}

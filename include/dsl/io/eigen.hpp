@@ -40,9 +40,9 @@ template <class X> auto from_eigen(X&& x) {
   if constexpr ((Matrix::Flags & Eigen::DirectAccessBit) == 0) {
     return from_eigen(typename Matrix::PlainObject{x});
   } else {
-    auto const shared = Matrix::IsVectorAtCompileTime
-                            ? from_blob(x.data(), {x.size()}, {x.innerStride()})
-                            : from_blob(x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()});
+    auto shared = Matrix::IsVectorAtCompileTime
+                      ? from_blob(x.data(), {x.size()}, {x.innerStride()})
+                      : from_blob(x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()});
     // A temporary matrix dies with its elements, and so may a temporary Ref to constants.
     constexpr bool is_constant = std::is_const_v<std::remove_pointer_t<decltype(x.data())>>,
                    may_own = std::is_base_of_v<Eigen::PlainObjectBase<Matrix>, Matrix> ||
@@ -78,10 +78,9 @@ template <class Derived> [[nodiscard]] auto as_tensor(Eigen::SparseMatrixBase<De
 
 /// An `Eigen::Map` on a matrix's memory, or on a vector's as one column. It counts as a write, as `data()` does.
 template <ScalarType S, class Sh> [[nodiscard]] detail::EigenView<element_t<S>> as_eigen(Tensor<S, CPU, Sh> const& x) {
-  Tensor<S> const any = x;
-  if (any.dim() != 1 && any.dim() != 2)
-    detail::fail<ShapeError>("as_eigen", {"needs a matrix or a vector, not the shape ", any.sizes()});
-  return {any.data(), detail::Access::handle(any.dim() == 1 ? any.unsqueeze(1) : any)};
+  if (x.dim() != 1 && x.dim() != 2)
+    detail::fail<ShapeError>("as_eigen", {"needs a matrix or a vector, not the shape ", x.sizes()});
+  return {x.data(), detail::Access::handle(x.dim() == 1 ? Tensor<S>{x}.unsqueeze(1) : Tensor<S>{x})};
 }
 
 /// A copy of a sparse matrix, for Eigen.

@@ -70,7 +70,10 @@ class State {
         root_{viewed->root_ ? viewed->root_ : viewed},
         cut_{std::make_shared<Cut>(ViewPlace{view, *root_->values()})} {}
 
-  [[nodiscard]] Tower tower() const { return root_ ? std::move((*cut_)(listed(root_->tower_))[0]) : tower_; }
+  [[nodiscard]] Tower tower() const {
+    if (!root_) return tower_;
+    return std::move((*cut_)(listed(root_->tower_))[0]);
+  }
   [[nodiscard]] Handle values() const { return root_ ? cut_->place.view_of(root_->values()) : tower_.values(); }
   [[nodiscard]] Tower const& whole() const { return root_ ? root_->tower_ : tower_; }
 

@@ -51,7 +51,7 @@ template <class X> Tower tower_of(X&& x) {
 
 /// A tensor, a Variable or a jet, on a tower's own elements.
 template <class X> X face_of(Tower tower) {
-  if (!JetKind<X> && tower.level > 0) fail_escaped("grad");
+  if (!JetKind<X> && Inexact<X> && tower.level > 0) fail_escaped("grad");
   if constexpr (JetKind<X>) return Access::adopt<X>(std::make_shared<State>(std::move(tower)));
   else if constexpr (RecordedKind<X>) return Access::adopt<X>(make_state(tower.values(), tower.bottom().node));
   else return Access::adopt<X>(tower.values());

@@ -9,7 +9,7 @@ namespace tenet::detail::inline TENET_TARGET::jets {
 template <class F> struct Unpacking {
   F& f;
   template <class X> auto operator()(X x) const {
-    if constexpr (TupleLike<X>) return std::apply([this](auto&... items) { return call(items...); }, x);
+    if constexpr (TupleLike<X>) return std::apply([this](auto&... items) { return this->call(items...); }, x);
     else return call(x);
   }
   template <class... X> auto call([[maybe_unused]] X&... x) const {

@@ -1,15 +1,16 @@
 // Sparse factorisations, by Eigen's modules.
 #pragma once
 #include <Eigen/Sparse>
+#include <mutex>
 
 #include "../../../dsl/expr/kernels.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
 
 template <class T> struct SparseFactorisations {
-  /// With a fill-reducing order. Gives nothing if the matrix is singular to working precision.
-  static SparseInverse<T> lu(SparseEntries<T> const& x) {
-    Scaled a{x};
+  /// With a fill-reducing order. Gives nothing if the matrix is singular to double precision.
+  static SparseInverse<T> lu(SparseEntries<T> const& given) {
+    Scaled a{given};
     a.rows = units(a.matrix.transpose());
     a.matrix = a.rows.asDiagonal() * a.matrix;
     a.columns = units(a.matrix);
@@ -60,11 +61,35 @@ template <class T> struct SparseFactorisations {
   static SparseInverse<T> incomplete_cholesky(SparseEntries<T> const& x) {
     Scaled const a{x};
     if (!(a.matrix.diagonal().real().array() > 0).all()) return {};
-    return roughly(std::make_shared<Eigen::IncompleteCholesky<T, Eigen::Lower, Eigen::NaturalOrdering<int>>>(a.matrix));
+    auto const factors =
+        std::make_shared<Eigen::IncompleteCholesky<T, Eigen::Lower, Eigen::NaturalOrdering<int>>>(a.matrix);
+    if (factors->info() != Eigen::Success) return {};
+    return by_columns(x.size, [factors](Vector const& b, bool is_transposed) {
+      return is_transposed ? Vector{Vector{factors->solve(Vector{b.conjugate()})}.conjugate()}
+                           : Vector{factors->solve(b)};
+    });
   }
 
   static SparseInverse<T> incomplete_lu(SparseEntries<T> const& x, double drop, int fill) {
-    return roughly(std::make_shared<Eigen::IncompleteLUT<T>>(Scaled{x}.matrix, drop, fill));
+    // The transpose is factorised when a gradient first needs it.
+    struct Both {
+      Matrix matrix;
+      Eigen::IncompleteLUT<T> own, transposed;
+      std::once_flag once;
+    };
+    auto const both = std::make_shared<Both>();
+    auto const factorise = [drop, fill](Eigen::IncompleteLUT<T>& factors, Matrix const& a) {
+      factors.setDroptol(drop);
+      factors.setFillfactor(fill);
+      return factors.compute(a).info() == Eigen::Success;
+    };
+    both->matrix = Scaled{x}.matrix;
+    if (!factorise(both->own, both->matrix)) return {};
+    return by_columns(x.size, [both, factorise](Vector const& b, bool is_transposed) {
+      if (is_transposed) std::call_once(both->once, [&] { factorise(both->transposed, both->matrix.transpose()); });
+      return Vector{
+          (is_transposed && both->transposed.info() == Eigen::Success ? both->transposed : both->own).solve(b)};
+    });
   }
 
  private:
@@ -160,14 +185,10 @@ template <class T> struct SparseFactorisations {
     return true;
   }
 
-  /// A preconditioner serves for the transpose too.
-  static SparseInverse<T> roughly(auto const& factors) {
-    if (factors->info() != Eigen::Success) return {};
-    return [factors](Sides sides, bool /*is_transposed*/) {
-      for (int64_t column = 0; column < sides.count; ++column) {
-        Eigen::Map<Vector> b{sides.data + column * factors->rows(), factors->rows()};
-        b = Vector{factors->solve(b)};
-      }
+  static SparseInverse<T> by_columns(int64_t size, auto const& solve) {
+    return [=](Sides sides, bool is_transposed) {
+      Eigen::Map<Dense> b{sides.data, size, sides.count};
+      for (int64_t column = 0; column < sides.count; ++column) b.col(column) = solve(b.col(column), is_transposed);
     };
   }
 };

@@ -46,7 +46,7 @@ TENET_DRIVER MergedPositions merge_positions(Layout const& indices, int64_t heig
 
   int64_t const merged = firsts[height];
   MergedPositions found{allocate(i64, {2, merged}, CPU), allocate(i64, {count}, CPU)};
-  int64_t *const out = found.indices->as<int64_t>(), *const slots = found.slots->as<int64_t>();
+  auto *const out = found.indices->as<int64_t>(), *const slots = found.slots->as<int64_t>();
   parallel_ranges(height, count * 64, [=](int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
       int64_t slot = int64_t{firsts[row]} - 1;
@@ -90,7 +90,7 @@ std::pair<Handle, Handle> multiply_sparse_pair(SparseFactor const& a, SparseFact
   std::vector<int64_t> starts(to_size(a.height + 1));
   by_shares([&](int64_t first, int64_t last) {
     Handle const marks = unseen();
-    std::uint32_t* const seen_in = marks->as<std::uint32_t>();
+    auto* const seen_in = marks->as<std::uint32_t>();
     for (auto row = static_cast<std::uint32_t>(first); row < last; ++row) {
       int64_t count = 0;
       for (std::uint32_t i = own[row]; i < own[row + 1]; ++i)
@@ -105,7 +105,7 @@ std::pair<Handle, Handle> multiply_sparse_pair(SparseFactor const& a, SparseFact
   by_shares([&, out = result.first->template as<int64_t>(), values = result.second->template as<T>(),
              left = a.values->as<T>(), right = b.values->as<T>()](int64_t first, int64_t last) {
     Handle const marks = unseen(), dense = allocate(S, {width}, CPU), list = allocate(u32, {width}, CPU);
-    std::uint32_t *const seen_in = marks->as<std::uint32_t>(), *const found = list->as<std::uint32_t>();
+    auto *const seen_in = marks->as<std::uint32_t>(), *const found = list->as<std::uint32_t>();
     T* const sums = dense->as<T>();
     for (auto row = static_cast<std::uint32_t>(first); row < last; ++row) {
       std::uint32_t* next = found;

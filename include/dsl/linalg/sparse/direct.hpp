@@ -49,7 +49,7 @@ template <class Values> class SparseFactors {
     if constexpr (!std::is_same_v<Unshaped<X>, Plain>) {
       return refused<ErasedKind<Detached<X>> ? Fault::typed_only : Fault::dtypes_differ, X>();
     } else {
-      auto const sides = as_stored(b);
+      auto sides = as_stored(b);
       if (sides.dim() < 1 || sides.dim() > 2 || sides.size(0) != size_)
         fail<ShapeError>("solve",
                          {"a right side of shape ", sides.sizes(), " does not fit a matrix with ", size_, " rows"});
@@ -67,6 +67,9 @@ template <class Values> class SparseFactors {
 
   /// The same, so that it serves as a preconditioner.
   template <TensorKind X> auto operator()(X const& b) const { return solve(b); }
+  [[nodiscard]] auto tenet_transposed() const {
+    return [inverse = inverse_](Plain const& b) { return applied(inverse, b, true); };
+  }
 
  private:
   static Plain applied(SparseInverse<element_t<W>> const& inverse, Plain const& b, bool is_transposed) {

@@ -20,7 +20,8 @@ std::function<T(T const&)> shifted_inverse(std::string_view operation, [[maybe_u
     auto const along = counting_beside(a.values, a.sizes[0]);
     Entries<T> const shifted{cat({a.indices, stack({along, along})}, 1),
                              cat({a.values, a.values.new_full({a.sizes[0]}, -sigma)}), a.sizes};
-    return factors_of(operation, shifted, "singular when shifted; move sigma a little",
+    return factors_of(operation, shifted,
+                      "singular when shifted; move sigma a little, as to -1e-3 for a graph's Laplacian",
                       [](auto library, auto const& entries) { return library.lu(entries); });
   } else {
     fail<ValueError>(operation, {"sigma needs a matrix on the CPU, and <tenet/eigen.hpp> to factorise it"});
@@ -31,19 +32,26 @@ std::function<T(T const&)> shifted_inverse(std::string_view operation, [[maybe_u
 template <class T, class Inverse>
 T extreme_vectors(std::string_view operation, std::function<T(T const&)> const& multiply, Inverse const& inverse,
                   T const& start, int64_t count, SpectrumOptions const& options) {
-  Lanczos<T> lanczos{operation, options.sigma ? inverse() : multiply, start, count, options};
-  T const vectors = lanczos.run(), images = each_vector(vectors, multiply);
-  double norm = lanczos.norm;
-  if (options.sigma) {
-    Generator generator;
-    T const any_vector = randn_like(start, generator);
-    norm = std::fmax(length_of(multiply(any_vector)) / length_of(any_vector), length_of(images));
+  std::function<T(T const&)> const stepped = options.sigma ? inverse() : multiply;
+  Lanczos<T> lanczos{operation, stepped, start, count, options};
+  T const vectors = lanczos.run();
+  // One more solve rids them of the rounding that a huge entry would multiply.
+  for (int64_t i = 0; options.sigma && options.which.value == SpectrumEnd::Value::largest_size && i < count; ++i) {
+    T const next = stepped(vectors[i]);
+    if (i > 0) orthogonalise(next, vectors.narrow(0, 0, i), 1);
+    vectors[i] = next / length_of(next);
   }
-  double const missed =
-      amax(vector_norm(images - vectors * real(sum(conjugated(vectors) * images, 1, true)), 1)).item();
-  if (!(missed <= norm * std::fmax(10 * options.tol, std::sqrt(epsilon_of<T::dtype()>))))
+  // A miss is weighed by the terms of the equations, which random factors keep from cancelling, and not by the norm.
+  Generator generator;
+  T const images = each_vector(vectors, multiply),
+          terms = each_vector(T{vectors * randn_like(start, generator)}, multiply);
+  double const scale = std::fmax(std::fmax(length_of(images), length_of(terms)),
+                                 options.sigma ? std::abs(*options.sigma) : lanczos.usual_value),
+               missed =
+                   amax(vector_norm(images - vectors * real(sum(conjugated(vectors) * images, 1, true)), 1)).item();
+  if (!(missed <= scale * std::fmax(10 * options.tol, std::sqrt(epsilon_of<T::dtype()>))))
     fail<ValueError>(operation, {"the vectors miss their equations by ", missed,
-                                 ", so the matrix is not Hermitian, or is too badly conditioned"});
+                                 "; the matrix is not Hermitian, or needs a sigma near the values, but not at one"});
   return vectors;
 }
 

@@ -34,6 +34,11 @@ template <class A> auto constant_matrix(A const& a) {
   else return a.eval();
 }
 
+template <class M> auto for_transpose(M const& preconditioner) {
+  if constexpr (requires { preconditioner.tenet_transposed(); }) return preconditioner.tenet_transposed();
+  else return preconditioner;
+}
+
 /// Applies f to each vector along the last dim.
 template <class T, class F> T each_vector(T const& x, F const& f) {
   if (x.dim() == 1 || x.numel() == 0) return x.dim() == 1 ? T{f(x)} : x;
@@ -118,18 +123,26 @@ auto solved_iteratively(A const& a, M const& inverse, C const& b, Start const& s
       if constexpr (is_matrix) return constant_matrix(a).clone();
       else return a;
     }();
-    auto const solve_with = [=, is_exact = found.converged](auto const& g, T const& given) {
-      auto const back = iterated<Method>(g, inverse, given, std::optional<T>{}, dims, relative);
-      if (is_exact && !back.converged && (!Method::is_hermitian || back.iterations == relative.maxiter) &&
-          all(isfinite(given)).item() && !is_near_solution(T{detached(g(back.solution))}, given, relative.rtol))
-        fail<GradError>(Method::name, {"the gradient did not converge in ", back.iterations, " steps"});
+    auto const solve_with = [=, is_exact = found.converged](auto const& g, auto const& helper, T const& given) {
+      auto back = iterated<Method>(g, helper, given, std::optional<T>{}, dims, relative);
+      auto const has_failed = [&] {
+        return is_exact && !back.converged && (!Method::is_hermitian || back.iterations == relative.maxiter) &&
+               all(isfinite(given)).item() && !is_near_solution(T{detached(g(back.solution))}, given, relative.rtol);
+      };
+      // A user's preconditioner may be no good for the transpose.
+      if constexpr (!Method::is_hermitian && !std::is_same_v<Bare<decltype(helper)>, std::nullopt_t>)
+        if (has_failed()) back = iterated<Method>(g, std::nullopt, given, std::optional<T>{}, dims, relative);
+      if (has_failed()) fail<GradError>(Method::name, {"the gradient did not converge in ", back.iterations, " steps"});
       return back.solution;
     };
-    auto const solve = [=](T const& given) { return solve_with(as_operator(kept), given); };
+    auto const solve = [=](T const& given) { return solve_with(as_operator(kept), inverse, given); };
     auto const transposed = [=](T const& given) -> T {
       if constexpr (Method::is_hermitian) return given.is_complex() ? T{conj(solve(T{conj(given)}))} : solve(given);
-      else if constexpr (is_matrix) return solve_with(as_operator(kept.transpose(-2, -1)), given);
-      else return solve_with([&](T const& y) { return transposed_by_backward(Method::name, kept, y); }, given);
+      else if constexpr (is_matrix)
+        return solve_with(as_operator(kept.transpose(-2, -1)), for_transpose(inverse), given);
+      else
+        return solve_with([&](T const& y) { return transposed_by_backward(Method::name, kept, y); },
+                          for_transpose(inverse), given);
     };
     auto const x = as_solution(found.solution, [&](auto const& at) { return (b - f(at)).eval(); }, solve, transposed);
     return Iterated<Bare<decltype(x)>>{x, found.converged, found.iterations};

@@ -143,13 +143,27 @@ struct Bicgstab {
   static constexpr bool takes_batches = false, is_hermitian = false;
   using Options = linalg::CgOptions;
 
-  /// Where it breaks down it stops, to start again from the true residual.
+  /// Where it breaks down, as it does at once for a point source, it goes on with a random shadow vector.
   template <class System, class T>
   static int64_t descend(System const& system, T& x, T& residual, auto const& goals, int64_t limit) {
+    auto const goal = goals.template item<double>();
+    Generator generator;
+    int64_t steps = 0;
+    for (int failures = 0; failures < 3 && steps < limit && std::real(inner_number(residual, residual)) > goal;) {
+      T const shadow = steps == 0 ? residual.clone() : randn_like(residual, generator);
+      int64_t const taken = until_breakdown(system, x, residual, shadow, goal, limit - steps);
+      failures = taken == 1 ? failures + 1 : 0;
+      steps += taken;
+    }
+    return steps;
+  }
+
+ private:
+  template <class System, class T>
+  static int64_t until_breakdown(System const& system, T& x, T& residual, T const& shadow, double goal, int64_t limit) {
     using Number = element_t<T::dtype()>;
     auto const is_sound = [](Number z) { return std::isfinite(std::abs(z)) && z != Number{0}; };
-    auto const goal = goals.item();
-    T const shadow = residual.clone(), direction = residual.clone();
+    T const direction = residual.clone();
     Number lean = inner_number(shadow, residual);
     for (int64_t steps = 1;; ++steps) {
       T const first = system.preconditioned(direction), image = system.product_with(first).contiguous();
@@ -157,8 +171,8 @@ struct Bicgstab {
       if (!is_sound(step)) return steps;
       x += first * step;
       residual -= image * step;
-      T const kept =
-          Access::stored(image).is_unshared() ? image : image.clone();  // a function may use its buffer again
+      // A function may use its buffer again.
+      T const kept = Access::stored(image).is_unshared() ? image : image.clone();
       T const second = system.preconditioned(residual), turned = system.product_with(second);
       Number const smoothing = inner_number(turned, residual) / inner_number(turned, turned);
       if (!is_sound(smoothing)) return steps;
@@ -197,7 +211,7 @@ struct Gmres {
     double const goal = std::sqrt(goals.template item<double>());
     T const basis = x.new_empty({most + 1, x.numel()});
     int64_t steps = 0;
-    for (double length = length_of(residual), before = HUGE_VAL; steps < limit && length > goal && length < before;) {
+    for (double length = length_of(residual); steps < limit && length > goal;) {
       basis[0] = residual.flatten() / length;
       LeastResidual<element_t<carry_dtype(T::dtype())>> small{{}, {}, {length}};
       int64_t size = 0;
@@ -211,9 +225,11 @@ struct Gmres {
       }
       T const weights = x.new_tensor(small.weights());
       T const change = system.preconditioned(matmul(weights, basis.narrow(0, 0, weights.numel())).reshape(x.sizes()));
+      T const left = residual - system.product_with(change);
+      double const before = std::exchange(length, length_of(left));
+      if (length >= before) break;  // rounding, in a singular matrix
       x += change;
-      residual -= system.product_with(change);
-      before = std::exchange(length, length_of(residual));
+      residual = left;
     }
     return steps;
   }
@@ -237,7 +253,9 @@ struct Gmres {
     double add(std::vector<Number> column, double below) {
       for (std::size_t i = 0; i < rotations.size(); ++i) rotate(rotations[i], column[i], column[i + 1]);
       double const length = std::hypot(std::abs(column.back()), below);
-      if (!(length > 0)) return 0;
+      double largest = 0;
+      for (Number const each : column) largest = std::fmax(largest, std::abs(each));
+      if (!(length > largest * 4 * epsilon_of<f64>)) return 0;
       rotations.emplace_back(column.back() / length, below / length);
       column.back() = length;
       side.push_back(0);

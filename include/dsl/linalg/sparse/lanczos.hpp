@@ -35,7 +35,7 @@ template <class T> class Lanczos {
       fail<ValueError>(operation, {"ncv must be at least k + 3, maxiter positive, and tol not negative"});
     basis_ = start.new_empty({most_ + 1, start.numel()});
     projected_ = zeros<f64, Host>({most_, most_});
-    go_on_from(start.clone(), 0, 0);
+    starts_at_random_ = go_on_from(start.clone(), 0, 0) == 0;
   }
 
   /// The eigenvectors, as rows.
@@ -48,14 +48,15 @@ template <class T> class Lanczos {
       int64_t const next_look = size < 20000 ? most_ : smaller(larger(end + 3, larger(kept, wanted_) + 10), most_);
       for (; end < next_look; ++end) step(end, end > kept);
       auto const [found, turns] = Eigh{}(projected_.narrow(0, 0, end).narrow(1, 0, end));
+      usual_value = sort(abs(found)).values.item(end / 2);
       Tensor<i64, Host> const order = argsort(badness(found));
       Small const values = found[order], vectors = turns.t()[order], misses = abs(vectors.select(1, -1)) * coupling_;
-      Small const enough = clamp(abs(values) * std::fmax(options_.tol, 16 * epsilon), norm * epsilon),
+      Small const enough = clamp(abs(values) * std::fmax(options_.tol, 16 * epsilon), norm_ * epsilon),
                   ranks = badness(values);
       bool const has_converged = all((misses <= enough).narrow(0, 0, wanted_)).item();
       double const sum_now = sum(ranks.narrow(0, 0, wanted_)).item();
       bool const is_unchanged = total && sum_now >= *total - 10 * sum(enough.narrow(0, 0, wanted_)).item();
-      if (end == size || (has_converged && wanted_ == 1) ||
+      if (end == size || (has_converged && wanted_ == 1 && starts_at_random_) ||
           (has_converged && is_unchanged &&
            misses.item(wanted_) <=
                std::fmax(enough.item(wanted_), 0.01 * (ranks.item(wanted_) - ranks.item(wanted_ - 1)))))
@@ -75,7 +76,7 @@ template <class T> class Lanczos {
                                   " restarts; raise maxiter, ncv or tol, or give a sigma near the values"});
   }
 
-  double norm = 0;  // of the operator, at least
+  double usual_value = 0;  // the median size of the eigenvalues that were seen
 
  private:
   static constexpr Backend Host = host_of<T::backend()>;
@@ -93,7 +94,7 @@ template <class T> class Lanczos {
     row.copy_(real(orthogonalise(next, basis_.narrow(0, 0, j + 1), 0.7)));
     row[j] += along;
     row[larger(j - 1, 0)] += back;
-    norm = std::fmax(norm, length);
+    norm_ = std::fmax(norm_, length);
     coupling_ = j + 1 == next.numel() ? 0 : go_on_from(next, j + 1, length * epsilon);
   }
 
@@ -126,6 +127,8 @@ template <class T> class Lanczos {
   T basis_;
   Small projected_;      // the operator in that basis, below the diagonal
   double coupling_ = 0;  // of the last vector with the next
+  double norm_ = 0;      // of the operator, at least
+  bool starts_at_random_;
   Generator generator_;
 };
 
