@@ -10,7 +10,7 @@ using test::Input;
 
 namespace {
 
-Input const square_pair{{2, 5, 5}}, tall{{6, 3}}, wide{{3, 6}}, line{{12}}, small{{12}, -0.7, 0.7};
+Input const square_pair{{2, 5, 5}}, tall{{6, 3}}, wide{{3, 6}}, dozen{{12}}, small{{12}, -0.7, 0.7};
 
 auto complex_of(auto const& x) { return make_complex(x[0], x[1]).eval(); }
 auto parts_of(auto const& z) { return stack(std::tuple{real(z), imag(z)}); }
@@ -89,16 +89,16 @@ template <class Cell> auto recurred(auto const& x, std::int64_t gates) {
     OPERATION(unchecked, (square_pair, square_pair), eigh_of(complex_of(x))),
     OPERATION(unchecked, (square_pair, square_pair), parts_of(linalg::cholesky(definite(complex_of(x)), {.upper = true}))),
     OPERATION(unchecked, (square_pair, square_pair), parts_of(slogdet_of(complex_of(x)))),
-    OPERATION(unchecked, (line, line), parts_of(fft::fft(complex_of(x)))),
-    OPERATION(unchecked, (line), square(parts_of(fft::rfft(x[0], {.n = 9})))),
-    OPERATION(unchecked, (line, line), fft::irfft(complex_of(x))),
-    OPERATION(unchecked, (line, line), abs(complex_of(x)) * angle(complex_of(x))),
-    OPERATION(unchecked, (line, line), view_as_real(polar(x[0], x[1]).eval())),
+    OPERATION(unchecked, (dozen, dozen), parts_of(fft::fft(complex_of(x)))),
+    OPERATION(unchecked, (dozen), square(parts_of(fft::rfft(x[0], {.n = 9})))),
+    OPERATION(unchecked, (dozen, dozen), fft::irfft(complex_of(x))),
+    OPERATION(unchecked, (dozen, dozen), abs(complex_of(x)) * angle(complex_of(x))),
+    OPERATION(unchecked, (dozen, dozen), view_as_real(polar(x[0], x[1]).eval())),
     OPERATION(unchecked, ({{6, 2}}), parts_of(conj(view_as_complex(x[0])) * x[0].select(1, 0))),
     OPERATION(unchecked, (small, small), parts_of(tanh(exp(complex_of(x)) / sqrt(complex_of(x) + 2)))),
     OPERATION(unchecked, (small, small), parts_of(pow(complex_of(x) + 2, sin(complex_of(x))))),
-    OPERATION(unchecked, (line), dropped(square(x[0]))),
-    OPERATION(unchecked, (line), noisy(x[0])),
+    OPERATION(unchecked, (dozen), dropped(square(x[0]))),
+    OPERATION(unchecked, (dozen), noisy(x[0])),
     OPERATION(unchecked, ({{3, 2, 12}}, {{2, 3}}, {{2, 3}}, {{12, 3}}), recurred<detail::LstmCell>(x, 4)),
     OPERATION(unchecked, ({{3, 2, 12}}, {{2, 3}}, {{3}}, {{12, 3}}), recurred<detail::GruCell>(x, 3)),
 };

@@ -83,17 +83,15 @@ template <class A> Tensor<A::dtype(), A::backend()> zeros_beside(A const& a, int
   return typed<A::dtype(), A::backend()>(filled<A::backend()>(A::dtype(), {size}, a.device(), 0));
 }
 
-template <class A> inline constexpr bool is_typed_matrix = !ErasedKind<Detached<A>>;
-
-template <class A>
-concept FactorisableMatrix = is_typed_matrix<A> && Factorises<A>;
+/// Erased matrices have no static dtype, and so do not.
+template <class A> inline constexpr bool can_factorise = Factorises<A>;
 
 }  // namespace tenet::detail::inline TENET_TARGET
 
 namespace tenet::linalg::inline TENET_TARGET {
 
 /// k eigenvalues of a Hermitian matrix, from one end or nearest to `sigma`, in rising order, with their eigenvectors.
-template <detail::TensorKind A, bool CanFactorise = detail::FactorisableMatrix<A>>
+template <detail::TensorKind A, bool CanFactorise = detail::can_factorise<A>>
 [[nodiscard]] auto eigsh(A const& a, std::int64_t k = 6, detail::SpectrumOptions const& options = {}) {
   if constexpr (constexpr detail::Fault fault = detail::fault_of_matrix<A>(); fault != detail::Fault::none) {
     return detail::Eigh::named(detail::refused<fault, A>(), detail::Poison{});
@@ -131,7 +129,7 @@ template <class F, detail::TypedKind V>
 }
 
 /// k singular values of a matrix, the largest, the smallest or those near `sigma`, in rising order, with their vectors.
-template <detail::TensorKind A, bool CanFactorise = detail::FactorisableMatrix<A>>
+template <detail::TensorKind A, bool CanFactorise = detail::can_factorise<A>>
 [[nodiscard]] auto svds(A const& a, std::int64_t k = 6, detail::SpectrumOptions options = {}) {
   if constexpr (constexpr detail::Fault fault = detail::fault_of_matrix<A>(); fault != detail::Fault::none) {
     return detail::Svd::named(detail::refused<fault, A>(), detail::Poison{}, detail::Poison{});
