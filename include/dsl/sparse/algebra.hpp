@@ -21,10 +21,10 @@ template <class Indices> std::pair<Indices, Indices> matching(Indices const& wan
 template <class A, class C> auto sparse_times_sparse(Entries<A> const& given, Entries<C> const& other) {
   constexpr ScalarType S = A::dtype(), W = compute_dtype(S);
   constexpr Backend B = A::backend();
-  for (Sizes const& sizes : {given.sizes, other.sizes})
-    if (sizes.size() != 2 || given.sizes.back() != other.sizes[0] || given.sparse_dim() + other.sparse_dim() != 4)
-      fail<ShapeError>("matmul", {"needs two matrices with two sparse dims that fit, not the shapes ", given.sizes,
-                                  " and ", other.sizes});
+  if (given.sizes.size() != 2 || other.sizes.size() != 2 || given.sizes[1] != other.sizes[0] ||
+      given.sparse_dim() + other.sparse_dim() != 4)
+    fail<ShapeError>("matmul", {"needs two matrices with two sparse dims that fit, not the shapes ", given.sizes,
+                                " and ", other.sizes});
   Entries<A> const a = coalesced(given);
   Entries<C> const b = coalesced(other);
   Sizes const sizes{a.sizes[0], b.sizes[1]};
