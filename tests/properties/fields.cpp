@@ -1,4 +1,4 @@
-// The catalogue's solvers, transforms, complex values and layers, which are checked in f64 alone.
+// The catalogue's solvers, transforms, complex values, writes and layers, which are checked in f64 alone.
 #include <tenet/fft.hpp>
 #include <tenet/linalg.hpp>
 #include <tenet/modules.hpp>
@@ -58,6 +58,17 @@ template <class Cell> auto recurred(auto const& x, std::int64_t gates) {
   return detail::Recurrence<Cell>{}(x[0].narrow(2, 0, 3 * gates), x[1], x[2], x[3].narrow(0, 0, 3 * gates));
 }
 
+template <class V> V written(V const& given, V const& row) {
+  V x = given.clone();
+  V const last = x.select(2, 4);
+  x[0] = row;
+  x[1][Slice{1}] *= x[1][Slice{0, -1}];
+  x[x > 1] *= 0.5;
+  x.index_add_(2, tensor({4, 4}), x.narrow(2, 0, 2));
+  last.copy_(last * last);
+  return x;
+}
+
 // clang-format off
 [[maybe_unused]] bool const fields_entered[]{
     OPERATION(unchecked, (square_pair), linalg::inv(definite(x[0]))),
@@ -97,6 +108,7 @@ template <class Cell> auto recurred(auto const& x, std::int64_t gates) {
     OPERATION(unchecked, ({{6, 2}}), parts_of(conj(view_as_complex(x[0])) * x[0].select(1, 0))),
     OPERATION(unchecked, (small, small), parts_of(tanh(exp(complex_of(x)) / sqrt(complex_of(x) + 2)))),
     OPERATION(unchecked, (small, small), parts_of(pow(complex_of(x) + 2, sin(complex_of(x))))),
+    OPERATION(unchecked, ({{2, 3, 5}}, {{5}}), written(x[0], x[1])),
     OPERATION(unchecked, (dozen), dropped(square(x[0]))),
     OPERATION(unchecked, (dozen), noisy(x[0])),
     OPERATION(unchecked, ({{3, 2, 12}}, {{2, 3}}, {{2, 3}}, {{12, 3}}), recurred<detail::LstmCell>(x, 4)),

@@ -11,17 +11,6 @@ Input const block{{2, 3, 5}};
 /// Picks each of five places sixty times.
 IndexTensor repeated() { return arange(300) * 7 % 5; }
 
-template <class V> V written(V const& given, V const& row) {
-  V x = given.clone();
-  V const last = x.select(2, 4);
-  x[0] = row;
-  x[1][Slice{1}] *= x[1][Slice{0, -1}];
-  x[x > 1] *= 0.5;
-  x.index_add_(2, tensor({4, 4}), x.narrow(2, 0, 2));
-  last.copy_(last * last);
-  return x;
-}
-
 // clang-format off
 [[maybe_unused]] bool const moves_entered[]{
     OPERATION(unchecked, (block), x[0].clone()),
@@ -61,7 +50,6 @@ template <class V> V written(V const& given, V const& row) {
     OPERATION(unchecked, ({{5}}, {{3}}), index_put(x[0], {tensor({4, 1, 2})}, x[1])),
     OPERATION(unchecked, ({{5}}, {{7}}), scatter_reduce(x[0], 0, arange(7) % 3, x[1], "amax")),
     OPERATION(unchecked, ({{5}}, {{7}}), scatter_reduce(x[0], 0, arange(7) % 3, x[1], "prod")),
-    OPERATION(unchecked, (block, {{5}}), written(x[0], x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), scatter_add(x[0], 0, repeated(), x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), index_add(x[0], 0, repeated(), x[1])),
     OPERATION(by_tensor, ({{5}}, {{300}, 0, 1}), index_put(x[0], {repeated()}, x[1], {.accumulate = true})),
