@@ -65,7 +65,9 @@ class Agreement(unittest.TestCase):
 
     def test_systems(self) -> None:
         def solution(a: Any) -> Any:
-            return linalg.spsolve(a.tocsr(), SIDE)
+            # Left to itself, SciPy keeps five digits of the badly scaled one.
+            units = np.where(a.diagonal() == 0, 1, abs(a.diagonal())) ** -0.5
+            return units * linalg.spsolve(a.multiply(units).multiply(units[:, None]).tocsr(), units * SIDE)
 
         self.check("solve", [DEFINITE, UNSYMMETRIC, HARD], solution, 1e-9)
         self.check("cg", [DEFINITE], solution, 1e-6)
