@@ -150,8 +150,9 @@ struct Kernels<B> {
     return cpu::multiply_sparse_pair<S>(a, b, width, &allocate);
   }
 
-  static MergedPositions merged_positions(Layout const& indices, int64_t height) {
-    return cpu::merge_positions(indices, height, &allocate);
+  template <ScalarType S>
+  static MergedPositions merged_positions(Layout const& indices, element_t<S> const* values_if_any, int64_t height) {
+    return cpu::merge_positions<S>(indices, values_if_any, height, &allocate);
   }
 
   template <ScalarType S>

@@ -115,9 +115,10 @@ struct CompressedRows {
   std::vector<std::uint32_t> starts, columns;
 };
 
-/// The distinct positions among some entries, in row-major order, and for each entry the number of its own.
+/// The distinct positions among some entries, in row-major order. With them comes the sum of the values at each,
+/// or without values, for each entry the number of its own.
 struct MergedPositions {
-  Handle indices, slots;
+  Handle indices, slots, sums;
 };
 
 /// A coalesced matrix with contiguous parts, in a product with another.

@@ -138,7 +138,7 @@ concept MultipliesSparse = requires(SparseProduct<float> product, CompressedRows
                                     Layout const& indices, SparseFactor factor, int64_t size) {
   Kernels<B>::template unsorted_matmul<f32>(product, if_any, size, totals);
   Kernels<B>::template sparse_pair_product<f32>(factor, factor, size);
-  Kernels<B>::merged_positions(indices, size);
+  Kernels<B>::template merged_positions<f64>(indices, totals, size);
   Kernels<B>::template sparse_matmul<f32>(product, if_any);
 };
 

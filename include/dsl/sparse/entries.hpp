@@ -100,8 +100,19 @@ template <class Values> Entries<Values> coalesced(Entries<Values> const& x) {
   if (x.is_coalesced || x.count() < 2) return {x.indices, x.values, x.sizes, true, x.compressed};
   if constexpr (constexpr Backend B = Values::backend(); MultipliesSparse<B>) {
     if (x.sparse_dim() == 2 && is_worth_counting(x.sizes[0], x.count()) && x.sizes[1] <= lane::highest<std::uint32_t>) {
-      auto const [indices, slots] = Kernels<B>::merged_positions(*Access::handle(x.indices.contiguous()), x.sizes[0]);
-      return {typed<i64, B>(indices), added_into(indices->sizes[1], typed<i64, B>(slots), x.values), x.sizes, true};
+      auto const positions = x.indices.contiguous();
+      constexpr ScalarType S = Values::dtype();
+      if constexpr (!RecordedKind<Values> && category(S) >= Category::floating && compute_dtype(S) == S) {
+        if (x.values.dim() == 1) {
+          Values const values = x.values.contiguous();
+          auto const found =
+              Kernels<B>::template merged_positions<S>(*Access::handle(positions), values.const_data(), x.sizes[0]);
+          return {typed<i64, B>(found.indices), typed<S, B>(found.sums), x.sizes, true};
+        }
+      }
+      auto const found = Kernels<B>::template merged_positions<f64>(*Access::handle(positions), nullptr, x.sizes[0]);
+      return {typed<i64, B>(found.indices), added_into(found.indices->sizes[1], typed<i64, B>(found.slots), x.values),
+              x.sizes, true};
     }
   }
   auto const order = row_major_order(x.indices, x.sizes);

@@ -176,6 +176,7 @@ template <class T> struct SparseFactorisations {
     constexpr double unit = std::numeric_limits<double>::epsilon();
     Reals const mixed = Reals::LinSpaced(a.rows(), 1, static_cast<double>(a.rows())).array().sin() + 0.5;
     Dense x = factors.solve(Dense{mixed.template cast<T>()});
+    if (x.norm() < 1e-9 / unit) return false;
     x = factors.solve(Dense{x / x.norm()});
     if (x.norm() < 0.1 / unit) return false;
     for (int step = 0; step < 4; ++step) {

@@ -21,7 +21,8 @@ template <class T> TENET_INLINE void sort_row(T* first, T* last) {
 }
 
 /// `indices` is contiguous [2, entries]. The entries and the sizes number less than 2^32.
-TENET_DRIVER MergedPositions merge_positions(Layout const& indices, int64_t height, Allocate allocate) {
+template <ScalarType S>
+MergedPositions merge_positions(Layout const& indices, element_t<S> const* values, int64_t height, Allocate allocate) {
   int64_t const count = indices.sizes[1], *const rows = indices.as<int64_t>(), *const columns = rows + count;
   Handle const counters = allocate(u32, {2, height + 2}, CPU), buckets = allocate(u64, {count}, CPU);
   std::uint32_t *const starts = counters->as<std::uint32_t>(), *const firsts = starts + height + 2;
@@ -45,16 +46,22 @@ TENET_DRIVER MergedPositions merge_positions(Layout const& indices, int64_t heig
   std::partial_sum(firsts, firsts + height + 1, firsts);
 
   int64_t const merged = firsts[height];
-  MergedPositions found{allocate(i64, {2, merged}, CPU), allocate(i64, {count}, CPU)};
+  MergedPositions found{allocate(i64, {2, merged}, CPU), allocate(i64, {values != nullptr ? 0 : count}, CPU),
+                        allocate(S, {values != nullptr ? merged : 0}, CPU)};
   auto *const out = found.indices->as<int64_t>(), *const slots = found.slots->as<int64_t>();
+  auto* const sums = found.sums->as<element_t<S>>();
   parallel_ranges(height, count * 64, [=](int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
-      int64_t slot = int64_t{firsts[row]} - 1;
-      for (std::uint32_t k = starts[row]; k < starts[row + 1]; ++k) {
-        slot += k == starts[row] || (keys[k] ^ keys[k - 1]) >> 32U != 0 ? 1 : 0;
+      for (int64_t k = starts[row], end = starts[row + 1], slot = firsts[row]; k < end; ++slot) {
+        std::uint64_t const column = keys[k] >> 32U;
+        Lanes<carry_dtype(S), 1> sum = 0;
+        for (; k < end && keys[k] >> 32U == column; ++k) {
+          if (values == nullptr) slots[keys[k] & 0xFFFFFFFF] = slot;
+          else sum = sum + convert_lanes<carry_dtype(S)>(Lanes<S, 1>::load(values + (keys[k] & 0xFFFFFFFF)));
+        }
+        if (values != nullptr) convert_lanes<S>(sum).store(sums + slot);
         out[slot] = row;
-        out[merged + slot] = static_cast<int64_t>(keys[k] >> 32U);
-        slots[keys[k] & 0xFFFFFFFF] = slot;
+        out[merged + slot] = static_cast<int64_t>(column);
       }
     }
   });
