@@ -28,7 +28,7 @@ write_basic_package_version_file(tenet-config-version.cmake COMPATIBILITY AnyNew
 install(FILES
   ${PROJECT_BINARY_DIR}/tenet-config.cmake ${PROJECT_BINARY_DIR}/tenet-config-version.cmake
   cmake/dependencies_target.cmake cmake/io_target.cmake cmake/cuda_target.cmake cmake/multiarch.cmake
-  cmake/science_targets.cmake cmake/mpi_target.cmake
+  cmake/csv_target.cmake cmake/science_targets.cmake cmake/mpi_target.cmake
   DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

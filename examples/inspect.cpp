@@ -3,7 +3,10 @@
 #include <iomanip>
 #include <iostream>
 #include <sstream>
+#include <tenet/csv.hpp>
+#include <tenet/gguf.hpp>
 #include <tenet/npz.hpp>
+#include <tenet/pt.hpp>
 #include <tenet/safetensors.hpp>
 
 using namespace tenet;
@@ -18,8 +21,13 @@ TensorDict load(std::filesystem::path const& path) {
   if (extension == ".npy") return {{path.stem(), load_npy(path)}};
   if (extension == ".npz") return load_npz(path);
   if (extension == ".safetensors" || extension == ".json") return load_safetensors(path, {.mapped = true});
+  if (extension == ".gguf") return load_gguf(path, {.mapped = true, .dequantize = true});
+  for (char const* const each : {".pt", ".pth", ".bin", ".ckpt", ".tar"})
+    if (extension == each) return load_pt(path);
+  for (char const* const each : {".csv", ".tsv", ".txt", ".dat"})
+    if (extension == each) return load_csv(path);
   throw ValueError{"the name '" + path.string() +
-                   "' must end in .npy, .npz or .safetensors, or be the .json index of shards"};
+                   "' must end in .npy, .npz, .safetensors, .pt, .gguf, .csv or .tsv, or be the .json index of shards"};
 }
 
 std::string shown(auto const& value) {
@@ -83,10 +91,14 @@ void print(std::vector<Row> const& rows) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw ValueError{"give one .npy, .npz or .safetensors file"};
+  if (argc != 2) throw ValueError{"give one .npy, .npz, .safetensors, .pt, .gguf, .csv or .tsv file"};
   std::vector<Row> rows{{"name", "dtype", "shape", "min", "mean", "max"}};
-  TensorDict const tensors = load(argv[1]);
-  for (auto const& [key, values] : tensors) rows.push_back(describe(key, values));
+  TensorDict tensors = load(argv[1]);
+  for (std::string const& key : tensors.keys()) {
+    rows.push_back(describe(key, tensors.at(key)));
+    // Blocks are widened one tensor at a time.
+    tensors.insert_or_assign(key, {});
+  }
   print(rows);
   for (auto const& [key, cause] : tensors.skipped()) std::cout << "skipped " << printable(key) << ": " << cause << '\n';
 } catch (std::exception const& error) {

@@ -21,6 +21,7 @@ LEVELS = [
     ["dsl/autograd", "dsl/fft", "dsl/quantized", "dsl/linalg/fixed"],
     ["dsl/io", "dsl/jets", "dsl/linalg/tensor", "dsl/nn/derivatives"],
     ["dsl/linalg/derivatives", "dsl/linalg/sparse", "dsl/nn/modules"],
+    ["dsl/nn/training"],
     ["dsl/distributed"],
     ["backends"],
     ["backends/cpu", "backends/cuda"],

@@ -56,7 +56,7 @@ void cluster_matrix(auto const& matrix, char const* path, std::string_view count
   else cluster_and_report<f64>(matrix.template to<f64>().contiguous(), k, out);
 }
 
-/// `load(path)` gives the array in a .npy file.
+/// `load(path)` gives the matrix in a file.
 void run(int argc, char** argv, auto const& load, std::ostream& out) {
   if (argc == 1) {
     auto const digits = load(EXAMPLE_DATA "/digits_images.npy").template to<f32>();
@@ -64,7 +64,7 @@ void run(int argc, char** argv, auto const& load, std::ostream& out) {
   } else if (argc == 3) {
     cluster_matrix(load(argv[1]), argv[1], argv[2], out);
   } else {
-    throw ValueError{"give no arguments for the digits, or FILE.npy K for your own matrix"};
+    throw ValueError{"give no arguments for the digits, or FILE.npy K or FILE.csv K for your own points"};
   }
 }
 

@@ -26,9 +26,43 @@ template <auto In, auto Out> class Weight {
  public:
   /// The weights of these layers, one below the other, so that one product serves them all.
   Weight(text::Weights const& from, std::initializer_list<char const*> layers, Format format) {
+    auto const all_are = [&](char const* blocks) {
+      return format == Format::as_stored &&
+             std::ranges::all_of(layers, [&](char const* layer) { return (from / layer).has(blocks); });
+    };
+    if (all_are("weight.q8_0")) matrix_ = Quantized<q8_0>{joined(from, layers, "weight.q8_0")};
+    else if (all_are("weight.q4_0")) matrix_ = Quantized<q4_0>{joined(from, layers, "weight.q4_0")};
+    else convert(from, layers, format);
+  }
+
+  template <auto Rows> F32<Rows, Out> operator()(F32<Rows, In> const& x) const {
+    return std::visit([&](auto const& matrix) { return F32<Rows, Out>{linear(x, widened(matrix))}; }, matrix_);
+  }
+
+  [[nodiscard]] Tensor<f32> rows(IndexTensor const& ids) const {
+    return std::visit([&](auto const& matrix) { return Tensor<f32>{embedding(ids, matrix).template to<f32>()}; },
+                      matrix_);
+  }
+
+ private:
+  using Layers = std::initializer_list<char const*>;
+
+  static Tensor<u8> joined(text::Weights const& from, Layers layers, char const* blocks) {
+    std::vector<Tensor<u8>> parts;
+    for (char const* const layer : layers) parts.push_back((from / layer).stored(blocks).as<u8>());
+    return parts.size() == 1 ? parts[0] : cat(parts, 0);
+  }
+
+  static AnyTensor values_of(text::Weights const& layer) {
+    if (layer.has("weight.q8_0")) return dequantize(Quantized<q8_0>{layer.stored("weight.q8_0").as<u8>()});
+    if (layer.has("weight.q4_0")) return dequantize(Quantized<q4_0>{layer.stored("weight.q4_0").as<u8>()});
+    return layer.stored("weight");
+  }
+
+  void convert(text::Weights const& from, Layers layers, Format format) {
     std::vector<AnyTensor> parts;
-    for (char const* const layer : layers) parts.push_back((from / layer).stored("weight"));
-    AnyTensor const all = cat(parts, 0);
+    for (char const* const layer : layers) parts.push_back(values_of(from / layer));
+    AnyTensor const all = parts.size() == 1 ? parts[0] : cat(parts, 0);
     if (!all.is_floating_point())
       throw DtypeError{"the weights of " + from.prefix + *layers.begin() + " are not floats"};
     if (format == Format::as_stored)
@@ -42,16 +76,6 @@ template <auto In, auto Out> class Weight {
     }
   }
 
-  template <auto Rows> F32<Rows, Out> operator()(F32<Rows, In> const& x) const {
-    return std::visit([&](auto const& matrix) { return F32<Rows, Out>{linear(x, widened(matrix))}; }, matrix_);
-  }
-
-  [[nodiscard]] Tensor<f32> rows(IndexTensor const& ids) const {
-    return std::visit([&](auto const& matrix) { return Tensor<f32>{embedding(ids, matrix).template to<f32>()}; },
-                      matrix_);
-  }
-
- private:
   /// The conversion is lazy, so `linear` reads the narrow weights where they lie.
   template <ScalarType S> static auto widened(Tensor<S> const& matrix) { return matrix.template to<f32>(); }
   template <Quantization Q> static Quantized<Q> widened(Quantized<Q> const& matrix) { return matrix; }

@@ -18,6 +18,7 @@ struct Weights {
   std::string prefix;
 
   Weights operator/(std::string const& part) const { return {file, prefix + part + '.'}; }
+  [[nodiscard]] bool has(std::string const& name) const { return file->contains(prefix + name); }
   [[nodiscard]] tenet::AnyTensor stored(std::string const& name) const { return file->at(prefix + name); }
   tenet::Tensor<tenet::f32> operator[](std::string const& name) const { return stored(name).to<tenet::f32>(); }
 };

@@ -1,6 +1,7 @@
 // The CPU backend: it picks the loops for an expression or a dtype, and hands them to a driver.
 #pragma once
 
+#include "../../dsl/expr/narrowing.hpp"
 #include "convert.hpp"
 #include "folds/reduce.hpp"
 #include "folds/scan.hpp"
@@ -123,11 +124,12 @@ struct Kernels<B> {
   static constexpr bool adds_bias = true;
   template <ScalarType S, ScalarType Left, ScalarType Right>
   static void matmul(Handle const& to, Handle const& a, Handle const& b, Handle const& bias) {
-    cpu::multiply<S, Left, Right>(to, a, b, bias);
+    if (S != f32 || process::narrowing == nullptr) cpu::multiply<S, Left, Right>(to, a, b, bias);
+    else cpu::multiply<S, Left, Right>(to, as_factor(a), as_factor(b), bias);
   }
 
   template <ScalarType S> static Handle try_small_product(Handle const& a, Handle const& b) {
-    return cpu::try_small_product<S>(a, b);
+    return process::narrowing == nullptr ? cpu::try_small_product<S>(a, b) : Handle{};
   }
 
   template <ScalarType S> TENET_INLINE static Handle try_short_dot(Handle const& a, Handle const& b) {
@@ -158,11 +160,11 @@ struct Kernels<B> {
   template <ScalarType S>
   static void conv2d(Handle const& to, Handle const& x, Handle const& weight, Handle const& bias,
                      Window const& window) {
-    cpu::convolve<S>(*to, *x, *weight, *bias, window);
+    cpu::convolve<S>(*to, *as_factor(x), *as_factor(weight), *bias, window);
   }
   template <ScalarType S>
   static Handle conv2d_weight_gradient(Handle const& grad, Handle const& x, Window const& window, int64_t groups) {
-    return cpu::weight_gradient<S>(*grad, *x, window, groups);
+    return cpu::weight_gradient<S>(*as_factor(grad), *as_factor(x), window, groups);
   }
   template <ScalarType S>
   static void max_pool_gradient(Handle const& to, Handle const& grad, Handle const& x, Window const& window) {
@@ -179,11 +181,11 @@ struct Kernels<B> {
   }
 
   template <ScalarType S, ScalarType Cache> static void attention(Handle const& to, Attention const& job) {
-    cpu::attend<S, Cache>(*to, job);
+    cpu::attend<S, Cache>(*to, job.with_factors());
   }
   template <ScalarType S>
   static AttentionGradients attention_gradients(Attention const& job, Handle const& grad, bool of_mask) {
-    return cpu::attention_gradients<S>(job, *grad, of_mask);
+    return cpu::attention_gradients<S>(job.with_factors(), *as_factor(grad), of_mask);
   }
   template <ScalarType S, class Measure> static void norm_gradients(Measure const& measure, NormGradients const& job) {
     cpu::norm_gradients<S>(measure, job);

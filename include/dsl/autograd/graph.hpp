@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "../expr/narrowing.hpp"
 #include "leaf_gradient.hpp"
 
 namespace tenet::detail {
@@ -64,6 +65,7 @@ class GraphNode {
   /// A result's is greater than that of any node that it depends on.
   int64_t order;
   Accumulate accumulate;
+  Narrowing narrowing = process::narrowing;  // its products are as those of its op
   Flows flows;
   std::unique_ptr<LeafGradient> gradient;  // only a leaf has one
 
@@ -80,15 +82,8 @@ inline NodePointer node_with(GraphNode::Accumulate adder, std::unique_ptr<Flow> 
 }
 
 /// Turns this thread's recording on or off while it lives.
-class Recording {
- public:
-  explicit Recording(bool is_on) : previous_{std::exchange(process::records_gradients, is_on)} {}
-  Recording(Recording const&) = delete;
-  Recording& operator=(Recording const&) = delete;
-  ~Recording() { process::records_gradients = previous_; }
-
- private:
-  bool previous_;
+struct Recording : Scoped<bool> {
+  explicit Recording(bool is_on) : Scoped{process::records_gradients, is_on} {}
 };
 
 /// Visits the newest nodes first and the leaves last, so that a pass that throws has changed no gradient.
@@ -113,6 +108,7 @@ class BackwardPass {
         node->gradient->add(std::move(grad));
         continue;
       }
+      Scoped const as_forward{process::narrowing, node->narrowing};
       for (std::unique_ptr<Flow> const& flow : node->flows) {
         flow->run(grad, *this);
         if (!retain_graph) flow->release_saved();

@@ -57,15 +57,16 @@ template <> struct UpdateRule<SgdOptions> {
   }
 };
 
-template <> struct UpdateRule<AdamWOptions> {
-  static constexpr std::string_view name = "AdamW";
-  double first_beta, second_beta, eps, decay, step_size, spread_correction;
+/// What Adam and AdamW share.
+struct AdamStep {
+  double first_beta, second_beta, eps, step_size, spread_correction;
+  bool keeps_greatest = false;
 
-  UpdateRule(AdamWOptions const& options, int64_t step)
+  template <class Options>
+  AdamStep(std::string_view name, Options const& options, int64_t step)
       : first_beta{options.betas[0]},
         second_beta{options.betas[1]},
         eps{options.eps},
-        decay{1 - options.lr * options.weight_decay},
         step_size{options.lr / (1 - std::pow(first_beta, step))},
         spread_correction{1 / std::sqrt(1 - std::pow(second_beta, step))} {
     if (!(options.lr >= 0 && eps >= 0 && options.weight_decay >= 0 && first_beta >= 0 && first_beta < 1 &&
@@ -75,14 +76,31 @@ template <> struct UpdateRule<AdamWOptions> {
                  ") must not be negative, and the betas (", first_beta, ", ", second_beta, ") must lie in [0, 1)"});
   }
 
-  [[nodiscard]] static int moments() { return 2; }
+  [[nodiscard]] int moments() const { return keeps_greatest ? 3 : 2; }
 
-  template <class V, class T> TENET_LANE V operator()(V value, V grad, T* means, int64_t spacing) const {
+  template <class V, class T> TENET_LANE V change(V grad, T* means, int64_t spacing) const {
     V const mean = V::load(means) * first_beta + grad * (1 - first_beta);
-    V const mean_square = V::load(means + spacing) * second_beta + grad * grad * (1 - second_beta);
+    V mean_square = V::load(means + spacing) * second_beta + grad * grad * (1 - second_beta);
     mean.store(means);
     mean_square.store(means + spacing);
-    return value * decay - mean * step_size / (sqrt(mean_square) * spread_correction + eps);
+    if (keeps_greatest) {
+      V const greatest_so_far = V::load(means + 2 * spacing);
+      mean_square = blend(greatest_so_far > mean_square, greatest_so_far, mean_square);
+      mean_square.store(means + 2 * spacing);
+    }
+    return mean * step_size / (sqrt(mean_square) * spread_correction + eps);
+  }
+};
+
+template <> struct UpdateRule<AdamWOptions> : AdamStep {
+  static constexpr std::string_view name = "AdamW";
+  double decay;
+
+  UpdateRule(AdamWOptions const& options, int64_t step)
+      : AdamStep{name, options, step}, decay{1 - options.lr * options.weight_decay} {}
+
+  template <class V, class T> TENET_LANE V operator()(V value, V grad, T* means, int64_t spacing) const {
+    return value * decay - change(grad, means, spacing);
   }
 };
 
@@ -105,8 +123,11 @@ void update_parameter(Handle const& value, Handle const& grad, UpdateHistory& hi
   using Rule = UpdateRule<Options>;
   Rule const rule{options, history.steps + 1};
   Handle& moments = history.moments;
-  if (!moments || moments->sizes[0] < rule.moments())
-    moments = filled<B>(compute_dtype(S), {rule.moments(), value->numel}, value->device, 0);
+  if (!moments || moments->sizes[0] < rule.moments()) {
+    Handle const earlier =
+        std::exchange(moments, filled<B>(compute_dtype(S), {rule.moments(), value->numel}, value->device, 0));
+    if (earlier && earlier->numel > 0) Kernels<B>::copy(restride::narrow(moments, 0, 0, earlier->sizes[0]), earlier);
+  }
   Handle const dense = contiguous<B>(value);
   before_write(value);
   Kernels<B>::for_each(value->numel,
@@ -130,6 +151,12 @@ void step_leaf(VariableState const& leaf, UpdateHistory& history, Options const&
 
 }  // namespace TENET_TARGET
 
+inline void check_optimizable(std::string_view name, VariableState const& leaf, bool is_repeated) {
+  if (leaf.root || (leaf.node && !leaf.node->is_leaf()))
+    fail<GradError>(name, {"only a leaf can be optimized, not the result or view of an operation"});
+  if (is_repeated) fail<ValueError>(name, {"a parameter of shape ", leaf.value->sizes, " is given twice"});
+}
+
 /// A leaf of any type, with its history, which the copies of an optimizer share.
 template <class Options> struct Optimized {
   StatePointer leaf;
@@ -142,13 +169,20 @@ template <class Options> struct Optimized {
       : leaf{Access::inside(parameter)}, step{&step_leaf<Unshaped<X>, Options>} {}
 };
 
-/// dsl/nn/modules/optimizer_state.hpp says how an optimizer is stored.
+/// dsl/nn/training/optimizer_state.hpp says how an optimizer is stored.
 template <class Optimizer> struct StoredOptimizer {
   static void save(Optimizer const& /*optimizer*/) { refuse<Fault::needs_modules, Optimizer>(); }
   static void load(Optimizer& /*optimizer*/, auto const& /*state*/) { refuse<Fault::needs_modules, Optimizer>(); }
 };
 
-template <class Options> class Optimizer {
+namespace base {
+/// Each group's rate before the first schedule changed it, which is what later schedules start from too.
+struct Scheduled {
+  std::vector<double> tenet_initial_rates;
+};
+}  // namespace base
+
+template <class Options> class Optimizer : public base::Scheduled {
  public:
   /// The first group's settings for the next step, which a schedule may change.
   Options options;
@@ -232,10 +266,8 @@ template <class Options> class Optimizer {
     std::set<VariableState const*> new_leaves;
     for (auto const& item : given) {
       Optimized<Options> parameter = item;
-      if (parameter.leaf->root || (parameter.leaf->node && !parameter.leaf->node->is_leaf()))
-        fail<GradError>(name, {"only a leaf can be optimized, not the result or view of an operation"});
-      if (leaves_.contains(parameter.leaf.get()) || !new_leaves.insert(parameter.leaf.get()).second)
-        fail<ValueError>(name, {"a parameter of shape ", parameter.leaf->value->sizes, " is given twice"});
+      check_optimizable(name, *parameter.leaf,
+                        leaves_.contains(parameter.leaf.get()) || !new_leaves.insert(parameter.leaf.get()).second);
       parameter.history = std::make_shared<UpdateHistory>();
       parameter.group = group;
       more.push_back(std::move(parameter));

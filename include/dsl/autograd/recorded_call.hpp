@@ -54,6 +54,7 @@ template <class Op> struct RecordedCall {
       write(op, first, TENET_FORWARD(rest)...);
       return NoResult{};
     } else {
+      Scoped const products{process::narrowing, Op::autocasts ? process::autocast : nullptr};
       return read(op, evaluated(used_up(TENET_FORWARD(first))), evaluated(used_up(TENET_FORWARD(rest)))...);
     }
   }

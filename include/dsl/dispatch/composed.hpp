@@ -6,6 +6,7 @@
 // erased.
 #pragma once
 #include "../expr/folds.hpp"
+#include "../expr/narrowing.hpp"
 #include "dispatch.hpp"
 
 namespace tenet::detail::inline TENET_TARGET {
@@ -36,6 +37,7 @@ template <class Op, class Result, class Finish> auto composed_result(Result cons
 
 template <class Op> struct ComposedCall {
   template <class... Args> static auto run([[maybe_unused]] Op const& op, [[maybe_unused]] Args const&... args) {
+    Scoped const products{process::autocast, Op::autocasts ? process::autocast : nullptr};
     if constexpr ((is_traced<Args> || ...)) {
       refuse<Fault::not_fusable, Op, Args...>();
       return Dependent<Op, Poison>{};

@@ -68,6 +68,8 @@ template <class Op> struct Operation {
   static constexpr Linearity linearity = Linearity::none;
   /// If so, a number may stand for one of its values, though the signature does not promote.
   static constexpr bool places_numbers = false;
+  /// If so, it is a product whose factors `AutocastGuard` rounds.
+  static constexpr bool autocasts = false;
 
   /// If so, it has `run<B>` instead, and its results have the dtype of its values.
   static constexpr bool is_dtype_blind = false;

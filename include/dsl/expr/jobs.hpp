@@ -7,6 +7,7 @@
 
 #include "../dtype/scalar.hpp"
 #include "../storage/handle.hpp"
+#include "narrowing.hpp"
 
 namespace tenet::detail {
 
@@ -88,6 +89,10 @@ struct Attention {
   double scale = 1;
   bool causal = false;
   int64_t causal_offset = 0;
+
+  [[nodiscard]] Attention with_factors() const {
+    return {as_factor(query), as_factor(key), as_factor(value), mask, scale, causal, causal_offset};
+  }
 };
 
 /// These have an Attention's batch dims, and may have one more in front, which is still to be summed.

@@ -1,9 +1,12 @@
 // Elements on their way between a file and a tensor, whatever the format.
 #pragma once
+#include <algorithm>
 #include <span>
 
+#include "../dispatch/operands.hpp"
 #include "../expr/transfer.hpp"
 #include "file.hpp"
+#include "float8.hpp"
 
 namespace tenet::detail {
 
@@ -20,16 +23,16 @@ inline namespace TENET_TARGET {
 // `Host` is the backend whose memory files are read into and written from, which is the CPU.
 
 /// A row-major tensor of the next bytes of an input, which has been checked to hold them.
-template <Backend Host = CPU> Handle read_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
+template <Backend Host = CPU> Handle read_next_elements(Input& input, ScalarType dtype, Sizes const& sizes) {
   Handle result = Kernels<Host>::allocate(dtype, sizes, CPU);
   input.read(result->data, byte_count(*result));
   return result;
 }
 
-/// The same from a file, so many bytes past its position, which stays. One thread cannot clear and fill pages as fast
+/// The same so many bytes past the position, which stays. One thread cannot clear and fill pages as fast
 /// as the cache gives them.
 template <Backend Host = CPU>
-Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes, int64_t skipped = 0) {
+Handle read_elements(StoredInput const& file, ScalarType dtype, Sizes const& sizes, int64_t skipped = 0) {
   constexpr int64_t piece = int64_t{4} << 20;
   Handle result = Kernels<Host>::allocate(dtype, sizes, CPU);
   int64_t const bytes = byte_count(*result);
@@ -38,6 +41,21 @@ Handle read_elements(InputFile& file, ScalarType dtype, Sizes const& sizes, int6
   };
   Kernels<Host>::for_each(ceil_div(bytes, piece), read_piece, {result}, {}, piece);
   return result;
+}
+
+/// The values of contiguous codes, in bf16.
+template <Backend Host> Handle widened_float8(Float8 const& format, Handle const& codes) {
+  Handle result = Kernels<Host>::allocate(bf16, codes->sizes, CPU);
+  std::array<BFloat16, 256> const values = format.values();
+  std::transform(codes->as<std::uint8_t>(), codes->as<std::uint8_t>() + codes->numel, result->as<BFloat16>(),
+                 [&](std::uint8_t code) { return values[code]; });
+  return result;
+}
+
+/// The values of a tensor or an expression, where the host can read them.
+template <class X> Handle values_on_host(X const& x) {
+  if constexpr (TypedKind<X>) return on_host<X::backend()>(Access::handle(x));
+  else return transferred_to(Access::handle(x), CPU);
 }
 
 /// A tensor's values as a file holds them: on the host, and row-major.

@@ -5,10 +5,13 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <system_error>
+#include <vector>
 
 #include "../support/errors.hpp"
 #include "../support/integers.hpp"
@@ -28,8 +31,8 @@ TENET_ROUTINE std::string excerpt(std::string_view content) {
 /// What an error about a file starts with.
 struct FileContext {
   std::string_view operation;
-  std::filesystem::path path;
-  std::string place{};  // the part of the file that is at fault, if it has parts
+  std::filesystem::path path{};  // none for bytes in memory
+  std::string place{};           // the part of the file that is at fault, if it has parts
 
   [[nodiscard, gnu::cold]] TENET_ROUTINE FileContext about(std::string_view tensor_name) const {
     return {operation, path, text({"tensor ", excerpt(tensor_name), ": "})};
@@ -37,7 +40,7 @@ struct FileContext {
 
   template <class E = FileError>
   [[noreturn, gnu::cold]] TENET_NOINLINE void refuse(std::initializer_list<Piece> cause) const {
-    fail<E>(operation, {"'", path.string(), "': ", place, text(cause)});
+    fail<E>(operation, {path.empty() ? "" : text({"'", path.string(), "': "}), place, text(cause)});
   }
   void check(std::error_code error) const {
     if (error) refuse({error.message()});
@@ -70,6 +73,14 @@ class Input {
     position_ += bytes;
   }
 
+  /// A number, which the formats hold as this machine does.
+  template <class T> T read_number(std::string_view part) {
+    require(sizeof(T), part);
+    T number{};
+    read(&number, sizeof number);
+    return number;
+  }
+
   TENET_ROUTINE std::string read_text(int64_t bytes, std::string_view part) {
     require(bytes, part);
     std::string result(to_size(bytes), '\0');
@@ -85,16 +96,72 @@ class Input {
   int64_t size_, position_ = 0;
 };
 
+/// An input that can also be read anywhere.
+class StoredInput : public Input {
+ public:
+  /// Several threads may call this at once.
+  virtual void read_at(int64_t offset, std::byte* to, int64_t bytes) const = 0;
+
+ protected:
+  using Input::Input;
+
+ private:
+  void fetch(std::byte* to, int64_t bytes) final { read_at(position_, to, bytes); }
+};
+
+/// Serves the many short reads of a header from one buffer.
+class BufferedInput final : public Input {
+ public:
+  explicit BufferedInput(StoredInput const& source)
+      : Input{source.context(), source.position() + source.remaining()}, source_{source} {}
+
+ private:
+  void fetch(std::byte* to, int64_t bytes) override {
+    constexpr int64_t capacity = 65536;
+    if (bytes == 0 || bytes > capacity) return source_.read_at(position_, to, bytes);
+    if (position_ + bytes > start_ + std::ssize(held_)) {
+      held_.resize(to_size(smaller(capacity, remaining())));
+      source_.read_at(start_ = position_, held_.data(), std::ssize(held_));
+    }
+    std::memcpy(to, held_.data() + (position_ - start_), to_size(bytes));
+  }
+
+  StoredInput const& source_;
+  std::vector<std::byte> held_;
+  int64_t start_ = 0;
+};
+
+class MemoryInput final : public StoredInput {
+ public:
+  MemoryInput(FileContext context, std::span<std::byte const> bytes)
+      : StoredInput{std::move(context), std::ssize(bytes)}, bytes_{bytes} {}
+
+  void read_at(int64_t offset, std::byte* to, int64_t bytes) const override {
+    if (bytes > 0) std::memcpy(to, bytes_.data() + offset, to_size(bytes));
+  }
+
+ private:
+  std::span<std::byte const> bytes_;
+};
+
 inline std::uint64_t little_endian_number(std::string_view bytes) {
   std::uint64_t number = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i) number |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << 8 * i;
   return number;
 }
 
+/// At most 8, for `guessed_content`.
+inline std::string first_bytes(StoredInput const& input) {
+  std::string start(to_size(smaller(8, input.position() + input.remaining())), '\0');
+  input.read_at(0, reinterpret_cast<std::byte*>(start.data()), std::ssize(start));
+  return start;
+}
+
 /// What a file is by its first 8 bytes, for one that is not of the format asked for.
 inline std::string_view guessed_content(std::string_view start) {
   if (start.empty()) return "it is empty";
-  if (start.starts_with("PK\3\4")) return "it is a zip archive, such as torch.save and np.savez write";
+  if (start.starts_with("PK\3\4")) return "it is a zip archive, such as torch.save, np.savez and Excel write";
+  if (start.starts_with("GGUF")) return "it is a GGUF file";
   if (start.starts_with("\x93NUMPY")) return "it is a .npy file";
   if (start.starts_with("versio")) return "it looks like a Git LFS pointer; fetch the real file with git lfs pull";
   if (start.starts_with('<')) return "it looks like a web page, as a failed download leaves";
@@ -107,9 +174,9 @@ struct CloseFile {
 };
 using Stream = std::unique_ptr<std::FILE, CloseFile>;
 
-class InputFile : public Input {
+class InputFile : public StoredInput {
  public:
-  TENET_ROUTINE explicit InputFile(FileContext const& context) : Input{context} {
+  TENET_ROUTINE explicit InputFile(FileContext const& context) : StoredInput{context} {
     std::error_code error;
     auto const status = std::filesystem::status(context.path, error);
     context.check(error);
@@ -125,8 +192,7 @@ class InputFile : public Input {
 
   [[nodiscard]] int descriptor() const { return ::fileno(stream_.get()); }
 
-  /// Several threads may call this at once.
-  void read_at(int64_t offset, std::byte* to, int64_t bytes) const {
+  void read_at(int64_t offset, std::byte* to, int64_t bytes) const override {
     for (int64_t done = 0; done < bytes;) {
       int64_t const count = ::pread(descriptor(), to + done, to_size(bytes - done), offset + done);
       if (count == 0) context_.refuse({"the file shrank while it was being read"});
@@ -136,9 +202,17 @@ class InputFile : public Input {
   }
 
  private:
-  void fetch(std::byte* to, int64_t bytes) override { read_at(position_, to, bytes); }
-
   Stream stream_;
+};
+
+/// Gathers what a file would hold.
+struct MemoryOutput {
+  std::vector<std::byte> gathered;
+
+  void write(void const* from, int64_t bytes) {
+    auto const* const first = static_cast<std::byte const*>(from);
+    gathered.insert(gathered.end(), first, first + bytes);
+  }
 };
 
 /// Writes a draft beside the target, which `commit` renames over it. A device or a pipe is written directly.

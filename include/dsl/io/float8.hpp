@@ -1,4 +1,4 @@
-// The 8-bit floats of .safetensors files. bfloat16 holds every value of each.
+// The 8-bit floats of .safetensors and .pt files. bfloat16 holds every value of each.
 #pragma once
 #include <array>
 #include <cmath>
@@ -12,7 +12,7 @@ struct Float8 {
   /// Which codes are no finite number.
   enum class Special : std::uint8_t { top_exponent, all_ones, negative_zero };
 
-  std::string_view code;
+  std::string_view code, torch_name;
   int exponent_bits, fraction_bits, bias;
   Special special;
 
@@ -36,10 +36,10 @@ struct Float8 {
   }
 };
 
-inline constexpr Float8 float8_formats[]{{"F8_E4M3", 4, 3, 7, Float8::Special::all_ones},
-                                         {"F8_E5M2", 5, 2, 15, Float8::Special::top_exponent},
-                                         {"F8_E4M3FNUZ", 4, 3, 8, Float8::Special::negative_zero},
-                                         {"F8_E5M2FNUZ", 5, 2, 16, Float8::Special::negative_zero},
-                                         {"F8_E8M0", 8, 0, 127, Float8::Special::all_ones}};
+inline constexpr Float8 float8_formats[]{{"F8_E4M3", "float8_e4m3fn", 4, 3, 7, Float8::Special::all_ones},
+                                         {"F8_E5M2", "float8_e5m2", 5, 2, 15, Float8::Special::top_exponent},
+                                         {"F8_E4M3FNUZ", "float8_e4m3fnuz", 4, 3, 8, Float8::Special::negative_zero},
+                                         {"F8_E5M2FNUZ", "float8_e5m2fnuz", 5, 2, 16, Float8::Special::negative_zero},
+                                         {"F8_E8M0", "float8_e8m0fnu", 8, 0, 127, Float8::Special::all_ones}};
 
 }  // namespace tenet::detail

@@ -2,8 +2,8 @@
 #pragma once
 #include <sys/mman.h>
 
-#include "../storage/handle.hpp"
-#include "file.hpp"
+#include "../support/pages.hpp"
+#include "elements.hpp"
 
 namespace tenet::detail {
 
@@ -32,4 +32,27 @@ class Mapping final : public Owner {
   void* start_;
 };
 
+/// Keeps a file's data alive for one tensor. A view would do that too, but would share its readers.
+struct Share final : Owner {
+  Handle data;
+  explicit Share(Handle whole) : data{std::move(whole)} {}
+};
+
+inline namespace TENET_TARGET {
+
+/// Elements so many bytes into mapped data, or a copy if they lie misaligned there.
+template <Backend Host>
+Handle mapped_elements(Handle const& data, ScalarType dtype, Sizes const& sizes, int64_t begin) {
+  int64_t const bytes = product(sizes) * itemsize(dtype);
+  std::byte* const first = data->data + begin;
+  Sizes const strides = contiguous_strides(sizes);
+  if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(dtype)) == 0)
+    return Handle::on_memory(first, dtype, CPU, sizes, strides, std::make_unique<Share>(data));
+
+  Handle const copy = clone<Host>(data.view({bytes}, {1}, begin));
+  drop_pages(first, bytes);
+  return copy.view_as(dtype, sizes, strides);
+}
+
+}  // namespace TENET_TARGET
 }  // namespace tenet::detail

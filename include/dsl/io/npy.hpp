@@ -30,12 +30,12 @@ inline Handle as_loaded(Handle const& stored, Header const& header) {
 }
 
 /// The header of a file that must hold a tensor, and of this dtype if one is given.
-inline Header read_tensor_header(InputFile& file, std::optional<ScalarType> wanted) {
+inline Header read_tensor_header(Input& file, std::optional<ScalarType> wanted) {
   Header header = read_header(file);
   if (!header.foreign.empty()) file.context().refuse({header.foreign});
   if (wanted && *wanted != header.dtype)
-    file.context().refuse<DtypeError>(
-        {"it holds ", header.dtype, ", not ", *wanted, "; load_npy(path) takes any dtype, and .to<dtype>() converts"});
+    file.context().refuse<DtypeError>({"it holds ", header.dtype, ", not ", *wanted, "; ", file.context().operation,
+                                       " without a dtype takes any, and .to<dtype>() converts"});
   return header;
 }
 
@@ -43,24 +43,33 @@ inline namespace TENET_TARGET {
 
 /// The data that follows a header.
 template <Backend Host, class Source> Handle read_array(Source& source, Header const& header) {
-  return as_loaded(
-      read_elements<Host>(source, header.dtype, header.fortran_order ? reversed(header.sizes) : header.sizes), header);
+  Sizes const sizes = header.fortran_order ? reversed(header.sizes) : header.sizes;
+  if constexpr (std::derived_from<Source, StoredInput>)
+    return as_loaded(read_elements<Host>(source, header.dtype, sizes), header);
+  else return as_loaded(read_next_elements<Host>(source, header.dtype, sizes), header);
 }
 
 template <Backend Host = CPU> Handle load(std::filesystem::path const& path, std::optional<ScalarType> wanted) {
   InputFile file{FileContext{.operation = "load_npy", .path = path}};
-  Header const header = read_tensor_header(file, wanted);
-  return read_array<Host>(file, header);
+  return read_array<Host>(file, read_tensor_header(file, wanted));
+}
+
+template <Backend Host = CPU> Handle from_bytes(std::span<std::byte const> bytes, std::optional<ScalarType> wanted) {
+  MemoryInput input{{.operation = "from_npy_bytes"}, bytes};
+  return read_array<Host>(input, read_tensor_header(input, wanted));
+}
+
+template <Backend Host> void write(auto& output, std::string const& header, Handle const& on_cpu) {
+  Handle const values = contiguous<Host>(on_cpu);
+  output.write(header.data(), std::ssize(header));
+  output.write(values->data, byte_count(*values));
 }
 
 template <Backend Host = CPU> void save(std::filesystem::path const& path, Handle const& on_cpu) {
   FileContext const context{.operation = "save_npy", .path = path};
   std::string const header = format_header(context, on_cpu->dtype, on_cpu->sizes);
-  Handle const values = contiguous<Host>(on_cpu);
-
   OutputFile file{context};
-  file.write(header.data(), std::ssize(header));
-  file.write(values->data, byte_count(*values));
+  write<Host>(file, header, on_cpu);
   file.commit();
 }
 
@@ -82,9 +91,27 @@ template <class Path = std::filesystem::path>
 
 /// Writes the values of a tensor, a view or an expression. A file at `path` is replaced only by a complete one.
 template <TensorLike X> void save_npy(std::filesystem::path const& path, X const& x) {
-  if constexpr (detail::TypedKind<X>) detail::npy::save(path, detail::on_host<X::backend()>(detail::Access::handle(x)));
-  else if constexpr (detail::ErasedKind<X>)
-    detail::npy::save(path, detail::transferred_to(detail::Access::handle(x), CPU));
+  if constexpr (!detail::PoisonKind<X>) detail::npy::save(path, detail::values_on_host(x));
+}
+
+/// A copy of the array in the bytes of a .npy file, which must have dtype S.
+template <ScalarType S> [[nodiscard]] Tensor<S> from_npy_bytes(std::span<std::byte const> bytes) {
+  return detail::Access::adopt<Tensor<S>>(detail::npy::from_bytes(bytes, S));
+}
+
+/// The same, of whatever dtype it has. It needs tenet/any.hpp.
+template <class Bytes = std::span<std::byte const>>
+[[nodiscard]] detail::Dependent<Bytes, AnyTensor> from_npy_bytes(std::type_identity_t<Bytes> bytes) {
+  return detail::Access::adopt<detail::Dependent<Bytes, AnyTensor>>(detail::npy::from_bytes(bytes, std::nullopt));
+}
+
+/// The bytes that `save_npy` would write.
+template <TensorLike X> [[nodiscard]] std::vector<std::byte> to_npy_bytes(X const& x) {
+  detail::MemoryOutput output;
+  if constexpr (!detail::PoisonKind<X>)
+    detail::npy::write<CPU>(output, detail::npy::format_header({.operation = "to_npy_bytes"}, x.dtype(), x.sizes()),
+                            detail::values_on_host(x));
+  return std::move(output.gathered);
 }
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -29,7 +29,8 @@ inline std::string_view why_foreign(std::string_view name) {
 
 inline void check_members(FileContext const& context, std::vector<zip::Member> const& members) {
   for (zip::Member const& member : members)
-    if (member.name.ends_with("/data.pkl")) context.refuse({"not a .npz file: torch.save wrote it"});
+    if (member.name.ends_with("/data.pkl"))
+      context.refuse({"not a .npz file: torch.save wrote it, and load_pt reads it"});
   auto const is_file = [](zip::Member const& member) { return !member.name.ends_with('/'); };
   auto const is_array = [](zip::Member const& member) { return why_foreign(member.name).empty(); };
   if (auto const first = std::ranges::find_if(members, is_file);
@@ -57,8 +58,7 @@ template <Backend Host> TensorDict read_members(FileContext const& context, zip:
       contents.skipped.emplace(key, Skipped{context, header.foreign});
       continue;
     }
-    contents.entries.push_back(
-        std::make_shared<DictEntry>(key, Access::adopt<AnyTensor>(npy::read_array<Host>(input, header))));
+    contents.add(key, npy::read_array<Host>(input, header));
     input.verify();
   }
   return Access::adopt<TensorDict>(contents);

@@ -2,8 +2,6 @@
 #pragma once
 #include <algorithm>
 
-#include "../support/pages.hpp"
-#include "elements.hpp"
 #include "mapping.hpp"
 #include "safetensors_header.hpp"
 #include "tensor_dict.hpp"
@@ -21,12 +19,6 @@ struct LoadSafetensorsOptions {
 }  // namespace tenet
 
 namespace tenet::detail::safetensors {
-
-/// Keeps the file's data alive for one tensor. A view would do that too, but would share its readers.
-struct Share final : Owner {
-  Handle data;
-  explicit Share(Handle whole) : data{std::move(whole)} {}
-};
 
 /// Lists the tensors in their own order, with their data placed widest first.
 template <int = 0> Header plan(FileContext const& context, TensorDict const& tensors, Metadata const& metadata) {
@@ -66,43 +58,38 @@ inline namespace TENET_TARGET {
 /// An entry's values, from elements as the file has them.
 template <Backend Host> Handle decoded(Entry const& entry, Handle const& stored) {
   if (entry.dtype == boolean) normalise_booleans({stored->data, to_size(stored->numel)});
-  if (entry.float8 == nullptr) return stored;
-  Handle result = Kernels<Host>::allocate(bf16, entry.sizes, CPU);
-  std::array<BFloat16, 256> const values = entry.float8->values();
-  std::transform(stored->as<std::uint8_t>(), stored->as<std::uint8_t>() + result->numel, result->as<BFloat16>(),
-                 [&](std::uint8_t code) { return values[code]; });
-  return result;
+  return entry.float8 == nullptr ? stored : widened_float8<Host>(*entry.float8, stored);
 }
 
-/// An entry's elements on the mapped data, or on a copy if they lie misaligned there.
-template <Backend Host> Handle mapped_elements(Entry const& entry, Handle const& data) {
-  int64_t const bytes = entry.end - entry.begin;
-  std::byte* const first = data->data + entry.begin;
-  Sizes const strides = contiguous_strides(entry.sizes);
-  if (reinterpret_cast<std::uintptr_t>(first) % to_size(itemsize(entry.dtype)) == 0)
-    return Handle::on_memory(first, entry.dtype, CPU, entry.sizes, strides, std::make_unique<Share>(data));
-
-  Handle const copy = clone<Host>(data.view({bytes}, {1}, entry.begin));
-  drop_pages(first, bytes);
-  return copy.view_as(entry.dtype, entry.sizes, strides);
-}
-
-/// Adds a file's tensors. If it is a shard, they are those that its index puts there, which are taken off that.
+/// Adds a file's tensors, which are on `mapped` if there is that. Of a shard it adds those that its index puts there,
+/// and takes them off that.
 template <Backend Host>
-void read_tensors(DictContents& contents, InputFile& file, LoadSafetensorsOptions options,
+void read_tensors(DictContents& contents, Header const& header, StoredInput const& data, Handle const& mapped = {},
                   ShardIndex* wanted = nullptr) {
-  Header const header = read_header(file);
-  Handle const data = options.mapped ? Mapping::rest_of(file) : Handle{};
   for (Entry const& entry : header.entries) {
     if (wanted != nullptr && wanted->erase(entry.name) == 0) continue;
-    if (!entry.foreign.empty()) contents.skipped.emplace(entry.name, Skipped{file.context(), entry.foreign});
-    else if (options.mapped)
-      contents.entries.push_back(std::make_shared<DictEntry>(
-          entry.name, [=] { return decoded<Host>(entry, mapped_elements<Host>(entry, data)); }));
+    if (!entry.foreign.empty()) contents.skipped.emplace(entry.name, Skipped{data.context(), entry.foreign});
+    else if (mapped)
+      contents.add_later(entry.name, [=] {
+        return decoded<Host>(entry, mapped_elements<Host>(mapped, entry.dtype, entry.sizes, entry.begin));
+      });
     else
-      contents.entries.push_back(std::make_shared<DictEntry>(
-          entry.name, Access::adopt<AnyTensor>(
-                          decoded<Host>(entry, read_elements<Host>(file, entry.dtype, entry.sizes, entry.begin)))));
+      contents.add(entry.name, decoded<Host>(entry, read_elements<Host>(data, entry.dtype, entry.sizes, entry.begin)));
+  }
+}
+
+template <Backend Host>
+void read_file(DictContents& contents, InputFile& file, LoadSafetensorsOptions options, ShardIndex* wanted = nullptr) {
+  Header const header = read_header(file);
+  read_tensors<Host>(contents, header, file, options.mapped ? Mapping::rest_of(file) : Handle{}, wanted);
+}
+
+template <Backend Host>
+void write(auto& output, std::string const& head, Header const& header, TensorDict const& tensors) {
+  output.write(head.data(), std::ssize(head));
+  for (Entry const* const entry : widest_first(header.entries)) {
+    Handle const values = as_written<Host>(Access::handle(tensors.at(entry->name)));
+    output.write(values->data, byte_count(*values));
   }
 }
 
@@ -113,7 +100,7 @@ template <Backend Host> void read_shards(DictContents& contents, InputFile& inde
   for (auto const& place : read_index(index)) shards[place.second].insert(place);
   for (auto& [shard, wanted] : shards) {
     InputFile file{{.operation = context.operation, .path = shard_path(context, shard)}};
-    read_tensors<Host>(contents, file, options, &wanted);
+    read_file<Host>(contents, file, options, &wanted);
     if (!wanted.empty()) context.about(wanted.begin()->first).refuse({"it is not in its shard ", excerpt(shard)});
   }
 }
@@ -131,7 +118,7 @@ template <Backend Host = CPU>
   detail::InputFile file{{.operation = "load_safetensors", .path = path}};
   detail::DictContents contents;
   if (format::is_index(file)) format::read_shards<Host>(contents, file, options);
-  else format::read_tensors<Host>(contents, file, options);
+  else format::read_file<Host>(contents, file, options);
   return detail::Access::adopt<TensorDict>(std::move(contents));
 }
 
@@ -156,12 +143,43 @@ void save_safetensors(std::filesystem::path const& path, TensorDict const& tenso
   std::string const head = format::format_header(header, context);
 
   detail::OutputFile file{context};
-  file.write(head.data(), std::ssize(head));
-  for (format::Entry const* const entry : format::widest_first(header.entries)) {
-    detail::Handle const values = detail::as_written<Host>(detail::Access::handle(tensors.at(entry->name)));
-    file.write(values->data, detail::byte_count(*values));
-  }
+  format::write<Host>(file, head, header, tensors);
   file.commit();
+}
+
+/// Copies of the tensors in the bytes of a .safetensors file.
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] TensorDict from_safetensors_bytes(std::span<std::byte const> bytes) {
+  detail::MemoryInput input{{.operation = "from_safetensors_bytes"}, bytes};
+  detail::DictContents contents;
+  detail::safetensors::read_tensors<Host>(contents, detail::safetensors::read_header(input), input);
+  return detail::Access::adopt<TensorDict>(std::move(contents));
+}
+
+/// The metadata in those bytes.
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] std::map<std::string, std::string> metadata_from_safetensors_bytes(std::span<std::byte const> bytes) {
+  detail::MemoryInput input{{.operation = "metadata_from_safetensors_bytes"}, bytes};
+  return detail::safetensors::read_header(input).metadata;
+}
+
+/// The bytes that `save_safetensors` would write.
+template <Backend Host = CPU>
+  requires(Host == CPU)
+[[nodiscard]] std::vector<std::byte> to_safetensors_bytes(TensorDict const& tensors,
+                                                          std::map<std::string, std::string> const& metadata = {}) {
+  namespace format = detail::safetensors;
+  detail::FileContext const context{.operation = "to_safetensors_bytes"};
+  format::Header const header = format::plan(context, tensors, metadata);
+  std::string const head = format::format_header(header, context);
+  detail::MemoryOutput output;
+  std::size_t bytes = head.size();
+  for (format::Entry const& entry : header.entries) bytes += detail::to_size(entry.end - entry.begin);
+  output.gathered.reserve(bytes);
+  format::write<Host>(output, head, header, tensors);
+  return std::move(output.gathered);
 }
 
 }  // namespace tenet::tenet_functions::inline TENET_TARGET

@@ -47,6 +47,13 @@ struct DictContents {
   DictEntries entries;
   std::map<std::string, Skipped, std::less<>> skipped;
 
+  void add(std::string name, Handle tensor) {
+    entries.push_back(std::make_shared<DictEntry>(std::move(name), Access::adopt<AnyTensor>(std::move(tensor))));
+  }
+  void add_later(std::string name, std::function<Handle()> make) {
+    entries.push_back(std::make_shared<DictEntry>(std::move(name), std::move(make)));
+  }
+
   void refuse_if_all_skipped() const {
     if (!entries.empty() || skipped.empty()) return;
     auto const& [name, first] = *skipped.begin();

@@ -25,14 +25,14 @@ struct Member {
   std::string name;
   zip_uint64_t index;
   int64_t size;
+  bool has_checksum;
 };
 
 class Reader {
  public:
   explicit Reader(FileContext const& context) {
-    InputFile file{context};
-    int64_t const file_bytes = file.remaining();
-    std::string const start = file.read_text(smaller(8, file_bytes), "header");
+    InputFile const file{context};
+    std::string const start = first_bytes(file);
     if (!start.starts_with("PK")) context.refuse({"not a .npz file: ", guessed_content(start)});
     int code = 0;
     archive_.reset(zip_open(context.path.c_str(), ZIP_RDONLY, &code));
@@ -41,7 +41,7 @@ class Reader {
       context.refuse({"truncated file: the zip directory at its end is missing"});
     if (!archive_ && code == ZIP_ER_INCONS) context.refuse({"truncated file, or its zip directory is damaged"});
     if (!archive_) refuse_with_code(context, code);
-    list_members(context, file_bytes);
+    list_members(context, file.remaining());
   }
 
   [[nodiscard]] zip_t* archive() const { return archive_.get(); }
@@ -63,7 +63,7 @@ class Reader {
         context.refuse(
             {"its member ", excerpt(facts.name), " claims ", facts.size, " bytes, more than the file holds"});
       unclaimed -= facts.comp_size;
-      members_.push_back({facts.name, index, static_cast<int64_t>(facts.size)});
+      members_.push_back({facts.name, index, static_cast<int64_t>(facts.size), facts.crc != 0});
     }
   }
 

@@ -39,6 +39,7 @@ template <Quantization Q, Backend B = CPU> class Quantized {
 
   // In a module, its blocks are a buffer under the name of their format, so that they never load as another.
   static constexpr char const* tenet_member_names() { return Q == q8_0 ? "q8_0" : "q4_0"; }
+  [[nodiscard]] auto tenet_members() { return std::tie(blocks_); }
   [[nodiscard]] auto tenet_members() const { return std::tie(blocks_); }
 
  private:

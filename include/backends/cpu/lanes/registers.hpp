@@ -38,6 +38,11 @@ TENET_INLINE auto picked(R a, R b, std::integer_sequence<int, At...> /*lanes*/) 
 template <int First, class R, int... At> TENET_INLINE R zipped(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
   return __builtin_shufflevector(a, b, (First + At / 2 + At % 2 * count_of<R>)...);
 }
+/// Each four lanes get two of a's and then two of b's from those same four, every second one from `First`.
+template <int First, class R, int... At>
+TENET_INLINE R alternated_by_fours(R a, R b, std::integer_sequence<int, At...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (First + At / 4 * 4 + At % 2 * 2 + At % 4 / 2 * count_of<R>)...);
+}
 /// The first lanes of x, or x repeated.
 template <class R, int... At> TENET_INLINE auto resized(R x, std::integer_sequence<int, At...> /*lanes*/) {
   if constexpr (sizeof...(At) == count_of<R>) return x;

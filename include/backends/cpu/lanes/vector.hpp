@@ -183,6 +183,19 @@ template <int First, class T, int N> TENET_INLINE Vec<T, N> alternate_lanes(Vec<
   return a;
 }
 
+/// The sum of the lanes of each of four vectors. Shuffles across a register are slow, so they come last.
+template <class T, int N> TENET_INLINE auto four_totals(Vec<T, N> a, Vec<T, N> b, Vec<T, N> c, Vec<T, N> d) {
+  auto const paired = [](Raw<T, N> x, Raw<T, N> y) TENET_INLINE_LAMBDA {
+    return alternated_by_fours<0>(x, y, Each<N>{}) + alternated_by_fours<1>(x, y, Each<N>{});
+  };
+  auto const halved = []<class R>(R x) TENET_INLINE_LAMBDA {
+    constexpr int half = count_of<R> / 2;
+    if constexpr (half < 4) return x;
+    else return picked<0, 1>(x, x, Each<half>{}) + picked<half, 1>(x, x, Each<half>{});
+  };
+  return halved(halved(paired(paired(a.raw, b.raw), paired(c.raw, d.raw))));
+}
+
 // Loads and stores of 16-bit floats.
 
 template <int N> TENET_INLINE Vec<float, N> decoded(BFloat16 const* from, Vec<float, N> /*tag*/) {

@@ -3,43 +3,23 @@
 #pragma once
 #include "../memory.hpp"
 #include "../threads.hpp"
+#include "fetching.hpp"
 #include "matrices.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
-inline constexpr int64_t most_streamed_rows = 16, cache_line = 64, bytes_ahead = 4096;
+inline constexpr int64_t most_streamed_rows = 16, bytes_ahead = 4096;
 /// In a line of so many bytes it is better to look a little way along it than at the next lines.
 inline constexpr int64_t long_line = 12288, bytes_along = 512;
-
-/// Asks for memory that is needed soon. The processor's own prefetcher stops at each page, and between short rows.
-TENET_INLINE void fetch_ahead(void const* start, int64_t bytes) {
-  // The address may lie past the tensor, so it is no pointer's sum.
-  auto const address = reinterpret_cast<std::uintptr_t>(start) + static_cast<std::uintptr_t>(bytes);
-  __builtin_prefetch(reinterpret_cast<void const*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-}
-
-/// Memory that is read next, and is asked for in shares while there is arithmetic to hide the wait.
-struct Upcoming {
-  void const* start;
-  int64_t at, end, share;  // bytes
-
-  TENET_INLINE void fetch_some() {
-    for (int64_t const stop = smaller(at + share, end); at < stop; at += cache_line) fetch_ahead(start, at);
-  }
-};
 
 /// The sums of the lanes of each vector. Each is added in the same order, whatever its place.
 template <class V, std::size_t Count> TENET_INLINE auto totals_of(V const (&sums)[Count]) {
   std::array<typename V::value_type, Count> totals;
-  if constexpr (V::lanes < Count) {
+  if constexpr (V::lanes < 4) {
     for (std::size_t i = 0; i < Count; ++i) totals[i] = sums[i][0] + (V::lanes == 2 ? sums[i][V::lanes - 1] : 0);
   } else {
-    auto const paired = [](V a, V b) TENET_INLINE_LAMBDA { return alternate<0>(a, b) + alternate<1>(a, b); };
-    V all = paired(sums[0], sums[1]);
-    if constexpr (Count == 4) all = paired(all, paired(sums[2], sums[3]));
-    TENET_UNROLL
-    for (int left = V::lanes; left > int{Count}; left /= 2) all = paired(all, all);
-    std::memcpy(totals.data(), &all.raw, sizeof totals);
+    auto const all = four_totals(sums[0], sums[1], sums[2 % Count], sums[3 % Count]);
+    std::memcpy(totals.data(), &all, sizeof totals);
   }
   return totals;
 }
@@ -53,10 +33,32 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   /// out = x @ weight, whose columns are dense and at least a vector long.
   TENET_NOINLINE static void dots(Matrix<T> out, Matrix<T> x, Factor<S> weight, int64_t rows, int64_t depth,
                                   int64_t columns) {
+    // So that no sum has many terms, and that columns which several tiles read stay in the first-level cache.
+    int64_t const slab =
+        round_up(ceil_div(depth, ceil_div(depth, rows > tile_rows ? 2048 / bytes_of<T> : 256 * V::lanes)), V::lanes);
     Matrix<Stored> const stored = weight.template stored<Stored>();
-    if (rows == 1) dots_by<1, 4>(out, x, stored, rows, depth, columns);
-    else if (rows == 2) dots_by<2, 4>(out, x, stored, rows, depth, columns);
-    else dots_by<4, has_many_registers ? 4 : 2>(out, x, stored, rows, depth, columns);
+    int64_t const line = depth * bytes_of<Stored>, tiles = ceil_div(rows, tile_rows);
+    int64_t const ahead = line >= long_line && tiles == 1 ? bytes_along
+                                                          : tile_columns * stored.column_stride * bytes_of<Stored> *
+                                                                ceil_div(bytes_ahead, tile_columns * line);
+    for (int64_t column = 0; column < columns; column += tile_columns)
+      for (int64_t k = 0; k < depth; k += slab) {
+        // All the tiles on these columns share the asking for later ones, so that the memory is never idle.
+        Fetching fetching{ahead * Fetching::parts, ceil_div(V::lanes * bytes_of<Stored> * Fetching::parts, tiles)};
+        for (int64_t row = 0; row < rows; row += tile_rows) {
+          Tile const tile{out.from(row, column),
+                          x.from(row, k),
+                          stored.from(k, column),
+                          smaller(tile_rows, rows - row),
+                          smaller(slab, depth - k),
+                          smaller(tile_columns, columns - column),
+                          k > 0};
+          if (tile.rows == 1) dot_tile<1>(tile, fetching);
+          else if (tile.rows == 2) dot_tile<2>(tile, fetching);
+          else if (tile.rows <= 4) dot_tile<std::min(tile_rows, 4)>(tile, fetching);
+          else dot_tile<tile_rows>(tile, fetching);
+        }
+      }
   }
 
   /// out += x @ weight, whose rows are dense.
@@ -86,57 +88,63 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
  private:
   static constexpr bool has_many_registers = TENET_REGISTER_BYTES == 64;
 
-  template <int Rows, int Columns>
-  TENET_INLINE static void dots_by(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t depth,
-                                   int64_t columns) {
-    constexpr int64_t slab = 256 * V::lanes;  // so that no sum has many terms
-    int64_t const pitch = Columns * weight.column_stride * bytes_of<Stored>,
-                  ahead = depth * bytes_of<Stored> >= long_line
-                              ? bytes_along
-                              : pitch * ceil_div(bytes_ahead, Columns * depth * bytes_of<Stored>);
-    for (int64_t column = 0; column < columns; column += Columns)
-      for (int64_t row = 0; row < rows; row += Rows)
-        for (int64_t k = 0; k < depth; k += slab)
-          dot_tile<Rows, Columns>(out.from(row, column), x.from(row, k), weight.from(k, column),
-                                  smaller(Rows, rows - row), smaller(slab, depth - k),
-                                  smaller(Columns, columns - column), ahead, k > 0);
+  // The sums of a tile, a vector from each of its rows and one from a column fill the registers.
+  static constexpr int tile_rows = has_many_registers ? 6 : 3, tile_columns = 4;
+
+  struct Tile {
+    Matrix<T> out, x;
+    Matrix<Stored> weight;
+    int64_t rows, depth, columns;
+    bool adds;
+  };
+  /// How far beyond a column's start to ask for memory, and how that grows with each vector.
+  struct Fetching {
+    static constexpr int64_t parts = 256;  // of a byte
+    int64_t at, pace;
+  };
+
+  /// Or else g++ loads it anew for each use.
+  TENET_INLINE static V in_register(V x) {
+    x.raw = lane::rounded(x.raw);
+    return x;
   }
 
   /// Rows and columns beyond those given repeat the last one, and are not stored.
-  template <int Rows, int Columns>
-  TENET_INLINE static void dot_tile(Matrix<T> out, Matrix<T> x, Matrix<Stored> weight, int64_t rows, int64_t depth,
-                                    int64_t columns, int64_t ahead, bool adds) {
-    V sums[std::size_t{Rows}][std::size_t{Columns}]{};
+  template <int Rows> TENET_NOINLINE static void dot_tile(Tile const& tile, Fetching& fetching) {
+    auto const& [out, x, weight, rows, depth, columns, adds] = tile;
+    V sums[std::size_t{Rows}][std::size_t{tile_columns}]{};
     T const* left[std::size_t{Rows}];
-    Stored const* right[std::size_t{Columns}];
+    Stored const* right[std::size_t{tile_columns}];
     TENET_UNROLL
     for (int i = 0; i < Rows; ++i) left[i] = x.from(smaller(i, rows - 1), 0).start;
     TENET_UNROLL
-    for (int j = 0; j < Columns; ++j) right[j] = weight.from(0, smaller(j, columns - 1)).start;
+    for (int j = 0; j < tile_columns; ++j) right[j] = weight.from(0, smaller(j, columns - 1)).start;
     auto const step = [&](int64_t k, auto kept) TENET_INLINE_LAMBDA {
-      V factors[std::size_t{Columns}];
+      V values[std::size_t{Rows}];
       TENET_UNROLL
-      for (int j = 0; j < Columns; ++j) {
-        fetch_ahead(right[j] + k, ahead);
-        factors[j] = kept(load_widened<S, From>(right[j] + k));
-      }
+      for (int i = 0; i < Rows; ++i) values[i] = in_register(kept(V::load(left[i] + k)));
       TENET_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        V const values = kept(V::load(left[i] + k));
+      for (int j = 0; j < tile_columns; ++j) {
+        V const factor = in_register(kept(load_widened<S, From>(right[j] + k)));
         TENET_UNROLL
-        for (int j = 0; j < Columns; ++j) sums[i][j] = multiply_add(values, factors[j], sums[i][j]);
+        for (int i = 0; i < Rows; ++i) sums[i][j] = multiply_add(values[i], factor, sums[i][j]);
       }
     };
-    int64_t k = 0;
-    for (; k + V::lanes <= depth; k += V::lanes) step(k, Unchanged{});
+    int64_t k = 0, at = fetching.at;
+    int64_t const end = depth - V::lanes, pace = fetching.pace;
+    for (; k <= end; k += V::lanes, at += pace) {
+      TENET_UNROLL
+      for (int j = 0; j < tile_columns; ++j) fetch_ahead(right[j], at >> 8);
+      step(k, Unchanged{});
+    }
+    fetching.at = at;
     if (k < depth)  // one more vector, which overlaps the last
-      step(depth - V::lanes,
-           [done = first_lanes<V::lanes>(k + V::lanes - depth)](V values) { return blend(done, V{0}, values); });
+      step(end, [done = first_lanes<V::lanes>(k - end)](V values) { return blend(done, V{0}, values); });
     TENET_UNROLL
     for (int i = 0; i < Rows; ++i) {
       auto const totals = totals_of(sums[i]);
       T* const to = out.start + smaller(i, rows - 1) * out.row_stride;
-      if (i < rows && columns == Columns && !adds) std::memcpy(to, totals.data(), sizeof totals);
+      if (i < rows && columns == tile_columns && !adds) std::memcpy(to, totals.data(), sizeof totals);
       else if (i < rows) store_some(to, totals, columns, adds);
     }
   }

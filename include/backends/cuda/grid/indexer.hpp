@@ -26,7 +26,7 @@ template <int N> struct Offsets {
 
   static Offsets from(PerOperand const& values) {
     Offsets result{};
-    std::copy(values.begin(), values.end(), result.of);
+    std::copy_n(values.begin(), smaller(values.ssize(), N), result.of);
     return result;
   }
 

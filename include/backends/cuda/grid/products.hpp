@@ -49,7 +49,7 @@ template <class Gpu> Handle readable_by_blas(Handle const& x) {
 
 /// Multiplies floating stacks with the same batch dims. The rows of `to` are contiguous.
 template <class Gpu> void multiply(Handle const& to, Handle const& a, Handle const& b, bool accumulates = false) {
-  std::array const stacks{to, readable_by_blas<Gpu>(a), readable_by_blas<Gpu>(b)};
+  std::array const stacks{to, readable_by_blas<Gpu>(as_factor(a)), readable_by_blas<Gpu>(as_factor(b))};
   int64_t const batch_rank = to->rank() - 2;
   LoopNest nest{part(to->sizes, 0, batch_rank), 3};
   for (Handle const& x : stacks) nest.add(x->data, itemsize(x->dtype), part(x->sizes, 0, batch_rank), x->strides);
@@ -71,7 +71,7 @@ template <class Gpu> void multiply(Handle const& to, Handle const& a, Handle con
       }
       return result;
     };
-    Gpu::multiply(MatrixProduct{a->dtype, to->dtype, batch.size, to->sizes[batch_rank], to->sizes.back(),
+    Gpu::multiply(MatrixProduct{stacks[1]->dtype, to->dtype, batch.size, to->sizes[batch_rank], to->sizes.back(),
                                 a->sizes.back(), matrices(0), matrices(1), matrices(2), accumulates},
                   {{to}, {stacks[1], stacks[2]}});
   }

@@ -2,6 +2,7 @@
 #pragma once
 #include "../../ops/create/random.hpp"
 #include "module.hpp"
+#include "skip_init.hpp"
 
 namespace tenet::detail {
 
@@ -59,7 +60,11 @@ template <ScalarType S, Backend B> class Layer : public base::Enrolled {
 
   /// Spread evenly within a bound.
   TENET_TAGGED static Tensor<S, B> uniform(Sizes const& sizes, double bound) {
-    return ((rand<compute_dtype(S), B>(sizes) * 2 - 1) * bound).template to<S>();
+    return first_values<S, B>(sizes,
+                              [&] { return ((rand<compute_dtype(S), B>(sizes) * 2 - 1) * bound).template to<S>(); });
+  }
+  TENET_TAGGED static Tensor<S, B> normal(Sizes const& sizes) {
+    return first_values<S, B>(sizes, [&] { return randn<S, B>(sizes); });
   }
   /// PyTorch's usual start, for sums of so many terms.
   TENET_TAGGED static Tensor<S, B> for_fan_in(Sizes const& sizes, int64_t terms) {

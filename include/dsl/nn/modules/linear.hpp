@@ -47,8 +47,8 @@ template <ScalarType S, Backend B = CPU, auto Count = dyn, auto Features = dyn> 
   TENET_MODULE(weight)
 
   TENET_TAGGED Embedding(std::int64_t num_embeddings, std::int64_t embedding_dim, Options options = {})
-      : weight{randn<S, B>({detail::layer_size<Count>("Embedding", "num_embeddings", num_embeddings),
-                            detail::layer_size<Features>("Embedding", "embedding_dim", embedding_dim)})} {
+      : weight{Embedding::normal({detail::layer_size<Count>("Embedding", "num_embeddings", num_embeddings),
+                                  detail::layer_size<Features>("Embedding", "embedding_dim", embedding_dim)})} {
     if (!options.padding_idx) return;
     padding_ = detail::wrap_index("Embedding", *options.padding_idx, 0, num_embeddings);
     weight.detach()[padding_].fill_(0);

@@ -23,6 +23,7 @@ struct AttentionOptions {
 namespace tenet::detail::inline TENET_TARGET {
 
 struct ScaledDotProductAttention : Operation<ScaledDotProductAttention> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "scaled_dot_product_attention";
   // The mask's dtype decides whether it selects or is added.
   static constexpr Signature signature = Signature{

@@ -182,6 +182,7 @@ Handle convolved(ConvPlan const& plan, Handle const& x, Handle const& weight, Ha
 }
 
 template <class Op> struct Convolution : Operation<Op> {
+  static constexpr bool autocasts = true;
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature{.domain = domain::floating};
 
@@ -210,6 +211,7 @@ struct ConvTranspose2d : Convolution<ConvTranspose2d> {
 
 /// Each slice of the result is a `conv2d` of the slices under the kernel, taken as further channels.
 struct Conv3d : Composed<Conv3d> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "conv3d";
   static constexpr Signature signature{.domain = domain::floating};
 

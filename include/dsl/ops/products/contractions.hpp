@@ -54,6 +54,7 @@ struct Kron : Composed<Kron> {
 };
 
 struct Tensordot : Composed<Tensordot> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "tensordot";
   static constexpr Signature signature = Signature{}.with_dims_at(2, 3);
 

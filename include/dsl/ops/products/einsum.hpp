@@ -163,6 +163,7 @@ struct InferEinsum<subscripts::Rule<First, Rest...>, std::tuple<T...>>
 
 /// Text is the equation if it is known at compile time.
 template <char... Text> struct Einsum : Operation<Einsum<Text...>> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "einsum";
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr char text[]{Text..., '\0'};

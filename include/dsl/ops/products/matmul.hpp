@@ -101,6 +101,7 @@ template <Backend B, class Node> Handle try_fused_product(Lazy<Node> const& matr
 }
 
 struct Matmul : Operation<Matmul> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "matmul";
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Signature{}.widening_at(0, 1);
@@ -138,6 +139,7 @@ struct Dot : Operation<Dot> {
 };
 
 struct Linear : Operation<Linear> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "linear";
   static constexpr Linearity linearity = Linearity::in_each;
   static constexpr Signature signature = Matmul::signature;
@@ -164,6 +166,7 @@ Handle Linear::of(Handle const& x, Handle const& weight, Handle const& bias) {
 }
 
 struct Addmm : Operation<Addmm> {
+  static constexpr bool autocasts = true;
   static constexpr std::string_view name = "addmm";
   static constexpr Signature signature = Signature{.domain = domain::numeric}.widening_at(1, 2);
   template <class X, class A, class C, class Options> using Shaped = Matmul::Shaped<A, C>;

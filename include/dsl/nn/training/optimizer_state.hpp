@@ -1,7 +1,7 @@
 // An optimizer as named tensors. docs/training.md has the format.
 #pragma once
 #include "../../autograd/optimizers.hpp"
-#include "state_reader.hpp"
+#include "stored_numbers.hpp"
 
 namespace tenet::detail {
 
@@ -19,7 +19,7 @@ template <> struct StoredSettings<SgdOptions> {
 
 template <> struct StoredSettings<AdamWOptions> {
   static constexpr std::array moments{"exp_avg", "exp_avg_sq"};
-  static void each(AdamWOptions& options, auto const& f) {
+  static void each(auto& options, auto const& f) {
     f("lr", options.lr);
     f("beta1", options.betas[0]);
     f("beta2", options.betas[1]);
@@ -31,10 +31,8 @@ template <> struct StoredSettings<AdamWOptions> {
 template <class Options> struct StoredOptimizer<Optimizer<Options>> {
   TENET_TAGGED static TensorDict save(Optimizer<Options> const& optimizer) {
     TensorDict state;
-    auto const put = [&]<class T>(std::string const& key, T value) {
-      state.insert_or_assign(key, full<scalar_type_of<T>>({}, value));
-    };
-    put("format_version", version);
+    auto const put = [&](std::string const& key, auto value) { put_number(state, key, value); };
+    put("format_version", state_version);
     for (int64_t group = 0; group < optimizer.group_count(); ++group) {
       Options options = optimizer.group_options(group);
       Settings::each(options,
@@ -47,31 +45,30 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
       put(prefix + "step", each.history->steps);
       Layout const& value = *each.leaf->value;
       Handle const& held = each.history->moments;
-      bool const has_moments = held && held->sizes[0] > 0;
-      if (!has_moments && !needs_moments(*each.history, optimizer.group_options(each.group))) continue;
-      // A momentum that has just been switched on starts from zeros.
-      for (std::size_t k = 0; k < Settings::moments.size(); ++k)
+      int64_t const kept = held ? held->sizes[0] : 0;
+      // A moment that has just been switched on starts from zeros.
+      for (int64_t k = 0; k < larger(kept, needed_moments(*each.history, optimizer.group_options(each.group))); ++k)
         state.insert_or_assign(
-            prefix + Settings::moments[k],
-            has_moments ? Access::adopt<Any>(held)[k].reshape(moment_sizes(value)).clone()
-                        : Access::adopt<Any>(each.leaf->value).to(moment_dtype(value)).new_zeros(moment_sizes(value)));
+            prefix + Settings::moments[to_size(k)],
+            k < kept ? Access::adopt<Any>(held)[k].reshape(moment_sizes(value)).clone()
+                     : Access::adopt<Any>(each.leaf->value).to(moment_dtype(value)).new_zeros(moment_sizes(value)));
     }
     return state;
   }
 
   TENET_TAGGED static void load(Optimizer<Options>& optimizer, TensorDict const& state) {
     StateReader reader{state};
-    if (int64_t given = 0; read(reader, "format_version", given) && given != version)
-      fail<ValueError>("load_state_dict", {"'format_version' is ", given, ", and this tenet reads ", version});
+    check_state_version(reader);
     std::vector<Options> groups(to_size(optimizer.group_count()));
     for (std::size_t group = 0; group < groups.size(); ++group) {
       std::string const key = text({"param_groups.", group});
       Settings::each(groups[group],
-                     [&](char const* name, auto& value) { read(reader, text({key, ".", name}), value); });
+                     [&](char const* name, auto& value) { take_number(reader, text({key, ".", name}), value); });
       try {
         [[maybe_unused]] UpdateRule<Options> const checked{groups[group], 1};
       } catch (ValueError const& error) {
         reader.object(key, {"is refused by ", error.what()});
+        groups[group] = {};
       }
     }
     std::vector<UpdateHistory> histories;
@@ -88,7 +85,6 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
  private:
   using Settings = StoredSettings<Options>;
   using Any = Dependent<Options, AnyTensor>;
-  static constexpr int64_t version = 1;
 
   /// A complex parameter's moments are those of its parts.
   static Sizes moment_sizes(Layout const& value) {
@@ -97,33 +93,28 @@ template <class Options> struct StoredOptimizer<Optimizer<Options>> {
 
   static ScalarType moment_dtype(Layout const& value) { return real_dtype(compute_dtype(value.dtype)); }
 
-  static bool needs_moments(UpdateHistory const& history, [[maybe_unused]] Options const& options) {
-    if constexpr (std::is_same_v<Options, SgdOptions>) return history.steps > 0 && options.momentum != 0;
-    else return history.steps > 0;
-  }
-
-  template <class T> TENET_TAGGED static bool read(StateReader& reader, std::string const& key, T& value) {
-    Handle const tensor = reader.take(key, {}, scalar_type_of<T>);
-    if (tensor) value = Access::adopt<Any>(tensor).template item<T>();
-    return static_cast<bool>(tensor);
+  TENET_TAGGED static int64_t needed_moments(UpdateHistory const& history, Options const& options) {
+    return history.steps > 0 ? UpdateRule<Options>{options, 1}.moments() : 0;
   }
 
   TENET_TAGGED static UpdateHistory history_of(StateReader& reader, std::string const& prefix,
                                                Optimized<Options> const& parameter, Options const& options) {
     UpdateHistory history;
     int64_t const own = parameter.group;
-    if (int64_t group = 0; read(reader, prefix + "group", group) && std::cmp_not_equal(group, own))
+    if (int64_t group = 0; take_number(reader, prefix + "group", group) && std::cmp_not_equal(group, own))
       reader.object(prefix + "group", {"is ", group, ", not ", own});
-    if (read(reader, prefix + "step", history.steps) && (history.steps < 0 || history.steps == lane::highest<int64_t>))
+    if (take_number(reader, prefix + "step", history.steps) &&
+        (history.steps < 0 || history.steps == lane::highest<int64_t>))
       reader.object(prefix + "step", {"is ", history.steps});
-    if (!needs_moments(history, options) && !reader.has(prefix + Settings::moments[0])) return history;
 
     Layout const& value = *parameter.leaf->value;
     ScalarType const dtype = moment_dtype(value);
     std::vector<Any> moments;
-    for (char const* const name : Settings::moments)
+    for (int64_t k = 0; char const* const name : Settings::moments) {
+      if (k++ >= needed_moments(history, options) && !reader.has(prefix + name)) break;
       if (Handle const moment = reader.take(prefix + name, moment_sizes(value), dtype))
         moments.push_back(Access::adopt<Any>(moment).to(dtype).to(value.device).reshape({moment->numel}));
+    }
     if (!moments.empty()) history.moments = Access::stored(stack(moments));
     return history;
   }

@@ -1,0 +1,33 @@
+# Defines tenet::csv, if libcsv is found. The installed package shares this file.
+# libcsv is under the LGPL, so it is a shared library, and stays out of tenet::io.
+
+# A tenet that is being built fetches it if it is REQUIRED. That needs the C language.
+function(tenet_add_csv_target)
+  if(TARGET tenet::csv)
+    return()
+  endif()
+  find_path(TENET_CSV_DIR csv.h HINTS ${tenet_include_dir})
+  find_library(TENET_CSV_LIBRARY csv)
+  if(NOT (TENET_CSV_DIR AND TENET_CSV_LIBRARY) AND "REQUIRED" IN_LIST ARGN)
+    tenet_fetch(libcsv rgamble/libcsv b1d5212831842ee5869d99bc208a21837e4037d5)
+    add_library(tenet_libcsv SHARED ${libcsv_SOURCE_DIR}/libcsv.c)
+    set_target_properties(tenet_libcsv PROPERTIES OUTPUT_NAME csv C_VISIBILITY_PRESET default)
+    target_include_directories(tenet_libcsv PRIVATE ${libcsv_SOURCE_DIR})
+    if(TENET_INSTALL)
+      install(TARGETS tenet_libcsv)
+      install(FILES ${libcsv_SOURCE_DIR}/csv.h DESTINATION ${TENET_INSTALL_INCLUDEDIR})
+    endif()
+    set(TENET_CSV_DIR ${libcsv_SOURCE_DIR})
+    set(TENET_CSV_LIBRARY tenet_libcsv)
+  endif()
+  if(TENET_CSV_DIR AND TENET_CSV_LIBRARY)
+    add_library(tenet::csv INTERFACE IMPORTED GLOBAL)
+    target_include_directories(tenet::csv INTERFACE ${TENET_CSV_DIR})
+    target_link_libraries(tenet::csv INTERFACE tenet::tenet ${TENET_CSV_LIBRARY})
+    # glibc has iconv within it, but the iconv.h of a conda prefix names a library of its own.
+    find_library(TENET_ICONV_LIBRARY iconv)
+    if(TENET_ICONV_LIBRARY)
+      target_link_libraries(tenet::csv INTERFACE ${TENET_ICONV_LIBRARY})
+    endif()
+  endif()
+endfunction()

@@ -1,0 +1,9 @@
+// load_gguf and load_gguf_metadata. Link tenet::io.
+#pragma once
+#include "any.hpp"
+#include "tenet.hpp"
+// clang-format off
+#include "../dsl/support/hide_macros.inc"
+#include "../dsl/io/gguf/load.hpp"
+#include "../dsl/support/restore_macros.inc"
+// clang-format on
