@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "gpt2/model.hpp"
-#include "llama/config.hpp"
+#include "llama/from_gguf.hpp"
 #include "support/scratch.hpp"
 #include "text/tokenizer.hpp"
 
@@ -20,10 +20,10 @@ std::filesystem::path tiny_llama(char const* name) { return std::filesystem::pat
 json llama_json(char const* name) { return json::parse(std::ifstream{tiny_llama(name)}); }
 
 /// What the example records for the known prompt.
-TensorDict run_llama(std::string const& options) {
+TensorDict run_llama(std::string const& options, char const* file = "") {
   test::ScratchFolder const folder;
   std::ostringstream command;
-  command << std::quoted(LLAMA) << ' ' << tiny_llama("") << " \"They'll say it's\" --tokens 8 " << options
+  command << std::quoted(LLAMA) << ' ' << tiny_llama(file) << " \"They'll say it's\" --tokens 8 " << options
           << " --record " << folder / "record" << " >/dev/null 2>&1";
   REQUIRE(std::system(command.str().c_str()) == 0);  // NOLINT(concurrency-mt-unsafe)
   return load_safetensors(folder / "record");
@@ -121,6 +121,30 @@ TEST_CASE("the Llama gives transformers' tokens and logits in each format", "[ll
   CHECK(sampled("--temperature 2 --seed 5") == sampled("--temperature 2 --seed 5"));
   CHECK(sampled("--temperature 2 --seed 5") != sampled("--temperature 2 --seed 6"));
   CHECK(sampled("--temperature 1e-30") == sampled(""));
+}
+
+TEST_CASE("the Llama gives the same from a GGUF file as from its folder", "[llama]") {
+  for (auto const& [file, weights] : {std::pair{"bf16.gguf", "--weights bf16"}, {"q8_0.gguf", "--weights q8_0"}}) {
+    TensorDict const actual = run_llama("", file), expected = run_llama(weights);
+    CHECK(actual.at("prompt").to_vector<std::int64_t>() == expected.at("prompt").to_vector<std::int64_t>());
+    CHECK(actual.at("tokens").to_vector<std::int64_t>() == expected.at("tokens").to_vector<std::int64_t>());
+    CHECK(amax(abs(actual.at("logits").as<f32>()[0] - expected.at("logits").as<f32>()[0])).item() < 1e-3);
+  }
+  for (char const* patch :
+       {R"({"general.architecture":"qwen2"})", R"({"llama.expert_count":8})", R"({"llama.rope.dimension_count":8})"}) {
+    json metadata = load_gguf_metadata(tiny_llama("q8_0.gguf"));
+    metadata.merge_patch(json::parse(patch));
+    CHECK_THROWS_WITH(llama::gguf::config_of(metadata, {}), ContainsSubstring(json::parse(patch).begin().key()));
+  }
+}
+
+TEST_CASE("a SentencePiece vocabulary joins the pair with the best score, and spells the rest in bytes", "[llama]") {
+  text::Tokenizer const tokenizer = llama::gguf::tokenizer_of(json::parse(R"({
+      "tokenizer.ggml.model": "llama", "tokenizer.ggml.bos_token_id": 0,
+      "tokenizer.ggml.tokens": ["<s>", "<0x21>", "▁", "a", "b", "c", "ab", "bc", "▁a"],
+      "tokenizer.ggml.token_type": [3, 6, 1, 1, 1, 1, 1, 1, 1], "tokenizer.ggml.scores": [0, 0, -9, -9, -9, -9, -2, -1, -3]})"));
+  CHECK(tokenizer.encode("abc ab!") == std::vector<std::int64_t>{0, 8, 7, 2, 6, 1});
+  CHECK(tokenizer.decode(8) + tokenizer.decode(1) == " a!");
 }
 
 TEST_CASE("patterns mean what they do to Oniguruma", "[llama]") {

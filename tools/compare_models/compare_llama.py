@@ -3,7 +3,6 @@
 The tasks are speed, tokens and perplexity. It needs torch, transformers, gguf and llama-cpp-python.
 """
 
-import json
 import os
 import re
 import statistics
@@ -20,6 +19,7 @@ import numpy as np
 import safetensors.torch
 import torch
 import transformers
+from to_gguf import write_gguf
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = os.environ.get("LLAMA_EXAMPLE", ROOT / "build/default/examples/llama")
@@ -45,35 +45,6 @@ def manual(tokenizer: Any, count: int) -> str:
     return str(tokenizer.decode(tokenizer.encode(text[: 10 * count], add_special_tokens=False)[:count]))
 
 
-def write_gguf(path: Path, model: Any, folder: Path, kind: gguf.GGMLQuantizationType) -> None:
-    """Every matrix gets the one format, as in the example; llama-quantize would keep the output layer wider."""
-    config, writer = model.config, gguf.GGUFWriter(path, "llama")
-    writer.add_block_count(config.num_hidden_layers)
-    writer.add_context_length(config.max_position_embeddings)
-    writer.add_embedding_length(config.hidden_size)
-    writer.add_feed_forward_length(config.intermediate_size)
-    writer.add_head_count(config.num_attention_heads)
-    writer.add_head_count_kv(config.num_key_value_heads)
-    writer.add_layer_norm_rms_eps(config.rms_norm_eps)
-    writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
-    pairs = json.loads((folder / "tokenizer.json").read_text())["model"]
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(sorted(pairs["vocab"], key=pairs["vocab"].get))
-    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in pairs["merges"]])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
-    for name, parameter in model.named_parameters():
-        values = parameter.detach().numpy()
-        if "q_proj" in name or "k_proj" in name:  # llama.cpp turns neighbouring channels
-            values = values.reshape(-1, 2, config.head_dim // 2, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-        own = kind if values.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), gguf.quantize(values, own), raw_dtype=own)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-
-
 def time_rival(rival: llama_cpp.Llama, prompt: list[int], count: int) -> tuple[float, float]:
     """Milliseconds for the prompt, and for each further token, as llama.cpp's own counters have them."""
     rival.reset()
@@ -91,14 +62,14 @@ def time_tenet(folder: Path, prompt: str, weights: str) -> tuple[float, float]:
     return float(first), float(rest) / int(count)
 
 
-def race(folder: Path, model: Any, tokenizer: Any) -> bool:
+def race(folder: Path, _model: Any, tokenizer: Any) -> bool:
     prompt = manual(tokenizer, PROMPT_TOKENS)
     print(f"llama-cpp-python {llama_cpp.__version__}, {THREADS} threads: {llama_cpp.llama_print_system_info().decode()}")
     for weights, kinds in RIVALS.items():
         with tempfile.TemporaryDirectory() as scratch:
             rivals = []
             for kind in kinds:
-                write_gguf(Path(scratch, kind), model, folder, gguf.GGMLQuantizationType[kind])
+                write_gguf(folder, Path(scratch, kind), kind)
                 settings = {"n_threads": THREADS, "n_threads_batch": THREADS, "n_ctx": 256, "verbose": False}
                 rivals += [llama_cpp.Llama(f"{scratch}/{kind}", flash_attn=flash, **settings) for flash in (False, True)]
             runs = []

@@ -1,5 +1,8 @@
-add_executable(tenet_convert EXCLUDE_FROM_ALL convert.cpp)
-target_link_libraries(tenet_convert PRIVATE tenet_strict tenet::io)
+if(TARGET tenet::csv)
+  add_executable(tenet_convert EXCLUDE_FROM_ALL convert.cpp)
+  target_link_libraries(tenet_convert PRIVATE tenet_strict tenet::csv tenet::io)
+  tenet_use_compiled(tenet_convert)
+endif()
 
 if(TARGET tenet::eigen AND TARGET tenet::linalg)
   add_executable(tenet_solve EXCLUDE_FROM_ALL solve.cpp)

@@ -23,6 +23,38 @@ TEST_CASE("training steps agree with the CPU's") {
                      wholes<i64>(random, {9}, 0, 4)));
 }
 
+TEST_CASE("the other optimizers, batches and autocast agree with the CPU's") {
+  RandomSource random{62};
+  auto const trained = [](auto const& x, auto const& start) {
+    Parameter const weight{start.clone()};
+    Adam adam{{weight}, {.lr = 0.1, .amsgrad = true}};
+    RmsProp rms{{weight}, {.momentum = 0.5, .centered = true}};
+    Lbfgs search{{weight}, {.max_iter = 3, .line_search_fn = "strong_wolfe"}};
+    Generator generator{1};
+    for (auto const& batch : batches(x, 5, {.shuffle = true}, generator)) {
+      search.step([&] {
+        search.zero_grad();
+        auto const loss = sum(fused([](auto v) { return v * tanh(v); }, linear(batch, weight)));
+        loss.backward();
+        return loss;
+      });
+      adam.step();
+      rms.step();
+    }
+    return weight.detach();
+  };
+  CHECK(nearly_agree(1e-3, trained, reals<f32>(random, {9, 7}), reals<f32>(random, {5, 7})));
+
+  auto const narrowed = [](auto const& x, auto const& start) {
+    Parameter const weight{start.clone()};
+    AutocastGuard const guard;
+    auto const y = linear(x, weight);
+    y.backward(x);
+    return cat({y.detach().flatten(), weight.grad().flatten()});
+  };
+  CHECK(nearly_agree(1e-5, narrowed, reals<f32>(random, {2, 9, 7}), reals<f32>(random, {7, 7})));
+}
+
 TEST_CASE("backward kernels agree with the CPU's") {
   RandomSource random{63};
   auto const gradients = [](auto const& images, auto const& filters, auto const& bias) {
@@ -45,7 +77,9 @@ TEST_CASE("a module loads the CPU's state, and then agrees with it") {
   auto const stepped = [](auto const& x) {
     constexpr Backend B = std::remove_cvref_t<decltype(x)>::backend();
     manual_seed(2);
-    std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{nn::Lstm<f32, B>{3, 5}, nn::BatchNorm<f32, B>{2}};
+    std::pair<nn::Lstm<f32, B>, nn::BatchNorm<f32, B>> const model{skip_init<nn::Lstm<f32, B>>(3, 5),
+                                                                   nn::BatchNorm<f32, B>{2}};
+    load_state_dict(model.first, state_dict(nn::Lstm<f32>{3, 5}), {.assign = true});
     load_state_dict(model, {{"1.weight", tensor<f64>({2, 3})}}, {.strict = false});
     sum(sin(model.second(model.first(x).output))).backward();
     return cat({parameters(model.first)[1].grad().template as<f32, B>().flatten(), model.second.running_var.value()});

@@ -83,12 +83,12 @@ class Arrangement {
                                                                 : std::nullopt;
     std::size_t const first = header ? *header + 1 : options.header ? 0 : count_titles(sample);
     first_rows.assign(sample.rows.begin() + static_cast<std::ptrdiff_t>(first), sample.rows.end());
-    if (first_rows.empty()) {
-      RowReader reader{input, dialect, {sample.rows.back().begin, values.end, sample.rows.back().line}};
+    Row const& start = sample.rows[header.value_or(first)];
+    values = {start.begin, values.end, start.line};
+    if (header) {
+      RowReader reader{input, dialect, values};
       reader.next();
       values = reader.rest();
-    } else {
-      values = {first_rows[0].begin, values.end, first_rows[0].line};
     }
     name_columns(sample, header ? cells_of(sample.rows[*header]) : options.header ? Cells{} : commented_names(sample));
   }
@@ -224,11 +224,10 @@ class Arrangement {
     };
     bool const has_years = rises(i, true);
     if (i + 1 == sample.rows.size() || !(has_years || rises(i, false))) return false;
-    return has_years ? !rises(i + 1, true)
-           : sample.kinds[i][0] == kind::blank
-               ? sample.kinds[i + 1][0] != kind::blank
-               : sample.kinds[i][0] != kind::text &&
-                     std::ranges::count(sample.kinds[i + 1], kind::real) == std::ssize(sample.kinds[i]);
+    Kinds const corner = sample.kinds[i][0];
+    if ((corner & kind::number) != 0)
+      return std::ranges::count(sample.kinds[i + 1], kind::real) == std::ssize(sample.kinds[i]);
+    return has_years ? !rises(i + 1, true) : corner == kind::blank && sample.kinds[i + 1][0] != kind::blank;
   }
 
   [[noreturn]] void refuse_as_either(Row const& row) const {
@@ -249,6 +248,11 @@ class Arrangement {
       if (has_values && end >= fullest) seen = 3;
     }
     std::size_t at = fullest_of(sample, end);
+    // A title as full as the header stands apart from it.
+    for (std::size_t i = at + 1; i < end && !is_values(i - 1); ++i)
+      if (sample.rows[i].line > sample.rows[i - 1].line + 1 && filled(sample, i) >= filled(sample, at) &&
+          !is_values(i) && count_of(sample, i, kind::number) == 0)
+        at = i;
     // A header may have fewer names than a row has values.
     for (std::size_t i = at; is_values(at) && !has_numbered_names(sample, at) && i-- > 0;)
       if (spans_table(sample, i) && filled(sample, i) > 1 && !is_values(i)) at = i;
@@ -258,6 +262,9 @@ class Arrangement {
     }
     if (is_values(at)) return std::nullopt;
     if (count_of(sample, at, kind::number) > 0) refuse_as_either(sample.rows[at]);
+    if (at > 0 && sample.rows[at - 1].line + 1 == sample.rows[at].line && is_values(at - 1) &&
+        count_of(sample, at - 1, kind::number) > 0)
+      refuse_as_either(sample.rows[at]);
     return at;
   }
 
