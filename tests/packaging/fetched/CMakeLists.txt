@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 
 set(TENET_IO ON)
+set(TENET_CSV ON)
 add_subdirectory(${TENET_SOURCE} tenet)
 
 foreach(dependency xsimd TBB::tbb libzip::zip nlohmann_json::nlohmann_json)
@@ -13,7 +14,7 @@ foreach(dependency xsimd TBB::tbb libzip::zip nlohmann_json::nlohmann_json)
 endforeach()
 
 add_library(own main.cpp)
-target_link_libraries(own PRIVATE tenet::io)
+target_link_libraries(own PRIVATE tenet::csv tenet::io)
 get_target_property(type own TYPE)
 if(CMAKE_BUILD_TYPE OR CMAKE_CXX_FLAGS OR DEFINED BUILD_SHARED_LIBS OR DEFINED ENABLE_OPENSSL
    OR NOT type STREQUAL STATIC_LIBRARY)

@@ -10,7 +10,7 @@ if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
 endif()
 
-set(COMPONENTS compiled eigen fft io linalg mpi)
+set(COMPONENTS compiled csv eigen fft io linalg mpi)
 include(../get_tenet.cmake)
 
 foreach(component IN LISTS COMPONENTS)
