@@ -96,7 +96,8 @@ inline TensorDict weights_of(TensorDict const& tensors, Config const& config) {
 inline json merges_by_score(json const& vocabulary, json const& tokens, json const& scores) {
   std::vector<std::size_t> order(tokens.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t id) { return scores.at(id).get<double>(); });
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](std::size_t id) { return scores.is_null() ? 0 : scores.at(id).get<double>(); });
   json merges = json::array();
   for (std::size_t const id : order) {
     std::string const token = tokens[id];
@@ -133,7 +134,8 @@ inline text::Tokenizer tokenizer_of(json const& metadata) {
   for (std::size_t id = 0; id < given("tokens").size(); ++id) {
     pairs["vocab"][given("tokens")[id].get<std::string>()] = id;
     // The types of the unknown token, of control tokens and of the user's own.
-    if (int const type = given("token_type").at(id); type >= 2 && type <= 4)
+    if (json const& types = member(metadata, "tokenizer.ggml.token_type");
+        !types.is_null() && types.at(id) >= 2 && types.at(id) <= 4)
       file["added_tokens"].push_back({{"id", id}, {"content", given("tokens")[id]}});
   }
   if (model == "gpt2") {
@@ -142,7 +144,7 @@ inline text::Tokenizer tokenizer_of(json const& metadata) {
     file["pre_tokenizer"] = word_cutter(cutter);
     file["decoder"] = {{"type", "ByteLevel"}};
   } else {
-    pairs["merges"] = merges_by_score(pairs["vocab"], given("tokens"), given("scores"));
+    pairs["merges"] = merges_by_score(pairs["vocab"], given("tokens"), member(metadata, "tokenizer.ggml.scores"));
     pairs["byte_fallback"] = true;
     json steps = json::array({{{"type", "Replace"}, {"pattern", {{"String", " "}}}, {"content", "\u2581"}}});
     if (value_or(metadata, "tokenizer.ggml.add_space_prefix", true))

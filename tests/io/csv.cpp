@@ -85,7 +85,18 @@ TEST_CASE("names, dtypes and gaps are found from the cells", "[csv]") {
            {"Room 101,3\nRoom 102,4\n", "1:i 3 4; -0"},
            {"1,5;2,5\n3,5;4,5\n", "0:f 1.5 3.5; 1:f 2.5 4.5"},
            {"x;y\n1,234;2\n", "x:f 1.234; y:i 2"},
-           {"x;y\n1.234;2\n", "x:f 1.234; y:i 2"},
+           {"x\ty\n1.234\t2\n", "x:f 1.234; y:i 2"},
+           {"sizes,w\n\"1,2\",1.250\n", "w:f 1.25; -sizes"},
+           {"x,y,\n1,2,\n3,4,note\n", "x:i 1 3; y:i 2 4; -Unnamed: 2"},
+           {"Plot;4;\n;;\nname;x;n\noak;1;2\n", "x:i 1; n:i 2; -name"},
+           {"Trees;;\nname;x;n\noak;1;2\n", "x:i 1; n:i 2; -name"},
+           {"land,2021,2020\nPeru,1.5,2.5\n", "2021:f 1.5; 2020:f 2.5; -land"},
+           {"oak,2000\nelm,1500\n", "1:i 2000 1500; -0"},
+           {"0,0\n0.5,1.5\n", "0:f 0 0.5; 1:f 0 1.5"},
+           {"\"# of rooms\",x\n1,2\n", "# of rooms:i 1; x:i 2"},
+           {"id,x\n1,2\n# 2,3\n# the end\n", "x:i 2 3; -id"},
+           {"\"x\"\n\"5\" 1.5\n\"7\" 2.5\n", "Unnamed: 0:i 5 7; x:f 1.5 2.5"},
+           {"\"a\nb\",c\r1,2\r", "a\nb:i 1; c:i 2"},
            {"7\n", "0:i 7"},
            {"tree height\n1\n\"\"\n\n3\n", "tree height:f 1 nan 3"},
            {"x,y\n", "x:f; y:f"},
@@ -121,7 +132,17 @@ TEST_CASE("what is ambiguous or wrong is refused with its line, and an option se
             "line 2 holds '1.5' with a decimal point, but line 3",
             {.decimal = '.'},
             "x:f 1.5 2; -y"},
-           {"x\n1,5\n2,25\n", "line 2: '1,5' may be one number or two", {.separator = ';'}, "x:f 1.5 2.25"},
+           {"x\n1,5\n2,25\n", "line 2: '1,5' may be one number or two", {.decimal = ','}, "x:f 1.5 2.25"},
+           {"x;y\n1.234;2\n", "line 2 holds '1.234', whose point", {.decimal = ','}, "x:i 1234; y:i 2"},
+           {"0,1\n5,\n6,1.5\n", "line 1: it may hold names or values", {.header = true}, "0:i 5 6; 1:f nan 1.5"},
+           {"id,400,450,500\nA,.1,.2,.3\n",
+            "line 1: it may hold",
+            {.header = true},
+            "400:f 0.1; 450:f 0.2; 500:f 0.3; -id"},
+           {"Trees\nx\n1\n2\n", "the lines 1 and 2 both have words", {.skip_rows = 1}, "x:i 1 2"},
+           {"name,x,\nBob,absent,ill\nCy,7,\nDi,8,\n", "the lines 1 and 2 both have words"},
+           {"a,b\n\n-,-\n2,3\n3,4\n", "line 3 holds '-'"},
+           {"a,b,\n1,2,\n,,\nc,d,e\n5,6,7\n8,9,10\n", "line 4 holds 'c'"},
            {"0,1\n0.5,1.5\n", "line 1: it may hold names or values", {.header = true}, "0:f 0.5; 1:f 1.5"},
            {"id,400\n1,2\n3,4\n", "line 1: it may hold names or values", {.header = false}, "1:i 400 2 4; -0"},
            {"Plot 4\n1 2 3\n4 5 6\n", "line 1", {.skip_rows = 1}, "0:i 1 4; 1:i 2 5; 2:i 3 6"},
@@ -132,7 +153,7 @@ TEST_CASE("what is ambiguous or wrong is refused with its line, and an option se
            {"x,y\n1,2\r3,4\n", "line 2: its lines end in different ways"},
            {"x,y\n1,2\n?,4\n5,6\n", "column 'x': line 3 holds '?', which is no number"},
            {"1,2\n3,4\n?,?\n5,6\n7,8\n", "line 3 holds '?'"},
-           {"1,,3\n?,?,?\n4,5,6\n7,8,9\n", "line 2: it may hold names or values"},
+           {"1,,3\n?,?,?\n4,5,6\n7,8,9\n", "line 2 holds '?'"},
            {"x,y\n1,2\n\nx,y\n3,4\n", "line 4 holds 'x'"},
            {",x\n4,5\n9,6\n", "its first column has no name"},
            {"", "it is empty"},
@@ -142,6 +163,9 @@ TEST_CASE("what is ambiguous or wrong is refused with its line, and an option se
     check_refusal([&] { (void)matrix_in(bad.letters); }, bad.cause);
     if (!bad.settled.empty()) CHECK(table_in(bad.letters, bad.options) == bad.settled);
   }
+  CHECK(table_in("a,,c\n1,,3\n4,5,6\n", {.header = true}) == "a:i 1 4; Unnamed: 1:f nan 5; c:i 3 6");
+  CHECK(table_in("# a,b\n1,2\n", {.header = true}) == "a:i 1; b:i 2");
+  CHECK(table_in("1,5\n2,25\n", {.decimal = ','}) == "0:f 1.5 2.25");
   CHECK(equal(matrix_in<u8>("1.0,255\n"), tensor<u8>({{1, 255}})));
   for (char const* const cell : {"256", "-1", "1.5", "NA"})
     check_refusal([&] { (void)matrix_in<u8>("x,y\n1,2\n3,"s + cell); },

@@ -82,6 +82,8 @@ TEST_CASE("load_pt reads both forms as PyTorch does", "[pt]") {
 TEST_CASE("load_pt refuses a bad file with its path and the cause", "[pt]") {
   ScratchFolder const folder;
   CHECK(values_of(load_pt(folder.file_of(pt_bytes(pickled_view(1, 2, 2)))).at("")) == Values{'b', 'd'});
+  CHECK(load_pt(folder.file_of(pt_bytes("}(K\1NU\0011K\7K\2](" + std::string(100'001, 'N') + "eu"))).keys() ==
+        Names{"1"});
   std::string doubling = "]q\0"s;
   for (int level = 0; level < 40; ++level) doubling += "h\0\x86q\0"s;
   std::vector<std::pair<std::string, std::string>> const cases{

@@ -167,6 +167,8 @@ TEST_CASE("a schedule refuses what it cannot follow") {
   OneCycleLr cycle{optimizer, {.max_lr = 1, .total_steps = 4}};
   for (int step = 0; step < 4; ++step) cycle.step();
   CHECK_THROWS_AS(cycle.step(), ValueError);
+  // As in PyTorch, whatever follows a cycle starts where that did.
+  CHECK(LambdaLr{optimizer, [](std::int64_t /*epoch*/) { return 1.0; }}.get_last_lr()[0] == 1.0 / 25);
 }
 
 TEST_CASE("batches give each row once, in an order that the generator fixes") {

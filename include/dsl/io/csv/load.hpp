@@ -48,13 +48,21 @@ struct Portion {
   bool ends_within_quotes = false;
 };
 
+inline bool has_later_number(Row const& row) {
+  for (std::size_t j = 1; j < row.size(); ++j)
+    if ((kind_of(row[j]) & kind::number) != 0) return true;
+  return false;
+}
+
 inline void read_portion(Portion& portion, StoredInput const& input, Arrangement const& arrangement, char decimal,
                          std::vector<Destination> const& destinations, bool has_comments) {
   RowReader reader{input, arrangement.dialect, portion.stretch};
   std::size_t const width = arrangement.names.size();
   std::string buffer;
   for (Row const& row = reader.row; reader.next();) {
-    if (row.is_comment(arrangement.dialect) && (has_comments || row.size() < arrangement.least_width)) continue;
+    if (row.is_comment(arrangement.dialect) &&
+        (row.size() < arrangement.least_width || (has_comments && !has_later_number(row))))
+      continue;
     if (row.size() < arrangement.least_width || (row.size() > width && row.bounds[width] != row.letters.size())) {
       portion.fault =
           text({"line ", row.line, " has ", row.size(), row.size() == 1 ? " cell" : " cells", ", but the table has ",

@@ -24,6 +24,7 @@ struct Row {
   std::string letters{};
   std::vector<std::size_t> bounds{0};
   bool has_quoted_blank = false;
+  char first_letter = 0;  // as the file has it
 
   [[nodiscard]] std::size_t size() const { return bounds.size() - 1; }
   /// A cell beyond the last is blank.
@@ -35,7 +36,8 @@ struct Row {
   [[nodiscard]] bool is_empty() const { return letters.empty() && !(size() == 1 && has_quoted_blank); }
   /// As np.savetxt writes them.
   [[nodiscard]] bool is_comment(Dialect const& dialect) const {
-    return (*this)[0].starts_with("# ") || ((*this)[0] == "#" && (size() == 1 || dialect.separator == ' '));
+    return first_letter == '#' &&
+           ((*this)[0].starts_with("# ") || ((*this)[0] == "#" && (size() == 1 || dialect.separator == ' ')));
   }
 };
 
@@ -85,7 +87,10 @@ class RowReader {
     row.bounds.resize(1);
     row.has_quoted_blank = is_closed_ = has_ended_ = has_stray_end_ = false;
     while (!is_closed_ && at_ < end_) {
-      feed(next_part());
+      bool const is_first = at_ == row.begin;
+      std::string_view const part = next_part();
+      if (is_first) row.first_letter = part[0];
+      feed(part);
       if (at_ - row.begin > max_row_bytes)
         return stop(text({"it is over the limit of ", max_row_bytes, " bytes",
                           line_ > row.line ? "; a quote may not be closed" : ""}));

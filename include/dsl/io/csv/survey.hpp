@@ -107,8 +107,10 @@ struct DecimalMark {
     }
     if (needs_point && needs_comma && separator != ',')
       doubt = text({needs_point.told(), " with a decimal point, but ", needs_comma.told(), " with a decimal comma"});
-    else if (!needs_point && (needs_comma || (lone_comma && !lone_point && separator == ';'))) mark = ',';
-    else if (!needs_point && lone_comma) doubt = lone_comma.told() + ", whose comma may mark decimals or thousands";
+    if (needs_point || (needs_comma && lone_point && separator == ',')) return;
+    if (needs_comma || (lone_comma && !lone_point && separator == ';')) mark = ',';
+    else if (lone_comma) doubt = lone_comma.told() + ", whose comma may mark decimals or thousands";
+    else if (lone_point && separator == ';') doubt = lone_point.told() + ", whose point may mark decimals or thousands";
   }
 };
 

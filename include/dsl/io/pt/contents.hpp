@@ -9,7 +9,8 @@
 
 namespace tenet::detail::pt {
 
-inline constexpr int64_t max_nesting = 64, max_members = int64_t{1} << 20, max_name_bytes = 100'000'000;
+inline constexpr int64_t max_nesting = 64, max_members = int64_t{1} << 20, max_name_bytes = 100'000'000,
+                         max_list = 100'000;
 
 /// The elements of a storage, and what must be done to them.
 struct Encoding {
@@ -119,7 +120,8 @@ class Contents {
   }
 
   void add(Member member) {
-    if (!names_.insert(member.name).second) context_.about(member.name).refuse({"the name appears twice"});
+    if (member.why_skipped.empty() && !names_.insert(member.name).second)
+      context_.about(member.name).refuse({"the name appears twice"});
     members.push_back(std::move(member));
   }
   void skip(std::string const& name, std::initializer_list<Piece> cause) {
@@ -237,6 +239,8 @@ class Contents {
       case Kind::integer: return add({.name = name, .encoding = {i64}, .number = &object});
       case Kind::real: return add({.name = name, .encoding = {f64}, .number = &object});
       case Kind::list:
+        if (std::ssize(object.items) > max_list)
+          return skip(name, {"it is a list of over ", max_list, " items; save a tensor"});
         for (std::size_t at = 0; at < object.items.size(); ++at) visit_under(name, text({at}), item(object, at), depth);
         return;
       case Kind::dict: return visit_pairs(object, name, depth);

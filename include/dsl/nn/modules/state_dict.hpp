@@ -41,12 +41,13 @@ class Assignment {
   /// Whether the target need not be written to.
   bool replaces(Handle const& target, AnyHandle auto const& values) {
     auto const found = holders_.find(target.storage());
-    if (found == holders_.end() || !found->second.are_alike || !values->contiguous || values->read_only) return false;
+    if (found == holders_.end() || !found->second.are_alike) return false;
     bool const is_tied = std::exchange(found->second.is_replaced, true);
     std::byte const* const end = values->data + byte_count(*values);
     auto const next = taken_.upper_bound(values->data);
     Handle own = values;
-    if (!is_tied && next != taken_.end() && std::less{}(next->second, end))
+    if (!values->contiguous || values->read_only ||
+        (!is_tied && next != taken_.end() && std::less{}(next->second, end)))
       own = on_backend("load_state_dict", values->device, [&]<Backend B>() { return clone<B>(values); });
     else taken_.emplace(end, values->data);
     for (auto const& rebind : found->second.rebind) rebind(own);

@@ -8,8 +8,7 @@ namespace tenet::detail {
 /// One group's settings, for a rule to change as the schedule comes to an epoch.
 struct Turn {
   int64_t epoch, group;
-  double initial;
-  double& lr;
+  double &initial, &lr;
   double* momentum;  // or the first beta; null if the optimizer has neither
 };
 using RateRule = std::function<void(Turn const&)>;
@@ -108,7 +107,7 @@ class Schedule {
     for (int64_t group = 0; group < rates_.count(); ++group) {
       Turn const now = rates_.turn(epoch_, group);
       std::string const prefix = text({"param_groups.", group, "."});
-      all.emplace_back(prefix + "initial_lr", &rates_.initial(group));
+      all.emplace_back(prefix + "initial_lr", &now.initial);
       all.emplace_back(prefix + "lr", &now.lr);
       if (now.momentum != nullptr) all.emplace_back(prefix + "momentum", now.momentum);
     }

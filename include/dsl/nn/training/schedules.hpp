@@ -116,6 +116,7 @@ inline RateRule rule_for(OneCycleLrOptions const& given) {
     double const top = given.max_lr.at(name, now.group), first = top / given.div_factor,
                  epoch = static_cast<double>(now.epoch), total = static_cast<double>(given.total_steps),
                  peak = given.pct_start * total - 1;
+    now.initial = first;
     std::vector<Corner> corners{{0, first, given.max_momentum}, {peak, top, given.base_momentum}};
     if (given.three_phase) corners.push_back({2 * peak, first, given.max_momentum});
     corners.push_back({total - 1, first / given.final_div_factor, given.max_momentum});
