@@ -99,8 +99,9 @@ TEST_CASE("linear matches a loop at each number of rows where its method changes
   for (auto const& [depth, columns] : {std::pair{331, 123}, {1061, 53}, {130, 301}}) {
     // Part of a wider weight, so that its rows lie apart.
     Tensor<f32> const weight = wholes<f32>(random, {columns, depth + 5}, -4, 4).contiguous().narrow(1, 2, depth);
-    for (int64_t const rows : {3, 4, 5, 7, 16, 17, 33, 40, 41, 49, 72}) {
-      Tensor<f32> const x = wholes<f32>(random, {rows, depth}, -4, 4), bias = arange<f32>(columns);
+    for (int64_t const rows : {3, 4, 5, 7, 16, 17, 31, 32, 33, 43, 46, 72}) {
+      Tensor<f32> const laid = wholes<f32>(random, {rows, depth}, -4, 4), x = rows % 2 == 0 ? laid : laid.contiguous(),
+                        bias = arange<f32>(columns);
       CAPTURE(rows, depth, columns, x.strides());
       CHECK(matches((linear(x, weight, bias) - bias).eval(),
                     naive_matmul(array_of(x), array_of(weight.transpose(0, 1)))));

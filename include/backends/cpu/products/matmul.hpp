@@ -16,7 +16,7 @@ template <ScalarType S> bool is_worth_streaming(StreamedProduct<S> const& produc
   // For one row the other way is a reduction, which takes longer over each short line.
   int64_t const shortest = rows == 1 ? larger(2 * Full<S>::lanes, 8) : 32;
   // Dots need no whole vectors of rows, and so serve more of them while those stay in cache.
-  bool const takes_more = weight.row_stride == 1 && rows <= 40 && rows * depth * bytes_of<element_t<S>> <= 1 << 19;
+  bool const takes_more = weight.row_stride == 1 && rows < 32 && rows * depth * bytes_of<element_t<S>> <= 1 << 19;
   if ((rows > most_streamed_rows && !takes_more) || smaller(depth, columns) < smaller(shortest, 32)) return false;
   // A longer sum is left to a reduction, which adds pairwise.
   if (rows == 1 && depth > 16384 && weight.widen == nullptr) return false;
@@ -75,7 +75,7 @@ void multiply(Handle const& to, Handle const& a, Handle const& b, Handle const& 
     return multiply_symmetric<S>(out, left, rows, depth);
   if constexpr (is_floating_point(S))
     if (to->numel == rows * columns && is_worth_turning(right, rows, depth, columns))
-      return multiply_turned<S>(out, left, right.stored(), rows, depth, columns, added);
+      return multiply_turned<S>(out, left, right, rows, depth, columns, added);
   if (rows > 1 && columns > 1) return multiply_stacks<S>(*to, *a, *b, left, right, added);
   // With a vector on either side each element is used once, so there is nothing to pack: it is a fused reduction.
   ProductTerms<S, A, B> const terms{to, a, b};

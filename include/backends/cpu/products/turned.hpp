@@ -3,8 +3,8 @@
 #pragma once
 #include "../memory.hpp"
 #include "../threads.hpp"
-#include "fetching.hpp"
 #include "microkernel.hpp"
+#include "streamed.hpp"
 
 namespace tenet::detail::inline TENET_TARGET::cpu {
 
@@ -16,11 +16,18 @@ template <ScalarType S> bool is_worth_turning(Factor<S> weight, int64_t rows, in
 
 /// `out = x @ weight + bias`.
 template <ScalarType S>
-TENET_NOINLINE void multiply_turned(Matrix<element_t<S>> out, Factor<S> x, Matrix<element_t<S>> weight, int64_t rows,
+TENET_NOINLINE void multiply_turned(Matrix<element_t<S>> out, Factor<S> x, Factor<S> weight, int64_t all_rows,
                                     int64_t depth, int64_t columns, element_t<S> const* bias) {
   using T = element_t<S>;
   using Kernel = Microkernel<S>;
   constexpr int64_t width = Kernel::tile_columns, height = Kernel::tile_rows, band = 8 * height;
+  // A few rows beyond whole tiles would waste most of their lanes, so they are dots with each band while it is in
+  // cache.
+  int64_t const odd = all_rows % (2 * Kernel::lanes),
+                extra = x.is_plain() && odd < 3 * Kernel::lanes / 2 && odd < all_rows && depth >= 16 * Kernel::lanes
+                            ? odd
+                            : 0,
+                rows = all_rows - extra;
   int64_t const panels = ceil_div(rows, width), slab = ceil_div(depth, ceil_div(depth, 256));
   Scratch<T> const packed{panels * depth * width};
   auto const panel = [&](int64_t i) { return Matrix<T>{packed.data() + i * depth * width, width, 1}; };
@@ -38,7 +45,7 @@ TENET_NOINLINE void multiply_turned(Matrix<element_t<S>> out, Factor<S> x, Matri
         for (int64_t column = first * band; column < smaller(last * band, columns); column += band) {
           int64_t const count = smaller(band, columns - column), pitch = weight.column_stride * bytes_of<T>;
           for (int64_t j = 0; j < count; j += height) {
-            Matrix<T> const left = weight.from(0, column + j).transposed();
+            Matrix<T> const left = weight.from(0, column + j).stored().transposed();
             Upcoming next{left.start, height * pitch, 2 * height * pitch,
                           ceil_div(height * pitch, panels * ceil_div(depth, slab))};
             for (int64_t k = 0; k < depth; k += slab)
@@ -50,7 +57,10 @@ TENET_NOINLINE void multiply_turned(Matrix<element_t<S>> out, Factor<S> x, Matri
               }
           }
           mover_of<S>(out.from(0, column).strided(), turned.transposed().strided(), count, rows);
-          if (bias != nullptr) add_to_rows<S>(out.from(0, column), bias + column, rows, count);
+          if (extra > 0)
+            StreamedLoops<S, S>::dots(out.from(rows, column), x.from(rows, 0).stored(), weight.from(0, column), extra,
+                                      depth, count);
+          if (bias != nullptr) add_to_rows<S>(out.from(0, column), bias + column, all_rows, count);
         }
       });
 }
