@@ -11,9 +11,19 @@ import safetensors.torch
 import torch
 
 Tensors = dict[str, torch.Tensor]
-DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64".split()
-NEWER_DTYPES = "uint16 uint32 uint64 complex32 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu".split()
-BLOCKS = "Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 Q2_K Q3_K Q4_K Q5_K Q6_K IQ4_NL IQ4_XS".split()
+DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64"]
+NEWER_DTYPES = [
+    "uint16",
+    "uint32",
+    "uint64",
+    "complex32",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e4m3fnuz",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
+]
+BLOCKS = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL", "IQ4_XS"]
 
 
 def checkpoint(dtypes: list[str]) -> dict[Any, Any]:
@@ -40,7 +50,7 @@ def flattened(value: Any, name: str = "") -> Tensors:
     """What load_pt must give."""
     if isinstance(value, dict | list | tuple):
         items = value.items() if isinstance(value, dict) else enumerate(value)
-        return {path: x for key, item in items for path, x in flattened(item, f"{name}.{key}" if name else key).items()}
+        return {path: x for key, item in items for path, x in flattened(item, f"{name}.{key}" if name else str(key)).items()}
     if isinstance(value, torch.Tensor) and not value.is_sparse:
         wider = torch.bfloat16 if "float8" in str(value.dtype) else torch.complex64 if value.dtype == torch.complex32 else None
         return {name: value.detach().resolve_conj().resolve_neg().to(wider).contiguous().clone()}

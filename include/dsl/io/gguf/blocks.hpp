@@ -40,7 +40,7 @@ inline void decode_q8_0(float* to, Block b) {
 
 /// Q4_0, Q4_1, Q5_0 and Q5_1: a scale, perhaps an offset, perhaps the fifth bits, and the nibbles.
 template <int Bits, bool HasOffset> void decode_plain(float* to, Block b) {
-  constexpr int fifths = HasOffset ? 4 : 2, nibbles = fifths + (Bits == 5 ? 4 : 0);
+  static constexpr int fifths = HasOffset ? 4 : 2, nibbles = fifths + (Bits == 5 ? 4 : 0);
   decode_group<32>(to, 0, b.half(0), HasOffset ? -b.half(2) : 0, [b](int i) {
     return b.field<4, 16>(nibbles, i) + (Bits == 5 ? 16 * b.field<1, 1>(fifths, i) : 0) -
            (HasOffset ? 0 : 1 << (Bits - 1));
