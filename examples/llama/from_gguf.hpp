@@ -110,7 +110,7 @@ inline json merges_by_score(json const& vocabulary, json const& tokens, json con
 
 /// The file only names its way of cutting words.
 inline json word_cutter(std::string const& name) {
-  json const bytes{{"type", "ByteLevel"}, {"add_prefix_space", false}, {"use_regex", name != "llama-bpe"}};
+  json bytes{{"type", "ByteLevel"}, {"add_prefix_space", false}, {"use_regex", name != "llama-bpe"}};
   json first{{"type", "Digits"}, {"individual_digits", true}};
   if (name == "gpt-2") return bytes;
   if (name == "llama-bpe")

@@ -1,4 +1,4 @@
-// load_csv and save_csv. Link tenet::csv.
+// load_csv, load_csv_categories and save_csv. Link tenet::csv.
 #pragma once
 #include "any.hpp"
 #include "tenet.hpp"

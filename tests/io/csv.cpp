@@ -194,6 +194,17 @@ TEST_CASE("a late cell changes the whole column, in a table that threads share",
   check_refusal([] { (void)matrix_in(repeated("1\t2\n", 3000) + "1,234\t2\n"); }, "line 3001 holds '1,234'");
 }
 
+TEST_CASE("a column of text gives codes in the table's own rows", "[csv]") {
+  ScratchFolder const folder;
+  Path const path = folder.file_of("Sales;\ncity;n\nOslo;1\n;\n;2\n\"S\xE3o; Paulo\";3\nBern;4\nNA;5\nOslo;6\n");
+  auto const [codes, labels] = load_csv_categories(path, "city");
+  CHECK(labels == Names{"Bern", "Oslo", "São; Paulo"});
+  CHECK(codes.to_vector() == std::vector<std::int64_t>{1, -1, 2, 0, -1, 1});
+  CHECK(load_csv(path).at("n").numel() == codes.numel());
+  check_refusal<IndexError>([&] { (void)load_csv_categories(path, "town"); }, "it has 'city', 'n'");
+  check_refusal([&] { (void)load_csv_categories(folder.file_of("a,b\nx,1\ny,2\nz\n"), "a"); }, "line 4 has 1 cell");
+}
+
 TEST_CASE("saved numbers read back to the same bits", "[csv]") {
   ScratchFolder const folder;
   Generator generator{3};

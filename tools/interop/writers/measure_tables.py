@@ -26,10 +26,13 @@ def tables() -> dict[str, tuple[Any, str, str]]:
     random = np.random.default_rng(0)
     reals, counts = random.standard_normal((ROWS, 20)), random.integers(0, 1000, (ROWS, 20))
     mixed = pd.concat([pd.DataFrame(reals[:, :10].round(3)), pd.DataFrame(counts[:, :9]).add_prefix("n")], axis=1)
+    dates = pd.to_datetime(counts[:, 0], unit="D")
+    sales = pd.DataFrame(reals[:, :2]).assign(city="São Paulo", date=dates, store=counts[:, 1], member=reals[:, 2] > 0)
     return {
         "reals of 17 digits": (pd.DataFrame(reals), ",", "."),
         "integers of 3 digits": (pd.DataFrame(counts), ",", "."),
         "short reals, gaps, integers and text": (mixed.mask(mixed < -1.5).assign(name="oak, red"), ",", "."),
+        "long reals, dates, text and truth values": (sales, ",", "."),
         "decimal commas": (pd.DataFrame(reals.round(5)), ";", ","),
     }
 

@@ -99,7 +99,7 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   };
   /// How far beyond a column's start to ask for memory, and how that grows with each vector.
   struct Fetching {
-    static constexpr int64_t parts = 256;  // of a byte
+    static constexpr int64_t fraction_bits = 8, parts = 1 << fraction_bits;  // of a byte
     int64_t at, pace;
   };
 
@@ -134,7 +134,7 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
     int64_t const end = depth - V::lanes, pace = fetching.pace;
     for (; k <= end; k += V::lanes, at += pace) {
       TENET_UNROLL
-      for (int j = 0; j < tile_columns; ++j) fetch_ahead(right[j], at >> 8);
+      for (Stored const* const column : right) fetch_ahead(column, at >> Fetching::fraction_bits);
       step(k, Unchanged{});
     }
     fetching.at = at;

@@ -1,7 +1,6 @@
 // How a table lies in its text, judged by its first rows: the separator, the names, and where the values start.
 #pragma once
 #include <map>
-#include <set>
 
 #include "heading.hpp"
 
@@ -53,10 +52,39 @@ class Arrangement {
       values = reader.rest();
     }
     name_columns(heading.is_used, header ? cells_of(sample.rows[*header]) : commented);
+    // Among text, a cell may well start as a comment does.
+    has_comments_ = std::ranges::none_of(first_rows, [](Row const& row) { return kind_of(row[0]) == kind::text; });
+  }
+
+  [[nodiscard]] std::size_t place_of(std::string const& name) const {
+    constexpr std::size_t most = 20;
+    if (auto const found = places_.find(name); found != places_.end()) return found->second;
+    std::string list;
+    for (std::size_t j = 0; j < std::min(names.size(), most); ++j) list += (j == 0 ? "" : ", ") + excerpt(names[j]);
+    context_.refuse<IndexError>(
+        {"no column is named ", excerpt(name), "; it has ", list, names.size() > most ? ", ..." : ""});
+  }
+
+  /// Goes on to the next row of values. One of another width is the reader's fault.
+  bool next_values(RowReader& reader) const {
+    for (Row const& row = reader.row; reader.next();) {
+      if (row.is_comment(dialect) && (row.size() < least_width || (has_comments_ && !has_later_number(row)))) continue;
+      if (row.size() >= least_width && (row.size() <= names.size() || row.bounds[names.size()] == row.letters.size()))
+        return true;
+      reader.fault = text({"line ", row.line, " has ", row.size(), row.size() == 1 ? " cell" : " cells",
+                           ", but the table has ", least_width, "; it starts with ", excerpt(readable(row[0]))});
+    }
+    return false;
   }
 
  private:
   using Cells = std::vector<std::string>;
+
+  static bool has_later_number(Row const& row) {
+    for (std::size_t j = 1; j < row.size(); ++j)
+      if ((kind_of(row[j]) & kind::number) != 0) return true;
+    return false;
+  }
 
   static Cells cells_of(Row const& row) {
     Cells cells;
@@ -129,12 +157,12 @@ class Arrangement {
     has_header = !given.empty();
     if (has_header && given.size() + 1 == is_used.size() && is_used.back()) given.insert(given.begin(), "");
     given.resize(std::max(given.size(), is_used.size()));
-    std::set<std::string> taken;
     std::map<std::string, int64_t> copies;
     for (std::size_t j = 0; j < given.size(); ++j) {
       std::string name = !given[j].empty() ? given[j] : text({has_header ? "Unnamed: " : "", j});
       if (name.starts_with('\'') && needs_apostrophe(name.substr(1))) name.erase(0, 1);
-      for (std::string const first = name; !taken.insert(name).second;) name = text({first, ".", ++copies[first]});
+      for (std::string const first = name; !places_.emplace(name, j).second;)
+        name = text({first, ".", ++copies[first]});
       names.push_back(name);
       is_named.push_back(!given[j].empty());
       if (is_named[j] || (j < is_used.size() && is_used[j])) least_width = j + 1;
@@ -142,6 +170,8 @@ class Arrangement {
   }
 
   FileContext context_;
+  std::map<std::string, std::size_t> places_;
+  bool has_comments_ = false;
 };
 
 }  // namespace detail::csv

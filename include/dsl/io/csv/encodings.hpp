@@ -14,7 +14,7 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 /// Nothing, if the bytes are not valid in that encoding.
 inline std::optional<std::string> as_utf8(std::string bytes, char const* encoding) {
   std::string result(3 * bytes.size(), '\0');
-  iconv_t const opened = ::iconv_open("UTF-8", encoding);
+  auto* const opened = ::iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(opened) == -1) return {};
   char *from = bytes.data(), *to = result.data();
   std::size_t unread = bytes.size(), room = result.size();

@@ -96,8 +96,9 @@ template <TensorLike X> void save_csv(std::filesystem::path const& path, X const
     if (values->rank() < 1 || values->rank() > 2)
       context.refuse<ShapeError>({"the shape ", values->sizes, " is no matrix or vector"});
     std::vector<csv::SavedColumn> columns;
-    for (int64_t j = 0; j < (values->rank() == 1 ? 1 : values->sizes[1]); ++j)
-      columns.emplace_back(context, *values, j);
+    int64_t const width = values->rank() == 1 ? 1 : values->sizes[1];
+    columns.reserve(to_size(width));
+    for (int64_t j = 0; j < width; ++j) columns.emplace_back(context, *values, j);
     csv::write_table(context, {}, columns, values->sizes[0], csv::separator_for(context, options));
   }
 }

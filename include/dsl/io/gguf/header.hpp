@@ -128,7 +128,8 @@ class Header {
       if (each.kind == nullptr) continue;
       if (each.bytes() > 0 && (each.begin > size || each.bytes() > size - start - each.begin))
         input_.context().about(each.name).refuse({"truncated file: its ", each.bytes(), " bytes are not all there"});
-      if ((unclaimed -= each.bytes()) < 0) refuse({"damaged header: its tensors overlap"});
+      unclaimed -= each.bytes();
+      if (unclaimed < 0) refuse({"damaged header: its tensors overlap"});
       each.begin = each.bytes() > 0 ? start + each.begin : 0;
     }
   }

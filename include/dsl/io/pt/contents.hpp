@@ -228,8 +228,8 @@ class Contents {
   void count_visit(std::string const& name, int64_t depth) {
     if (depth > max_nesting) context_.refuse({"its containers are nested over the limit of ", max_nesting, " deep"});
     if (++visited_ > max_members) context_.refuse({"it is over the limit of ", max_members, " members"});
-    if ((name_bytes_ += std::ssize(name)) > max_name_bytes)
-      context_.refuse({"its names are over the limit of ", max_name_bytes, " bytes"});
+    name_bytes_ += std::ssize(name);
+    if (name_bytes_ > max_name_bytes) context_.refuse({"its names are over the limit of ", max_name_bytes, " bytes"});
   }
 
   void visit(Object const& object, std::string const& name, int64_t depth) {
