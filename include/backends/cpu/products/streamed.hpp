@@ -37,21 +37,25 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
     int64_t const slab =
         round_up(ceil_div(depth, ceil_div(depth, rows > tile_rows ? 2048 / bytes_of<T> : 256 * V::lanes)), V::lanes);
     Matrix<Stored> const stored = weight.template stored<Stored>();
-    int64_t const line = depth * bytes_of<Stored>, tiles = ceil_div(rows, tile_rows);
+    int64_t const line = depth * bytes_of<Stored>, tiles = ceil_div(rows, tile_rows),
+                  groups = ceil_div(columns, tile_columns);
+    // Where memory sets the pace, a tile's columns lie far apart. Several streams within a page mislead the prefetcher.
+    bool const spreads = rows <= 12;
+    int64_t const apart = spreads ? groups : 1, step = spreads ? 1 : tile_columns;
     int64_t const ahead = line >= long_line && tiles == 1 ? bytes_along
-                                                          : tile_columns * stored.column_stride * bytes_of<Stored> *
+                                                          : step * stored.column_stride * bytes_of<Stored> *
                                                                 ceil_div(bytes_ahead, tile_columns * line);
-    for (int64_t column = 0; column < columns; column += tile_columns)
+    for (int64_t column = 0; column < groups * step; column += step)
       for (int64_t k = 0; k < depth; k += slab) {
         // All the tiles on these columns share the asking for later ones, so that the memory is never idle.
         Fetching fetching{ahead * Fetching::parts, ceil_div(V::lanes * bytes_of<Stored> * Fetching::parts, tiles)};
         for (int64_t row = 0; row < rows; row += tile_rows) {
-          Tile const tile{out.from(row, column),
+          Tile const tile{{out.from(row, column).start, out.row_stride, apart},
                           x.from(row, k),
-                          stored.from(k, column),
+                          {stored.from(k, column).start, 1, stored.column_stride * apart},
                           smaller(tile_rows, rows - row),
                           smaller(slab, depth - k),
-                          smaller(tile_columns, columns - column),
+                          smaller(tile_columns, ceil_div(columns - column, apart)),
                           k > 0};
           if (tile.rows == 1) dot_tile<1>(tile, fetching);
           else if (tile.rows == 2) dot_tile<2>(tile, fetching);
@@ -142,15 +146,21 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
       step(end, [done = first_lanes<V::lanes>(k - end)](V values) { return blend(done, V{0}, values); });
     TENET_UNROLL
     for (int i = 0; i < Rows; ++i) {
-      auto const totals = totals_of(sums[i]);
+      auto totals = totals_of(sums[i]);
       T* const to = out.start + smaller(i, rows - 1) * out.row_stride;
-      if (i < rows && columns == tile_columns && !adds) std::memcpy(to, totals.data(), sizeof totals);
-      else if (i < rows) store_some(to, totals, columns, adds);
+      bool const is_whole = i < rows && columns == tile_columns && out.column_stride == 1;
+      if (is_whole && adds) {
+        TENET_UNROLL
+        for (std::size_t j = 0; j < totals.size(); ++j) totals[j] += to[j];
+      }
+      if (is_whole) std::memcpy(to, totals.data(), sizeof totals);
+      else if (i < rows) store_some(to, out.column_stride, totals, columns, adds);
     }
   }
 
-  template <class Totals> TENET_NOINLINE static void store_some(T* to, Totals totals, int64_t count, bool adds) {
-    for (int64_t j = 0; j < count; ++j) to[j] = totals[to_size(j)] + (adds ? to[j] : 0);
+  template <class Totals>
+  TENET_NOINLINE static void store_some(T* to, int64_t apart, Totals totals, int64_t count, bool adds) {
+    for (int64_t j = 0; j < count; ++j) to[j * apart] = totals[to_size(j)] + (adds ? to[j * apart] : 0);
   }
 
   template <int Depth>

@@ -79,6 +79,15 @@ inline std::string_view plain_digits(std::string_view cell, char decimal, std::s
   return buffer += cell;
 }
 
+/// Quicker than that, for a number with a decimal comma and nothing else unusual.
+inline std::string_view with_marks_swapped(std::string_view cell, std::string& buffer) {
+  if (buffer.size() < cell.size()) buffer.resize(cell.size());
+  std::ranges::transform(cell, buffer.data(), [](char letter) {
+    return letter == ',' ? '.' : letter == '.' ? ',' : letter;
+  });
+  return {buffer.data(), cell.size()};
+}
+
 struct Cell {
   Kinds kind;
   std::string_view digits{};

@@ -59,8 +59,7 @@ inline void read_portion(Portion& portion, StoredInput const& input, Arrangement
     for (Destination const& to : destinations) {
       std::string_view const content = row[to.column];
       std::byte* const element = to.start + (portion.first_row + portion.rows) * to.pitch;
-      if (to.takes_what_it_holds &&
-          to.store(element, decimal == '.' ? content : plain_digits(content, decimal, buffer)))
+      if (to.takes_what_it_holds && to.store(element, decimal == '.' ? content : with_marks_swapped(content, buffer)))
         continue;
       Cell const cell = read_cell(content, decimal, buffer);
       bool const is_expected = (cell.kind & to.expected) != 0;
