@@ -125,7 +125,7 @@ TEST_CASE("Lbfgs takes leaves of any dtype, leaves frozen ones alone, and backs 
   CHECK(std::abs(wave.item() - std::complex{1.0, 2.0}) < 1e-2);
   CHECK(frozen.item() == 1);
   CHECK_THROWS_AS((Lbfgs{{narrow, narrow}}), ValueError);
-  CHECK_THROWS_AS((Lbfgs{{narrow}, {.line_search_fn = "wolfe"}}), ValueError);
+  CHECK_THROWS_AS((Lbfgs{{narrow}, {.line_search_fn = std::string{"wolfe"}}}), ValueError);
   CHECK_THROWS_AS((Lbfgs{{narrow}}.load_state_dict(search.state_dict())), ValueError);
 }
 
@@ -157,7 +157,7 @@ TEST_CASE("a schedule refuses what it cannot follow") {
   CHECK_THROWS_AS(ExponentialLr{optimizer}, ValueError);
   CHECK_THROWS_AS(CosineAnnealingLr{optimizer}, ValueError);
   CHECK_THROWS_AS((LinearLr{optimizer, {.start_factor = 0}}), ValueError);
-  CHECK_THROWS_AS((ReduceLrOnPlateau{optimizer, {.mode = "least"}}), ValueError);
+  CHECK_THROWS_AS((ReduceLrOnPlateau{optimizer, {.mode = std::string{"least"}}}), ValueError);
   ExponentialLr const own{optimizer, {.gamma = 0.5}}, foreign{other, {.gamma = 0.5}};
   CHECK_THROWS_AS((SequentialLr{optimizer, {own, own}, {}}), ValueError);
   CHECK_THROWS_AS((SequentialLr{optimizer, {own, foreign}, {1}}), ValueError);

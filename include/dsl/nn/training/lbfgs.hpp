@@ -3,10 +3,19 @@
 #include <deque>
 
 #include "../../autograd/optimizers.hpp"
+#include "../../support/choice.hpp"
 #include "line_search.hpp"
 #include "stored_numbers.hpp"
 
 namespace tenet {
+namespace detail {
+
+struct LineSearchMethod {
+  static constexpr std::string_view operation = "line_search_fn", words[]{"none", "strong_wolfe"};
+  enum class Value : std::uint8_t { none, strong_wolfe };
+};
+
+}  // namespace detail
 
 /// The settings of `Lbfgs`.
 struct LbfgsOptions {
@@ -15,7 +24,7 @@ struct LbfgsOptions {
   std::optional<std::int64_t> max_eval{};  // a quarter more than max_iter
   double tolerance_grad = 1e-7, tolerance_change = 1e-9;
   std::int64_t history_size = 100;
-  std::string line_search_fn{};  // or "strong_wolfe"
+  detail::Choice<detail::LineSearchMethod> line_search_fn = "none";
 };
 
 namespace detail {
@@ -36,9 +45,6 @@ inline void check_options(LbfgsOptions const& options) {
     fail<ValueError>("Lbfgs",
                      {"lr (", options.lr, ") and max_iter (", options.max_iter,
                       ") must not be negative, and history_size (", options.history_size, ") must be positive"});
-  if (!options.line_search_fn.empty() && options.line_search_fn != "strong_wolfe")
-    fail<ValueError>("Lbfgs",
-                     {"line_search_fn must be empty or 'strong_wolfe', not ", excerpt(options.line_search_fn)});
 }
 
 /// A complex tensor counts as its parts.
@@ -70,7 +76,8 @@ template <Backend B> struct LbfgsRun {
         return Trial{step, there, inner(found, direction), Access::handle(found)};
       };
       Trial const start{0, loss, inner(gradient, direction), Access::handle(gradient)};
-      bool const descends = !(start.slope > -options.tolerance_change), searches = !options.line_search_fn.empty();
+      bool const descends = !(start.slope > -options.tolerance_change),
+                 searches = options.line_search_fn.value != LineSearchMethod::Value::none;
       Trial reached{first_step, loss, 0, start.gradient};
       if (descends && searches)
         reached = WolfeSearch{start, attempt, spare, 1e-9 / largest(direction)}.from(first_step);

@@ -2,6 +2,7 @@
 #pragma once
 #include <numbers>
 
+#include "../../support/choice.hpp"
 #include "scheduler.hpp"
 
 namespace tenet {
@@ -36,22 +37,35 @@ struct ByGroup {
   }
 };
 
+struct Annealing {
+  static constexpr std::string_view operation = "anneal_strategy", words[]{"cos", "linear"};
+  enum class Value : std::uint8_t { cosine, linear };
+};
+struct BetterMetric {
+  static constexpr std::string_view operation = "mode", words[]{"min", "max"};
+  enum class Value : std::uint8_t { lower, higher };
+};
+struct ThresholdMode {
+  static constexpr std::string_view operation = "threshold_mode", words[]{"rel", "abs"};
+  enum class Value : std::uint8_t { relative, absolute };
+};
+
 struct OneCycleLrOptions {
   ByGroup max_lr{};
   int64_t total_steps = 0;
   double pct_start = 0.3;
-  std::string anneal_strategy = "cos";  // or "linear"
+  Choice<Annealing> anneal_strategy = "cos";
   bool cycle_momentum = true;
   double base_momentum = 0.85, max_momentum = 0.95, div_factor = 25, final_div_factor = 1e4;
   bool three_phase = false;
 };
 
 struct ReduceLrOnPlateauOptions {
-  std::string mode = "min";  // or "max"
+  Choice<BetterMetric> mode = "min";
   double factor = 0.1;
   int64_t patience = 10;
   double threshold = 1e-4;
-  std::string threshold_mode = "rel";  // or "abs"
+  Choice<ThresholdMode> threshold_mode = "rel";
   int64_t cooldown = 0;
   ByGroup min_lr{};
   double eps = 1e-8;
@@ -101,10 +115,8 @@ inline RateRule rule_for(LinearLrOptions given) {
 inline RateRule rule_for(OneCycleLrOptions const& given) {
   constexpr std::string_view name = "OneCycleLr";
   if (given.total_steps < 1 || given.max_lr.values.empty() || !(std::ranges::min(given.max_lr.values) > 0) ||
-      !(given.pct_start >= 0 && given.pct_start <= 1) || !(given.div_factor > 0 && given.final_div_factor > 0) ||
-      (given.anneal_strategy != "cos" && given.anneal_strategy != "linear"))
-    fail<ValueError>(name,
-                     {"give a positive max_lr, total_steps and factors, a pct_start in [0, 1], and 'cos' or 'linear'"});
+      !(given.pct_start >= 0 && given.pct_start <= 1) || !(given.div_factor > 0 && given.final_div_factor > 0))
+    fail<ValueError>(name, {"give a positive max_lr, total_steps and factors, and a pct_start in [0, 1]"});
   return [=](Turn const& now) {
     if (now.epoch > given.total_steps)
       fail<ValueError>(name, {"it has taken all of its ", given.total_steps, " total_steps"});
@@ -124,7 +136,9 @@ inline RateRule rule_for(OneCycleLrOptions const& given) {
                                  [&](Corner const& each) { return epoch <= each.epoch; }),
                from = to - 1;
     double const along = to->epoch == from->epoch ? 1 : (epoch - from->epoch) / (to->epoch - from->epoch),
-                 share = given.anneal_strategy == "cos" ? (1 - std::cos(std::numbers::pi * along)) / 2 : along;
+                 share = given.anneal_strategy.value == Annealing::Value::cosine
+                             ? (1 - std::cos(std::numbers::pi * along)) / 2
+                             : along;
     // The step after the last may lead below zero, which no optimizer takes.
     now.lr = std::max(std::lerp(from->lr, to->lr, share), 0.0);
     if (given.cycle_momentum) *now.momentum = std::lerp(from->momentum, to->momentum, share);
@@ -187,15 +201,10 @@ class ReduceLrOnPlateau : public detail::base::Schedule {
 
   explicit ReduceLrOnPlateau(detail::Rates const& optimizer, Options const& options = {})
       : Schedule{optimizer,
-                 {{"best", options.mode == "min" ? HUGE_VAL : -HUGE_VAL},
-                  {"num_bad_epochs", 0},
-                  {"cooldown_counter", 0}}},
+                 {{"best", -sign_of_gains(options) * HUGE_VAL}, {"num_bad_epochs", 0}, {"cooldown_counter", 0}}},
         options_{options} {
-    if (!(options.factor >= 0 && options.factor < 1) || (options.mode != "min" && options.mode != "max") ||
-        (options.threshold_mode != "rel" && options.threshold_mode != "abs"))
-      detail::fail<ValueError>(name,
-                               {"factor (", options.factor,
-                                ") must lie in [0, 1), mode be 'min' or 'max', and threshold_mode 'rel' or 'abs'"});
+    if (!(options.factor >= 0 && options.factor < 1))
+      detail::fail<ValueError>(name, {"factor (", options.factor, ") must lie in [0, 1)"});
     (void)options.min_lr.at(name, optimizer.count() - 1);
   }
 
@@ -203,9 +212,9 @@ class ReduceLrOnPlateau : public detail::base::Schedule {
   void step(double metric) {
     double &best = counters_.at("best"), &bad = counters_.at("num_bad_epochs"),
            &cooling = counters_.at("cooldown_counter");
-    double const sign = options_.mode == "min" ? -1 : 1, margin = sign * options_.threshold;
-    bool const is_better =
-        sign * metric > sign * (options_.threshold_mode == "rel" ? best * (1 + margin) : best + margin);
+    double const sign = sign_of_gains(options_), margin = sign * options_.threshold;
+    bool const is_relative = options_.threshold_mode.value == detail::ThresholdMode::Value::relative,
+               is_better = sign * metric > sign * (is_relative ? best * (1 + margin) : best + margin);
     if (is_better) best = metric;
     bad = is_better || cooling > 0 ? 0 : bad + 1;
     cooling = std::max(cooling - 1, 0.0);
@@ -220,6 +229,10 @@ class ReduceLrOnPlateau : public detail::base::Schedule {
 
  private:
   static constexpr std::string_view name = "ReduceLrOnPlateau";
+  static double sign_of_gains(Options const& options) {
+    return options.mode.value == detail::BetterMetric::Value::lower ? -1 : 1;
+  }
+
   Options options_;
 };
 
