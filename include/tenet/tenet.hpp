@@ -51,6 +51,7 @@
 #include "../dsl/ops/statistics/distances.hpp"
 #include "../dsl/ops/statistics/histograms.hpp"
 #include "../dsl/ops/statistics/moments.hpp"
+#include "../dsl/ops/statistics/quantiles.hpp"
 #include "../dsl/ops/statistics/ranks.hpp"
 #include "../dsl/ops/statistics/running.hpp"
 #include "../dsl/ops/statistics/calculus.hpp"

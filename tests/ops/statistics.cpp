@@ -45,6 +45,30 @@ TEST_CASE("medians and quantiles interpolate as asked, and give NaN where there 
   CHECK(throws<ShapeError>([] { return quantile(ones({0}), 0.5); }, {"empty"}));
 }
 
+TEST_CASE("nanmedian and nanquantile give what median and quantile do of each line's numbers") {
+  RandomSource random{32};
+  Tensor<f64> x = wholes<f64>(random, {40, 7}, -9, 9);
+  x[x > linspace<f64>(-5, 9, 7)] = NAN;
+  for (std::string const how : {"linear", "lower", "higher", "midpoint", "nearest"}) {
+    Tensor<f64> const found = nanquantile(x, {0, 0.3, 0.5, 1}, 0, false, how);
+    for (int64_t column = 0; column < 7; ++column) {
+      Tensor<f64> const line = x.select(1, column), numbers = line[~isnan(line)];
+      CHECK(equal(found.select(1, column), quantile(numbers, {0, 0.3, 0.5, 1}, how)));
+      CHECK(equal(line.nanquantile({0, 0.3, 0.5, 1}, how), found.select(1, column)));
+      CHECK(equal(nanmedian(x, 0).values[column], median(numbers)));
+      CHECK(equal(nanmedian(line), median(numbers)));
+    }
+  }
+  Tensor<f32, CPU, Shape<2, 3>> const gaps = tensor<f32>({{NAN, 4, 1}, {NAN, NAN, NAN}});
+  static_assert(std::is_same_v<decltype(nanmedian<1>(gaps).indices), Tensor<i64, CPU, Shape<2>>>);
+  CHECK(holds(nanmedian<1>(gaps).values, {1, NAN}));
+  CHECK(holds(nanmedian<1>(gaps).indices, {2, 0}));
+  CHECK(holds(nanmedian(gaps[1]), {NAN}));
+  CHECK(holds(nanquantile(gaps, 0.5, 1), {2.5, NAN}));
+  CHECK(quantile(gaps, {0.5}, 1).sizes() == Sizes{1, 2});
+  CHECK(holds(nanmedian(tensor({3, 1, 2, 4})), {2}));
+}
+
 TEST_CASE("bins take their lower edge, and the last its upper one too") {
   Tensor<f32> const x = tensor<f32>({0, 1, 1, 2.5, 4, 5, -1, NAN});
   CHECK(holds(histc(x, 4, {.min = 0, .max = 4}), {1, 2, 1, 1}));

@@ -57,6 +57,8 @@ Input const rows{{4, 67}};
     OPERATION(unchecked, (rows), median(x[0], 1).values),
     OPERATION(unchecked, (rows), median(x[0])),
     OPERATION(unchecked, (rows), quantile(x[0], 0.25, 1)),
+    OPERATION(unchecked, (rows), nanmedian(x[0], 1).values + nanmedian(x[0])),
+    OPERATION(unchecked, (rows), nanquantile(masked_fill(x[0], arange(67) % 5 == 0, NAN), {0.25, 0.6}, 1)),
     OPERATION(by_tensor, (rows), nanmean(x[0], 1)),
     OPERATION(unchecked, (rows), cummax(x[0], 1).values),
     OPERATION(unchecked, (rows), logcumsumexp(x[0], 1)),

@@ -20,6 +20,7 @@
 #include "../ops/reduce/softmax.hpp"
 #include "../ops/statistics/calculus.hpp"
 #include "../ops/statistics/moments.hpp"
+#include "../ops/statistics/quantiles.hpp"
 #include "../ops/statistics/ranks.hpp"
 #include "../ops/statistics/running.hpp"
 #include "../ops/statistics/spread.hpp"
@@ -85,6 +86,7 @@ struct OpMembers : ArithmeticMembers<Self>,
                    SortMembers<Self>,
                    MatmulMembers<Self>,
                    SpecialMembers<Self>,
+                   QuantileMembers<Self>,
                    RankMembers<Self>,
                    RunningMembers<Self>,
                    MomentMembers<Self>,

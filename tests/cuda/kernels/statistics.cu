@@ -9,6 +9,8 @@ TEST_CASE("ranks, counts, distances and running folds agree") {
   Tensor<f32> const x = wholes<f32>(random, {9, 37}, -20, 20);
   CHECK(agree([](auto const& t) { return median(t, 1).indices; }, x));
   CHECK(agree([](auto const& t) { return quantile(t, 0.25, 0); }, x));
+  CHECK(agree([](auto const& t) { return nanquantile(masked_fill(t, t > 0, NAN), {0.25, 0.6}, 0); }, x));
+  CHECK(agree([](auto const& t) { return nanmedian(masked_fill(t, t > 0, NAN), 0).values; }, x));
   CHECK(agree([](auto const& t) { return histc(t, 8); }, x));
   CHECK(agree([](auto const& t) { return cummax(t, 0).indices; }, x));
   CHECK(agree([](auto const& t, auto const& i) { return scatter_reduce(t, 0, i, -t, "amax"); }, x,
