@@ -28,7 +28,7 @@ void mistakes(TensorDict& state, Tensor<f32> f, Variable<Tensor<i32>> count, Par
 #elif CASE == 5
   auto r = exp(s);  // refused: tenet: this operation has no sparse form.*to_dense
 #elif CASE == 6
-  auto r = s + 1;  // refused: tenet: this operation has no sparse form.*to_dense
+  SparseTensor r = s + 1;  // refused: tenet: this operation has no sparse form.*to_dense
 #elif CASE == 7
   f = w;  // refused: tenet: .*would lose .* gradient.*detach
 #elif CASE == 8

@@ -59,6 +59,26 @@ TEST_CASE("sparse algebra takes time by the entries, not the sizes") {
   CHECK(equal(a["-1:, :6"_s].to_dense(), tensor<f32>({{0, 0, 0, 0, 2, 0}})));
 }
 
+TEST_CASE("cat joins sparse tensors as it does their dense forms") {
+  Generator generator{6};
+  SparseTensor<f32> const a = speckled(4, 4, 9, generator), b = speckled(2, 4, 5, generator);
+  Tensor<f32> const x = a.to_dense(), y = b.to_dense();
+  CHECK(is_same_matrix(cat({cat({a, b.t()}, 1), cat({b, sparse_coo_tensor({2, 2})}, -1)}),
+                       cat({cat({x, y.t()}, 1), cat({y, zeros({2, 2})}, -1)})));
+  CHECK(is_same_matrix(cat<0>(b.coalesce(), SparseTensor<f32>{}, a.coalesce()), cat({y, x})));
+  CHECK(equal(cat(std::tuple{a.to<i32>(), b * 0.5}).to_dense(), cat(std::tuple{x, y * 0.5})));
+  CHECK(is_same_matrix(cat({to_sparse(x, 1), to_sparse(y.t(), 1)}, 1), cat({x, y.t()}, 1)));
+  CHECK(throws<ShapeError>([&] { return cat({a, b}, 1); }, {"[4, 4]", "[2, 4]"}));
+  CHECK(throws<ShapeError>([&] { return cat({a, to_sparse(x, 1)}); }, {"sparse dims"}));
+  SparseTensor<f32> const vast = sparse_coo_tensor({int64_t{1} << 62, 4});
+  CHECK(throws<ShapeError>([&] { return cat({vast, vast}); }, {"overflow"}));
+
+  Parameter const values{b.values().clone()};
+  Tensor<f32> const weights = arange<f32>(24).reshape({6, 4});
+  sum(cat(std::tuple{a, sparse_coo_tensor(b.indices(), values, b.sizes())}).to_dense() * weights).backward();
+  CHECK(equal(values.grad(), weights(b.indices()[0] + 4, b.indices()[1])));
+}
+
 TEST_CASE("matrices are made from their diagonals") {
   CHECK(is_same_matrix(sparse_eye(2, 3), eye(2, 3)));
   CHECK(is_same_matrix(sparse_diags(tensor<f32>({1, 2})), tensor<f32>({{1, 0}, {0, 2}})));

@@ -1,4 +1,4 @@
-// Sparse matrices from others: products, Kronecker products, diagonals, and chosen rows and columns.
+// Sparse matrices from others: products, Kronecker products, blocks, diagonals, and chosen rows and columns.
 #pragma once
 #include "matmul.hpp"
 
@@ -60,10 +60,52 @@ template <class A, class C> auto sparse_kron(Entries<A> const& given, Entries<C>
       make_entries(stack({along(0), along(1)}), as_stored(a.values.unsqueeze(1) * b.values).flatten(), sizes, false));
 }
 
+template <class Values> Entries<Values> sparse_cat(std::vector<Entries<Values>> parts, int64_t dim) {
+  if (parts.empty()) fail<ValueError>(Cat::name, {"the list of tensors is empty"});
+  // As among dense tensors, one of shape [0] goes with any shape.
+  Entries<Values> const first = parts.front();
+  std::erase_if(parts, [](Entries<Values> const& each) { return each.sizes == Sizes{0}; });
+  if (parts.empty()) return first;
+  Entries<Values> const& model = parts.front();
+  dim = existing_dim(Cat::name, dim, model.sizes.ssize());
+  Sizes starts{0};
+  for (Entries<Values> const& each : parts) {
+    if (each.sizes.size() != model.sizes.size() || replaced(each.sizes, dim, model.sizes[dim]) != model.sizes ||
+        each.sparse_dim() != model.sparse_dim())
+      fail<ShapeError>(Cat::name, {"the shapes ", model.sizes, " with ", model.sparse_dim(), " sparse dims and ",
+                                   each.sizes, " with ", each.sparse_dim(), " differ apart from dim ", dim});
+    if (each.sizes[dim] > lane::highest<int64_t> - starts.back())
+      fail<ShapeError>(Cat::name, {"the sizes along dim ", dim, " overflow"});
+    starts.push_back(starts.back() + each.sizes[dim]);
+  }
+  std::vector<typename Entries<Values>::Indices> indices;
+  std::vector<Values> values;
+  bool stays_sorted = dim == 0 && model.sparse_dim() > 0;
+  for (int64_t i = 0; i < std::ssize(parts); ++i) {
+    Entries<Values> const& each = parts[to_size(i)];
+    stays_sorted = stays_sorted && each.is_coalesced;
+    indices.push_back(each.indices +
+                      (counting_beside(each.indices, each.sparse_dim()) == dim).unsqueeze(1) * starts[i]);
+    auto const zeros_for = [&](int64_t length) {
+      return Values{each.values.new_zeros(replaced(each.values.sizes(), dim - each.sparse_dim() + 1, length))};
+    };
+    values.push_back(dim < each.sparse_dim()
+                         ? each.values
+                         : cat({zeros_for(starts[i]), each.values, zeros_for(starts.back() - starts[i + 1])},
+                               dim - each.sparse_dim() + 1));
+  }
+  return coalesced(
+      Entries<Values>{cat(indices, 1), cat(values), replaced(model.sizes, dim, starts.back()), stays_sorted});
+}
+
+/// The length of a matrix's diagonal, or less than 0 if the offset lies outside it.
+inline int64_t diagonal_length(Sizes const& sizes, int64_t offset) {
+  return offset >= 0 ? smaller(sizes[0], sizes[1] - offset) : smaller(sizes[0] + offset, sizes[1]);
+}
+
 template <class Values> Values sparse_diagonal(Entries<Values> const& x, int64_t offset) {
   check_matrix("diagonal", x);
-  int64_t const length =
-      larger(offset >= 0 ? smaller(x.sizes[0], x.sizes[1] - offset) : smaller(x.sizes[0] + offset, x.sizes[1]), 0);
+  int64_t const length = larger(diagonal_length(x.sizes, offset), 0);
   auto const places = nonzero(x.indices[1] - x.indices[0] == offset).flatten();
   return added_into(length, index_select(x.indices[offset >= 0 ? 0 : 1], 0, places),
                     Values{index_select(x.values, 0, places)});

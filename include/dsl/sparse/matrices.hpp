@@ -24,10 +24,9 @@ auto from_diagonals(Diagonal const& diagonal, int64_t count, Sizes const& offset
   std::vector<Values> values;
   for (int64_t i = 0; i < count; ++i) {
     Values const given = diagonal(i);
-    int64_t const offset = offsets[i];
-    if (offset > sizes[1] || offset < -sizes[0] || std::count(offsets.begin(), offsets.end(), offset) > 1)
+    int64_t const offset = offsets[i], length = diagonal_length(sizes, offset);
+    if (length < 0 || std::count(offsets.begin(), offsets.end(), offset) > 1)
       fail<ValueError>(name, {"the offset ", offset, " is repeated, or lies outside the sizes ", sizes});
-    int64_t const length = offset >= 0 ? smaller(sizes[0], sizes[1] - offset) : smaller(sizes[0] + offset, sizes[1]);
     if (given.dim() > 1 || (given.numel() != 1 && given.numel() < length))
       fail<ShapeError>(name, {"the diagonal at offset ", offset, " has ", length, " elements, which the shape ",
                               given.sizes(), " cannot fill"});

@@ -74,6 +74,25 @@ auto on_entries(IndexByTensor, Entries<V> const& x, Slice const& rows, X const& 
                     where(columns < 0, columns + x.sizes[existing_dim("index", 1, x.sizes.ssize())], columns));
 }
 
+template <class V> auto on_entries(Cat, std::vector<Entries<V>> const& parts, Sizes const& dims) {
+  return sparse_cat(parts, dims[0]);
+}
+template <class... V> auto on_entries(Cat, std::tuple<Entries<V>...> const& parts, Sizes const& dims) {
+  using Result = decltype(cat(std::declval<std::tuple<V...>>()));
+  if constexpr (PoisonKind<Result>) {
+    return Result{};
+  } else {
+    auto const alike = [](auto const& part) {
+      auto const x = in_dtype<Result::dtype()>(part);
+      return Entries<Result>{x.indices, Result{x.values}, x.sizes, x.is_coalesced};
+    };
+    return std::apply([&](auto const&... each) { return sparse_cat(std::vector{alike(each)...}, dims[0]); }, parts);
+  }
+}
+template <class... V, auto Dim> auto on_entries(Cat op, std::tuple<Entries<V>...> const& parts, Static<Dim> /*dim*/) {
+  return on_entries(op, parts, Sizes{Dim});
+}
+
 template <class A, class B> auto on_entries(Kron, Entries<A> const& a, Entries<B> const& b) {
   using Result = decltype(a.values * b.values);
   if constexpr (PoisonKind<Result>) return Result{};

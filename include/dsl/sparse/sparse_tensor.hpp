@@ -13,6 +13,12 @@ template <class X> decltype(auto) entries_or_itself(X const& x) {
   if constexpr (SparseKind<X>) return Access::entries(x);
   else return x;
 }
+template <SparseKind X> auto entries_or_itself(std::vector<X> const& list) {
+  return transformed(list, [](X const& x) { return Access::entries(x); });
+}
+template <SparseKind... X> auto entries_or_itself(std::tuple<X...> const& list) {
+  return std::apply([](auto const&... x) { return std::make_tuple(Access::entries(x)...); }, list);
+}
 
 template <class X> X with_sparse_face(X const& x) { return x; }
 template <class Values> auto with_sparse_face(Entries<Values> const& x) {
@@ -225,6 +231,7 @@ class Variable<SparseTensor<S, B>>
   }
 };
 
+template <detail::PoisonKind X> SparseTensor(X) -> SparseTensor<f32>;
 template <ScalarType S, Backend B> Variable(SparseTensor<S, B>) -> Variable<SparseTensor<S, B>>;
 
 namespace tenet_functions::inline TENET_TARGET {

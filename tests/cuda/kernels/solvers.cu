@@ -63,7 +63,7 @@ TEST_CASE("sparse algebra and iterations agree with the CPU's") {
                     b = reals<f32>(random, {12});
   auto const banded = [](auto const& x) { return sparse_diags(x, {-2, 0, 1}, {12, 12}); };
   auto const algebra = [&](auto const& x) {
-    auto const a = banded(x), both = kron(matmul(a.t(), a), a.narrow(0, 1, 2));
+    auto const a = banded(x), both = kron(matmul(a.t(), a), cat({a.narrow(0, 5, 1), a.narrow(0, 1, 1)}));
     auto const [starts, columns, values] = to_csr(index_select(both, 1, x.template new_tensor<i64>({7, 0, 7})));
     return diagonal(sparse_csr_tensor(starts, columns, values, {24, 3}));
   };

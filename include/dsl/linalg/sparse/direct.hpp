@@ -53,30 +53,31 @@ template <class Values> class SparseFactors {
       if (sides.dim() < 1 || sides.dim() > 2 || sides.size(0) != size_)
         fail<ShapeError>("solve",
                          {"a right side of shape ", sides.sizes(), " does not fit a matrix with ", size_, " rows"});
-      auto const solver = [this](bool is_transposed) {
-        return [inverse = inverse_, is_transposed](Plain const& x) { return applied(inverse, x, is_transposed); };
-      };
+      Solver const inverse{inverse_, false}, transposed{inverse_, true};
       auto const residual = [&]([[maybe_unused]] auto const& x) {
         if constexpr (RecordedKind<Values>) return (sides - sparse_times_dense(*matrix_, as_stored(x))).eval();
         else return sides;
       };
-      if constexpr (JetKind<X> && !RecordedKind<Values>) return by_linear_map(sides, solver(false), solver(true));
-      else return as_solution(solver(false)(detached(sides)), residual, solver(false), solver(true));
+      if constexpr (JetKind<X> && !RecordedKind<Values>) return by_linear_map(sides, inverse, transposed);
+      else return as_solution(inverse(detached(sides)), residual, inverse, transposed);
     }
   }
 
   /// The same, so that it serves as a preconditioner.
   template <TensorKind X> auto operator()(X const& b) const { return solve(b); }
-  [[nodiscard]] auto tenet_transposed() const {
-    return [inverse = inverse_](Plain const& b) { return applied(inverse, b, true); };
-  }
+  [[nodiscard]] auto tenet_transposed() const { return Solver{inverse_, true}; }
 
  private:
-  static Plain applied(SparseInverse<element_t<W>> const& inverse, Plain const& b, bool is_transposed) {
-    Tensor<W, B> const columns = b.transpose(0, -1).template to<W>().clone();
-    if (columns.numel() > 0) inverse({columns.data(), b.dim() == 1 ? 1 : b.size(1)}, is_transposed);
-    return columns.transpose(0, -1).template to<S>().contiguous();
-  }
+  struct Solver {
+    SparseInverse<element_t<W>> inverse;
+    bool is_transposed;
+
+    Plain operator()(Plain const& b) const {
+      Tensor<W, B> const columns = b.transpose(0, -1).template to<W>().clone();
+      if (columns.numel() > 0) inverse({columns.data(), b.dim() == 1 ? 1 : b.size(1)}, is_transposed);
+      return columns.transpose(0, -1).template to<S>().contiguous();
+    }
+  };
 
   int64_t size_;
   SparseInverse<element_t<W>> inverse_;

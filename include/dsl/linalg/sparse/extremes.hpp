@@ -69,11 +69,6 @@ template <class T, class Image> auto eigenpairs_of(T const& vectors, Image const
   return Eigh::named(index_select(values, 0, order), index_select(vectors, 0, order).t().contiguous());
 }
 
-template <class A> void check_one_matrix(std::string_view operation, A const& a, bool must_be_square) {
-  if (a.dim() != 2 || (must_be_square && a.size(0) != a.size(1)))
-    fail<ShapeError>(operation, {"needs one ", must_be_square ? "square " : "", "matrix, not the shape ", a.sizes()});
-}
-
 template <class A> constexpr Fault fault_of_matrix() {
   if constexpr (ErasedKind<Detached<A>>) return Fault::typed_only;
   else return fault_of_sides<Tensor<A::dtype(), A::backend()>>();
@@ -98,11 +93,12 @@ template <detail::TensorKind A, bool CanFactorise = detail::can_factorise<A>>
   } else {
     using T = Tensor<A::dtype(), A::backend()>;
     detail::check_one_matrix("eigsh", a, true);
-    auto const matrix = detail::constant_matrix(a);
+    auto const& given = detail::merged(a);
+    auto const matrix = detail::constant_matrix(given);
     auto const inverse = [&] { return detail::shifted_inverse<CanFactorise, T>("eigsh", matrix, *options.sigma); };
     return detail::eigenpairs_of(detail::extreme_vectors<T>("eigsh", detail::as_operator(matrix), inverse,
                                                             detail::zeros_beside(a, a.size(0)), k, options),
-                                 detail::as_operator(a));
+                                 detail::as_operator(given));
   }
 }
 
@@ -137,7 +133,7 @@ template <detail::TensorKind A, bool CanFactorise = detail::can_factorise<A>>
     using T = Tensor<A::dtype(), A::backend()>;
     detail::check_one_matrix("svds", a, false);
     bool const is_tall = a.size(0) >= a.size(1);
-    auto const given = detail::constant_matrix(a);
+    auto const given = detail::constant_matrix(detail::merged(a));
     auto const turned = conj(given.transpose(0, 1)).eval();
     decltype(turned) const tall = is_tall ? decltype(turned){given} : turned,
                            wide = is_tall ? turned : decltype(turned){given};

@@ -13,10 +13,21 @@ template <class A, class M> struct Preconditioned {
 
 inline namespace TENET_TARGET {
 
+template <class A> void check_one_matrix(std::string_view operation, A const& a, bool must_be_square) {
+  if (a.dim() != 2 || (must_be_square && a.size(0) != a.size(1)))
+    fail<ShapeError>(operation, {"needs one ", must_be_square ? "square " : "", "matrix, not the shape ", a.sizes()});
+}
+
+/// An operand that is ready for many products.
+template <class A> decltype(auto) merged(A const& a) {
+  if constexpr (SparseKind<A>) return a.is_coalesced() ? a : a.coalesce();
+  else return a;
+}
+
 /// An operand as a function of vectors, which lie along the last dim.
 template <class A> auto as_operator(A const& a) {
   if constexpr (SparseKind<A>) {
-    return [matrix = a.is_coalesced() ? a : a.coalesce()](auto const& v) {
+    return [matrix = merged(a)](auto const& v) {
       return v.dim() == 1
                  ? matmul(matrix, v)
                  : matmul(matrix, v.flatten(0, -2).t()).t().reshape(replaced(v.sizes(), v.dim() - 1, matrix.size(0)));
@@ -158,9 +169,9 @@ auto solve_by(A const& a, B const& b, Start const& x0, typename Method::Options 
     refuse<fault, B>();
     return Iterated<Dependent<B, Poison>>{};
   } else if constexpr (requires { a.matrix, a.inverse; }) {
-    return solved_iteratively<Method>(a.matrix, a.inverse, b, x0, options);
+    return solved_iteratively<Method>(merged(a.matrix), a.inverse, b, x0, options);
   } else {
-    return solved_iteratively<Method>(a, std::nullopt, b, x0, options);
+    return solved_iteratively<Method>(merged(a), std::nullopt, b, x0, options);
   }
 }
 
@@ -197,8 +208,7 @@ template <class A, class M> [[nodiscard]] auto preconditioned(A const& a, M inve
 
 /// The preconditioner that divides by a matrix's diagonal.
 template <detail::TensorKind A> [[nodiscard]] auto jacobi(A const& a) {
-  if (a.dim() != 2 || a.size(0) != a.size(1))
-    detail::fail<ShapeError>("jacobi", {"needs a square matrix, not the shape ", a.sizes()});
+  detail::check_one_matrix("jacobi", a, true);
   auto const own = diagonal(detail::constant_matrix(a));
   if (any(own == 0).item())
     detail::fail<ValueError>("jacobi",
