@@ -2,7 +2,7 @@
 #pragma once
 
 #define TENET_VERSION_MAJOR 0
-#define TENET_VERSION_MINOR 2
+#define TENET_VERSION_MINOR 3
 #define TENET_VERSION_PATCH 0
 
 /// The three parts in one number that grows with each release: 1.2.3 is 10203.
