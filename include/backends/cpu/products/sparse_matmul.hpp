@@ -74,13 +74,15 @@ template <ScalarType S> void multiply_sparse(SparseProduct<element_t<S>> const& 
   parallel_ranges(of.height, work, [&](int64_t first, int64_t last) { SparseRows<S>{of}.multiply(first, last); });
 }
 
-TENET_DRIVER void compress(CompressedRows& to, int64_t const* rows, int64_t const* columns, int64_t entries,
-                           int64_t height) {
-  to.starts.assign(to_size(height + 1), 0);
-  to.columns.assign(columns, columns + entries);
-  for (int64_t k = 0; k < entries; ++k) to.starts[to_size(rows[k] + 1)] = static_cast<std::uint32_t>(k + 1);
-  for (std::size_t row = 1; row < to.starts.size(); ++row)
-    to.starts[row] = std::max(to.starts[row], to.starts[row - 1]);
+TENET_DRIVER void compress_once(CompressedRows& to, int64_t const* rows, int64_t const* columns, int64_t entries,
+                                int64_t height) {
+  std::call_once(to.once, [&] {
+    to.starts.assign(to_size(height + 1), 0);
+    to.columns.assign(columns, columns + entries);
+    for (int64_t k = 0; k < entries; ++k) to.starts[to_size(rows[k] + 1)] = static_cast<std::uint32_t>(k + 1);
+    for (std::size_t row = 1; row < to.starts.size(); ++row)
+      to.starts[row] = std::max(to.starts[row], to.starts[row - 1]);
+  });
 }
 
 /// The product of some entries of one row with a vector.
@@ -110,7 +112,7 @@ template <ScalarType S> struct SparseRowDot {
 
 /// For a vector. Threads get equal shares of the entries and rows together, however unevenly those lie.
 template <ScalarType S> void multiply_compressed(SparseProduct<element_t<S>> const& of, CompressedRows& rows) {
-  std::call_once(rows.once, [&] { compress(rows, of.rows, of.columns, of.entries, of.height); });
+  compress_once(rows, of.rows, of.columns, of.entries, of.height);
   std::uint32_t const* const starts = rows.starts.data();
   auto const row_at = [&](int64_t share) {
     return std::partition_point(starts, starts + of.height,

@@ -75,10 +75,8 @@ std::pair<Handle, Handle> multiply_sparse_pair(SparseFactor const& a, SparseFact
   using V = Lanes<S, 1>;
   using T = element_t<S>;
   for (SparseFactor const* x : {&a, &b})
-    std::call_once(x->rows->once, [x] {
-      compress(*x->rows, x->indices->as<int64_t>(), x->indices->as<int64_t>() + x->values->numel, x->values->numel,
-               x->height);
-    });
+    compress_once(*x->rows, x->indices->as<int64_t>(), x->indices->as<int64_t>() + x->values->numel, x->values->numel,
+                  x->height);
   std::uint32_t const *const own = a.rows->starts.data(), *const middles = a.rows->columns.data(),
                              *const other = b.rows->starts.data(), *const columns = b.rows->columns.data();
   // Each share has a dense row to itself, so there are only as many as pay for one.
@@ -151,7 +149,7 @@ void multiply_unsorted(SparseProduct<element_t<S>> const& given, CompressedRows*
         .store(out + to);
   };
   if (index != nullptr) {
-    std::call_once(index->once, [&] { compress(*index, of.columns, of.rows, of.entries, depth); });
+    compress_once(*index, of.columns, of.rows, of.entries, depth);
     std::uint32_t const *const starts = index->starts.data(), *const targets = index->columns.data();
     for (int64_t row = 0, k = 0; row < depth; ++row) {
       V const factor = V::load(of.dense + row);
