@@ -139,6 +139,14 @@ TEST_CASE("what is ambiguous or wrong is refused with its line, and an option se
             "line 1: it may hold",
             {.header = true},
             "400:f 0.1; 450:f 0.2; 500:f 0.3; -id"},
+           {"day,205,101\n2020-01-01,3,4\n2020-01-02,500,6\n",
+            "line 1: it may hold",
+            {.header = true},
+            "205:i 3 500; 101:i 4 6; -day"},
+           {"group,0.25,0.5,0.75\nnorth,0.1,0.2,0.9\nsouth,0.3,0.7,0.8\n", "line 1: it may hold"},
+           {",0.25,0.5,0.75\nnorth,0.1,0.2,0.9\nsouth,0.3,0.7,0.8\n", "line 1: it may hold"},
+           {"400,5;401,5;class\n0,1;0,2;oak\n0,3;0,1;elm\n", "line 1: it may hold"},
+           {"tree,7,9\noak,7.5,8.5\nelm,3.5,9.5\n", "line 1: it may hold"},
            {"Trees\nx\n1\n2\n", "the lines 1 and 2 both have words", {.skip_rows = 1}, "x:i 1 2"},
            {"name,x,\nBob,absent,ill\nCy,7,\nDi,8,\n", "the lines 1 and 2 both have words"},
            {"a,b\n\n-,-\n2,3\n3,4\n", "line 3 holds '-'"},
@@ -164,6 +172,8 @@ TEST_CASE("what is ambiguous or wrong is refused with its line, and an option se
     if (!bad.settled.empty()) CHECK(table_in(bad.letters, bad.options) == bad.settled);
   }
   CHECK(table_in("a,,c\n1,,3\n4,5,6\n", {.header = true}) == "a:i 1 4; Unnamed: 1:f nan 5; c:i 3 6");
+  CHECK(table_in("oak,1.5,3\nelm,2.5,3\nfir,20,9\n") == "1:f 1.5 2.5 20; 2:i 3 3 9; -0");
+  CHECK(table_in("a,100,200\nb,1,2\na,2,3\n") == "1:i 100 1 2; 2:i 200 2 3; -0");
   CHECK(table_in("# a,b\n1,2\n", {.header = true}) == "a:i 1; b:i 2");
   CHECK(table_in("1,5\n2,25\n", {.decimal = ','}) == "0:f 1.5 2.25");
   CHECK(equal(matrix_in<u8>("1.0,255\n"), tensor<u8>({{1, 255}})));

@@ -119,11 +119,21 @@ inline Cell read_cell(std::string_view cell, char decimal, std::string& buffer) 
   return {kind::text};
 }
 
-/// With either decimal mark.
+inline Cell read_with_either_mark(std::string_view cell, std::string& buffer) {
+  Cell const with_point = read_cell(cell, '.', buffer);
+  return with_point.kind != kind::text ? with_point : read_cell(cell, ',', buffer);
+}
+
 inline Kinds kind_of(std::string_view cell) {
   std::string buffer;
-  Kinds const with_point = read_cell(cell, '.', buffer).kind;
-  return with_point != kind::text ? with_point : read_cell(cell, ',', buffer).kind;
+  return read_with_either_mark(cell, buffer).kind;
+}
+
+/// NaN if it holds none.
+inline double number_in(std::string_view cell) {
+  std::string buffer;
+  double value = 0;
+  return parses_as(value, read_with_either_mark(cell, buffer).digits) ? value : NAN;
 }
 
 /// Whether a spreadsheet might take a name for a formula or a value, unless an apostrophe comes before it.

@@ -1,5 +1,7 @@
 // Which of a table's first rows are titles, and which one holds the names. A row of values is never passed over.
 #pragma once
+#include <span>
+
 #include "encodings.hpp"
 #include "sample.hpp"
 
@@ -49,6 +51,7 @@ class Heading {
     std::optional<std::size_t> const worded = worded_header();
     std::size_t const at = worded.value_or(title_count());
     if (has_numbered_names(at)) return at;
+    if (!worded && stands_apart(at)) refuse_as_either(at);
     if (!worded) return worded;
     if (count_of(at, kind::number) > 0) refuse_as_either(at);
     if (at + 1 < rows_.size() && has_words(at + 1) &&
@@ -162,6 +165,60 @@ class Heading {
     if (are_years(numbers) && (are_over_reals || (numbers.size() > 1 && !are_years(integers_in(i + 1))))) return true;
     if (are_over_reals && numbers.size() > 2) refuse_as_either(i);
     return false;
+  }
+
+  /// Whether a row of labels and numbers is so unlike those below that it may name them, as in `day,101,205`,
+  /// `group,0.25,0.5,0.75` or `400.5,401.5,class`.
+  [[nodiscard]] bool stands_apart(std::size_t i) const {
+    if (i + 1 >= rows_.size() || rows_[i].size() != width_) return false;
+    bool has_own_label = false, is_far_off = true;
+    for (std::size_t j = 0; j < width_; ++j) {
+      if (!is_used[j]) continue;
+      std::string_view const own = rows_[i][j];
+      std::span const below = std::span{rows_}.subspan(i + 1);
+      if (is_numeric_[j]) {
+        is_far_off = is_far_off && lies_far_off(own, below, j);
+      } else if (std::ranges::none_of(below, [&](Row const& row) { return row[j] == own; })) {
+        has_own_label = true;
+        if (!has_digit(own) && std::ranges::all_of(below, [j](Row const& row) { return has_digit(row[j]); }))
+          return true;
+      }
+    }
+    std::vector<double> const steps = steps_in(i);
+    auto const are_even = [](std::vector<double> const& all) {
+      return all.size() > 1 &&
+             std::ranges::all_of(all, [&](double step) { return std::abs(step - all[0]) < 1e-6 * std::abs(all[0]); });
+    };
+    bool const is_ordered = !steps.empty() && (std::ranges::min(steps) > 0 || std::ranges::max(steps) < 0),
+               are_over_reals = integers_in(i).size() > 1 && columns_with_reals_below(i) >= integers_in(i).size();
+    return has_own_label && is_ordered &&
+           (is_far_off || are_over_reals || (are_even(steps) && !are_even(steps_in(i + 1))));
+  }
+
+  static bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != std::string_view::npos; }
+
+  /// Further from the numbers of its column than they are from each other.
+  static bool lies_far_off(std::string_view cell, std::span<Row const> below, std::size_t column) {
+    double const own = number_in(cell);
+    double least = NAN, most = NAN;
+    for (Row const& row : below) {
+      least = std::fmin(least, number_in(row[column]));
+      most = std::fmax(most, number_in(row[column]));
+    }
+    return below.size() > 1 && std::fmax(least - own, own - most) > most - least;
+  }
+
+  /// From each number of a row to the next.
+  [[nodiscard]] std::vector<double> steps_in(std::size_t i) const {
+    std::vector<double> steps;
+    double before = NAN;
+    for (std::size_t j = 0; j < width_; ++j) {
+      double const number = number_in(rows_[i][j]);
+      if (!is_numeric_[j] || std::isnan(number)) continue;
+      if (!std::isnan(before)) steps.push_back(number - before);
+      before = number;
+    }
+    return steps;
   }
 
   FileContext const& context_;

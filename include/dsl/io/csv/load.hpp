@@ -1,5 +1,7 @@
 // Tables from CSV and TSV files.
 #pragma once
+#include <unordered_map>
+
 #include "table.hpp"
 
 namespace tenet {
@@ -31,19 +33,21 @@ inline std::vector<int64_t> read_codes(StoredInput const& input, LoadCsvOptions 
   Arrangement const arrangement{input, options};
   std::size_t const place = arrangement.place_of(column);
   RowReader reader{input, arrangement.dialect, arrangement.values};
-  std::map<std::string, int64_t> known;  // by the order in which they come
+  std::unordered_map<std::string, int64_t> spellings;  // each with the order in which it came
   std::vector<int64_t> codes;
-  for (std::string buffer; arrangement.next_values(reader);)
-    codes.push_back((read_cell(reader.row[place], '.', buffer).kind & kind::absent) != 0
-                        ? -1
-                        : known.try_emplace(readable(reader.row[place]), std::ssize(known)).first->second);
+  for (std::string cell; arrangement.next_values(reader);)
+    codes.push_back(spellings.try_emplace(cell.assign(reader.row[place]), std::ssize(spellings)).first->second);
   if (!reader.fault.empty()) input.context().refuse({reader.fault});
-  std::vector<int64_t> sorted_places(known.size());
-  for (auto const& [label, code] : known) {
-    sorted_places[to_size(code)] = std::ssize(labels);
-    labels.push_back(label);
+  std::vector<std::pair<std::string, int64_t>> sorted;
+  for (auto const& [cell, code] : spellings)
+    if ((kind_of(cell) & kind::absent) == 0) sorted.emplace_back(readable(cell), code);
+  std::ranges::sort(sorted);
+  std::vector<int64_t> sorted_places(spellings.size(), -1);
+  for (auto const& [label, code] : sorted) {
+    if (labels.empty() || labels.back() != label) labels.push_back(label);
+    sorted_places[to_size(code)] = std::ssize(labels) - 1;
   }
-  for (int64_t& code : codes) code = code < 0 ? code : sorted_places[to_size(code)];
+  for (int64_t& code : codes) code = sorted_places[to_size(code)];
   return codes;
 }
 
