@@ -22,5 +22,8 @@ void mistakes(Tensor<f32, CPU, Shape<5, 2, 3>> wide, Tensor<f32, CPU, Shape<3, 3
   auto r = linalg::svdvals(m.to<i32>());  // refused: tenet: this operation needs a floating dtype
 #elif CASE == 5
   auto r = linalg::solve(sparse_eye(3), m);  // refused: tenet: a sparse factorisation needs .*<tenet/eigen.hpp>
+#elif CASE == 6
+  auto r =
+      linalg::cg([calls = 0](Tensor<f32> const& v) mutable { return v * ++calls; }, m);  // refused: tenet: .*mutable
 #endif
 }

@@ -21,6 +21,7 @@ TEMPLATE_TEST_CASE("backward passes through each sparse solver", "", Tensor<f64>
   CHECK_SLOPE(values, linalg::svds(with(x).narrow(0, 0, 6), 2).S);
   if constexpr (S == f64) {
     CHECK_SLOPE(b, linalg::splu(a).solve(x));
+    CHECK_SLOPE(values, linalg::minres(hermitian(-x), b, {.rtol = 1e-14}).solution);
     CHECK_SLOPE(b, linalg::bicgstab([&](auto const& v) { return matmul(a, v) + x * v; }, b, {.rtol = 1e-14}).solution);
   }
 }

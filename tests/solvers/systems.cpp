@@ -12,7 +12,8 @@ TEMPLATE_TEST_CASE("each sparse solver finds the solution", "", Tensor<f64>, Ten
   Generator generator{1};
   for (int64_t const n : {1, 2, 60}) {
     CAPTURE(n);
-    SparseTensor<S> const a = lopsided<S>(n, generator), h = matmul(a, conj(a.t()));
+    SparseTensor<S> const a = lopsided<S>(n, generator), h = matmul(a, conj(a.t())),
+                          indefinite = h - sparse_eye<S>(n) * (sum(diagonal(h)) / (static_cast<double>(n) + 0.1));
     T const x = randn<S>({n}, generator), many = randn<S>({n, 3}, generator), b = matmul(a, x), c = matmul(h, x);
     CHECK(is_within(x, linalg::solve(a, b)));
     CHECK(is_within(x, linalg::solve(h, c)));
@@ -22,7 +23,10 @@ TEMPLATE_TEST_CASE("each sparse solver finds the solution", "", Tensor<f64>, Ten
          {linalg::gmres(a, b, {.rtol = 1e-11, .restart = 7}), linalg::bicgstab(a, b, {.rtol = 1e-11}),
           linalg::gmres(linalg::preconditioned(a, linalg::spilu(a)), b, {.rtol = 1e-11}),
           linalg::bicgstab(linalg::preconditioned(a, linalg::jacobi(a)), b, {.rtol = 1e-11}),
-          linalg::cg(linalg::preconditioned(h, linalg::ichol(h)), c, {.rtol = 1e-11})}) {
+          linalg::cg(linalg::preconditioned(h, linalg::ichol(h)), c, {.rtol = 1e-11}),
+          linalg::minres(indefinite, matmul(indefinite, x), {.rtol = 1e-13}),
+          linalg::minres(linalg::preconditioned(indefinite, linalg::jacobi(h)), matmul(indefinite, x),
+                         {.rtol = 1e-13})}) {
       CHECK(found.converged);
       CHECK(is_within(x, found.solution));
     }
@@ -52,6 +56,7 @@ TEST_CASE("a singular sparse matrix is an error") {
     CHECK(throws<ValueError>([&] { return linalg::spcholesky(a); }, {"singular"}));
     CHECK(!linalg::gmres(a, ones<f64>({81}), {.maxiter = 200}).converged);
     CHECK(!linalg::bicgstab(a, ones<f64>({81}), {.maxiter = 200}).converged);
+    CHECK(!linalg::minres(a, ones<f64>({81}), {.maxiter = 200}).converged);
   }
   CHECK(throws<ValueError>([&] { return linalg::jacobi(holed); }, {"row 40"}));
   CHECK(throws<ValueError>([&] { return linalg::splu(links * NAN); }, {"not finite"}));
@@ -80,7 +85,22 @@ TEST_CASE("iterations stop, start from a guess, and take functions and batches")
   CHECK(throws<ValueError>([&] { return linalg::gmres(a, b, {.restart = 0}); }, {"restart"}));
 }
 
-TEST_CASE("iterations get past a breakdown, and gmres does no harm where there is no solution") {
+TEST_CASE("minres takes the steps of unrestarted gmres on a saddle point") {
+  Generator generator{7};
+  Sparse const ties = second_difference(36).narrow(0, 0, 5),
+               a = cat({cat({laplacian(6), ties.t()}, 1), cat({ties, sparse_coo_tensor<f64>({5, 5})}, 1)});
+  Vector const b = randn<f64>({41}, generator), buffer = empty<f64>({41});
+  auto const reusing = [&](Vector const& v) { return buffer.copy_(matmul(a, v)); };
+  for (int64_t const steps : {1, 2, 9})
+    CHECK(is_within(linalg::gmres(a, b, {.maxiter = steps}).solution,
+                    linalg::minres(reusing, b, {.maxiter = steps}).solution));
+  CHECK(is_within(linalg::solve(a, b), linalg::minres(a, b, {.rtol = 1e-12}).solution));
+  CHECK(throws<ValueError>(
+      [&] { return linalg::minres(linalg::preconditioned(a, [](Vector const& v) { return -v; }), b); },
+      {"preconditioner is not positive definite"}));
+}
+
+TEST_CASE("iterations get past a breakdown, and gmres and minres do no harm where there is no solution") {
   Vector const source = eye<f64>(30)[0];
   Sparse const upwind = sparse_diags(tensor<f64>({-1, 2}), {-1, 0}, {30, 30});
   CHECK(is_within(linalg::solve(upwind, source), linalg::bicgstab(upwind, source, {.rtol = 1e-10}).solution));
@@ -88,5 +108,6 @@ TEST_CASE("iterations get past a breakdown, and gmres does no harm where there i
     Sparse const path = second_difference(n) - sparse_diags(matmul(second_difference(n), ones<f64>({n})));
     Vector const b = source.narrow(0, 0, n);
     CHECK(vector_norm(matmul(path, linalg::gmres(path, b).solution) - b).item() <= 1);
+    CHECK(vector_norm(matmul(path, linalg::minres(path, b).solution) - b).item() <= 1);
   }
 }

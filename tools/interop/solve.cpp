@@ -22,6 +22,7 @@ template <ScalarType S> void work(std::string_view job) {
   else if (job == "products") save_npy("out.npy", cat({matmul(a, b), matmul(b, a), diagonal(a)}));
   else if (job == "solve") save_npy("out.npy", linalg::solve(a, b));
   else if (job == "cg") save(linalg::cg(linalg::preconditioned(a, linalg::ichol(a)), b, {.rtol = 1e-12}));
+  else if (job == "minres") save(linalg::minres(a, b, {.rtol = 1e-10, .maxiter = 20000}));
   else if (job == "gmres") save(linalg::gmres(linalg::preconditioned(a, linalg::spilu(a)), b, {.rtol = 1e-12}));
   else if (job == "bicgstab") save(linalg::bicgstab(linalg::preconditioned(a, linalg::jacobi(a)), b, {.rtol = 1e-12}));
   else if (job == "eigsh") save_npy("out.npy", linalg::eigsh(a, 4).eigenvalues);

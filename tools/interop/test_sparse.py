@@ -71,6 +71,8 @@ class Agreement(unittest.TestCase):
 
         self.check("solve", [DEFINITE, UNSYMMETRIC, HARD], solution, 1e-9)
         self.check("cg", [DEFINITE], solution, 1e-6)
+        indefinite = {name: (a - 2.1 * sparse.eye_array(SIZE)).tocsr() for name, a in DEFINITE.items()}
+        self.check("minres", [indefinite], solution, 1e-5)
         self.check("gmres", [DEFINITE, UNSYMMETRIC], solution, 1e-6)
         self.check("bicgstab", [DEFINITE, UNSYMMETRIC], solution, 1e-6)
         for a in HOLED.values():

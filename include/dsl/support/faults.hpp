@@ -68,6 +68,7 @@ enum class Fault : std::uint8_t {
   no_fixed_form,
   needs_linalg,
   needs_eigen,
+  no_operator,
   tensor_into_fixed,
   item_value,
   item_into_plainer,
@@ -171,6 +172,7 @@ template <Fault F, class... Involved> constexpr void refuse() {
   static_assert(F != Fault::fixed_list, "tenet: the list does not fit the shape of this Fixed; give one element, or one braced row, for each index of its first dim");
   static_assert(F != Fault::no_fixed_form, "tenet: this call has no result of a fixed shape; give dims and sizes as template arguments, as in sum<0>(x), or call it on tensor(x)");
   static_assert(F != Fault::needs_eigen, "tenet: a sparse factorisation needs a matrix on the CPU and <tenet/eigen.hpp>; include that and link tenet::eigen, or use cg() or gmres()");
+  static_assert(F != Fault::no_operator, "tenet: a solver's function or preconditioner must take a tensor of the right side's type, and not be `mutable`; capture what it changes by reference");
   static_assert(F != Fault::needs_linalg, "tenet: on tensors this operation needs <tenet/linalg.hpp>; include that, and link tenet::linalg");
   static_assert(F != Fault::tensor_into_fixed, "tenet: a tensor cannot be stored in a Fixed as it is; copy it with to_fixed()");
   static_assert(F != Fault::item_value, "tenet: within vmap() or jacobian() a value is no plain number or bool; compute with tenet's functions, and choose with where()");

@@ -70,6 +70,7 @@ TEST_CASE("sparse algebra and iterations agree with the CPU's") {
   auto const solutions = [&](auto const& x, auto const& side) {
     auto const a = banded(x);
     return stack({linalg::gmres(linalg::preconditioned(a, linalg::jacobi(a)), side).solution,
+                  linalg::minres(-a - a.t(), side).solution,
                   linalg::bicgstab([&](auto const& v) { return matmul(v, a); }, side).solution});
   };
   CHECK(agree_on_last(algebra, bands));

@@ -99,11 +99,13 @@ template <class C> constexpr Fault fault_of_sides() {
   else return Fault::none;
 }
 
+template <class A, class B> using Unknown = std::conditional_t<ErasedKind<Detached<A>>, AnyTensor, Unshaped<B>>;
+
 template <class Method, class A, class M, class C, class Start>
 auto solved_iteratively(A const& a, M const& inverse, C const& b, Start const& start,
                         typename Method::Options const& options) {
   constexpr bool is_matrix = TensorKind<A>;
-  using T = std::conditional_t<ErasedKind<Detached<A>>, AnyTensor, Unshaped<C>>;
+  using T = Unknown<A, C>;
   T sides = detached(b);
   if constexpr (is_matrix) {
     SystemSizes const sizes{Method::name, a.sizes(), b.sizes(), true, true};
@@ -162,16 +164,23 @@ auto solved_iteratively(A const& a, M const& inverse, C const& b, Start const& s
   }
 }
 
-template <class Method, class A, class B, class Start>
-auto solve_by(A const& a, B const& b, Start const& x0, typename Method::Options const& options) {
-  constexpr Fault fault = fault_of_sides<Detached<B>>();
-  if constexpr (fault != Fault::none) {
+template <class F, class T>
+concept ActsOn = TensorKind<F> || std::is_same_v<F, std::nullopt_t> || std::is_invocable_v<F const&, T const&>;
+
+template <class A, class M, class B> constexpr Fault fault_of_system() {
+  if constexpr (constexpr Fault fault = fault_of_sides<Detached<B>>(); fault != Fault::none) return fault;
+  else return ActsOn<A, Unknown<A, B>> && ActsOn<M, Unknown<A, B>> ? Fault::none : Fault::no_operator;
+}
+
+template <class Method, class A, class M, class B, class Start>
+auto solve_by(A const& a, M const& inverse, B const& b, Start const& x0, typename Method::Options const& options) {
+  if constexpr (requires { a.matrix, a.inverse; }) {
+    return solve_by<Method>(a.matrix, a.inverse, b, x0, options);
+  } else if constexpr (constexpr Fault fault = fault_of_system<A, M, B>(); fault != Fault::none) {
     refuse<fault, B>();
     return Iterated<Dependent<B, Poison>>{};
-  } else if constexpr (requires { a.matrix, a.inverse; }) {
-    return solved_iteratively<Method>(merged(a.matrix), a.inverse, b, x0, options);
   } else {
-    return solved_iteratively<Method>(merged(a), std::nullopt, b, x0, options);
+    return solved_iteratively<Method>(merged(a), inverse, b, x0, options);
   }
 }
 
@@ -182,11 +191,11 @@ auto solve_by(A const& a, B const& b, Start const& x0, typename Method::Options 
   template <class A, detail::TensorKind B, class Start>                                                               \
     requires detail::TensorKind<Start> || std::same_as<Start, std::nullopt_t>                                         \
   [[nodiscard]] auto function(A const& a, B const& b, Start const& x0, detail::Method::Options const& options = {}) { \
-    return detail::solve_by<detail::Method>(a, b, x0, options);                                                       \
+    return detail::solve_by<detail::Method>(a, std::nullopt, b, x0, options);                                         \
   }                                                                                                                   \
   template <class A, detail::TensorKind B>                                                                            \
   [[nodiscard]] auto function(A const& a, B const& b, detail::Method::Options const& options = {}) {                  \
-    return detail::solve_by<detail::Method>(a, b, std::nullopt, options);                                             \
+    return detail::solve_by<detail::Method>(a, std::nullopt, b, std::nullopt, options);                               \
   }                                                                                                                   \
   TENET_USES_UP(function)
 
@@ -194,6 +203,8 @@ namespace tenet::linalg::inline TENET_TARGET {
 
 /// Solves with a Hermitian positive definite matrix, dense or sparse, or with a function that multiplies by one.
 TENET_ITERATIVE(cg, ConjugateGradients)
+/// The same for a Hermitian matrix that need not be definite.
+TENET_ITERATIVE(minres, Minres)
 /// The same for any square matrix, with a residual that never grows.
 TENET_ITERATIVE(gmres, Gmres)
 /// The same for any square matrix, in the memory of a few vectors.

@@ -6,8 +6,8 @@
 
 namespace tenet::linalg {
 
-/// When `cg` or `bicgstab` stops: at a residual of `atol`, or `rtol` of b's length, or after `maxiter` steps, by
-/// default ten per unknown.
+/// When `cg`, `minres` or `bicgstab` stops: at a residual of `atol`, or `rtol` of b's length, or after `maxiter` steps,
+/// by default ten per unknown.
 struct CgOptions {
   double rtol = 1e-5, atol = 0;
   std::optional<std::int64_t> maxiter{};
@@ -137,6 +137,56 @@ template <class T> bool is_near_solution(T const& image, T const& b, double rtol
   double const digits = b.dtype() == f64 || b.dtype() == c128 ? epsilon_of<f64> : epsilon_of<f32>;
   return length_of(image - b) <= length_of(b) * std::fmax(rtol, std::sqrt(digits));
 }
+
+/// Paige and Saunders' method: rotations keep the tridiagonal matrix of Lanczos's process triangular as it grows.
+struct Minres {
+  static constexpr std::string_view name = "minres";
+  static constexpr bool takes_batches = false, is_hermitian = true;
+  using Options = linalg::CgOptions;
+
+  template <class System, class T>
+  static int64_t descend(System const& system, T& x, T& residual, auto const& goals, int64_t limit) {
+    // A vector's image under the preconditioner, and its length in that measure.
+    auto const weighed = [&](T const& v) {
+      T const image = system.preconditioned(v);
+      double const square = std::real(inner_number(v, image));
+      if (square < 0) fail<ValueError>(name, {"the preconditioner is not positive definite"});
+      return std::pair{image, std::sqrt(square)};
+    };
+    auto const goal = goals.template item<double>();
+    T const change = zeros_like(x), left = residual.clone();
+    T vector = residual, before = zeros_like(x), direction = before, older = before;
+    auto [image, length] = weighed(vector);
+    double const first_length = length;
+    double length_before = 1, remaining = length, cosine = -1, sine = 0, above = 0, far_above = 0, scale = 0;
+    int64_t steps = 0;
+    do {
+      ++steps;
+      T const unit = image / length, next = system.product_with(unit) - before * (length / length_before);
+      double const diagonal = std::real(inner_number(unit, next));
+      next -= vector * (diagonal / length);
+      before = std::exchange(vector, next);
+      length_before = length;
+      std::tie(image, length) = weighed(vector);
+
+      double const unturned = sine * above - cosine * diagonal, pivot = std::hypot(unturned, length);
+      scale = std::fmax(scale, std::hypot(diagonal, length));
+      if (!(pivot > scale * epsilon_of<T::dtype()>)) break;
+      T const newest = (unit - older * far_above - direction * (cosine * above + sine * diagonal)) / pivot;
+      older = std::exchange(direction, newest);
+      far_above = sine * length;
+      above = -cosine * length;
+      cosine = unturned / pivot;
+      sine = length / pivot;
+      change += direction * (cosine * remaining);
+      left.copy_(left * (sine * sine) - vector * (cosine * remaining / pivot));
+      remaining *= sine;
+    } while (steps < limit && length > 0 && std::real(inner_number(left, left)) > goal);
+    // Rounding can do harm in a singular matrix.
+    if (weighed(residual - system.product_with(change)).second < first_length) x += change;
+    return steps;
+  }
+};
 
 struct Bicgstab {
   static constexpr std::string_view name = "bicgstab";
