@@ -128,6 +128,7 @@ TEST_CASE("a state with a prefix is told so") {
   TensorDict all;
   all.insert_under("model.head.", state_dict(layer));
   CHECK(throws<ValueError>([&] { load_state_dict(layer, all); }, {"prefix 'model.head.'"}));
+  CHECK(throws<ValueError>([&] { load_state_dict(layer, all.under("model.head")); }, {"starts with a dot"}));
   CHECK(load_state_dict(layer, all.under("model.head.")).unexpected_keys.empty());
 }
 
@@ -152,6 +153,8 @@ TEST_CASE("a state that does not fit an optimizer is refused by key, and changes
     return throws<ValueError>([&] { descent.optimizer.load_state_dict(state); }, {words});
   };
   CHECK(refuses("format_version", tensor(2), "'format_version' is 2"));
+  CHECK(throws<ValueError>(
+      [&] { descent.optimizer.load_state_dict(TensorDict{{"param_groups.0.params.0", tensor(0)}}); }, {"PyTorch's"}));
   CHECK(refuses("state.2.exp_avg_sq", zeros({3}), "'state.2.exp_avg_sq' has shape [3]"));
   CHECK(refuses("state.2.group", tensor(0), "'state.2.group' is 0, not 1"));
   CHECK(refuses("state.1.step", tensor(4), "missing: 'state.1.exp_avg'"));

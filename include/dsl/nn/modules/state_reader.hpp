@@ -59,8 +59,10 @@ class StateReader {
     for (std::string const& key : keys.unexpected_keys) {
       if (!key.ends_with(first)) continue;
       std::string const prefix = key.substr(0, key.size() - first.size());
-      if (std::ranges::all_of(keys.missing_keys, [&](std::string const& each) { return has(prefix + each); }))
-        return text({"; the missing keys are there behind the prefix ", excerpt(prefix), ", which under() takes off"});
+      if (!std::ranges::all_of(keys.missing_keys, [&](std::string const& each) { return has(prefix + each); }))
+        continue;
+      if (prefix == ".") return "; every key starts with a dot, so end the prefix of under() with one";
+      return text({"; the missing keys are there behind the prefix ", excerpt(prefix), ", which under() takes off"});
     }
     return {};
   }

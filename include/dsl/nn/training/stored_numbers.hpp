@@ -18,6 +18,9 @@ template <class T> bool take_number(StateReader& reader, std::string const& key,
 }
 
 template <class Number = int64_t> void check_state_version(StateReader& reader) {
+  if (!reader.has("format_version") && (reader.has("param_groups.0.params.0") || reader.has("_step_count")))
+    fail<ValueError>("load_state_dict",
+                     {"this is PyTorch's state of an optimizer or a schedule, and tenet reads only its own"});
   if (Number given = 0; take_number(reader, "format_version", given) && given != state_version)
     fail<ValueError>("load_state_dict", {"'format_version' is ", given, ", and this tenet reads ", state_version});
 }
