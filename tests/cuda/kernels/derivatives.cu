@@ -32,3 +32,13 @@ TEST_CASE("tangents and second derivatives agree with the CPU's") {
   };
   CHECK(nearly_agree(1e-9, derivatives, reals<f64>(random, {3, 5}), reals<f64>(random, {3, 5})));
 }
+
+TEST_CASE("whole Jacobians and Hessians agree with the CPU's") {
+  RandomSource random{68};
+  auto const derivatives = [](auto const& x) {
+    auto const wave = [](auto const& at) { return sin(at) * at[0]; };
+    auto const height = [&](auto const& at) { return sum(wave(at)); };
+    return (jacobian(wave, x) + hessian(height, x) + std::get<1>(vjp(wave, x, x))).eval();
+  };
+  CHECK(nearly_agree(1e-9, derivatives, reals<f64>(random, {3})));
+}

@@ -70,9 +70,16 @@ TEST_CASE("sparse algebra and iterations agree with the CPU's") {
   auto const solutions = [&](auto const& x, auto const& side) {
     auto const a = banded(x);
     return stack({linalg::gmres(linalg::preconditioned(a, linalg::jacobi(a)), side).solution,
-                  linalg::minres(-a - a.t(), side).solution,
+                  linalg::cg(a + a.t(), side).solution, linalg::minres(-a - a.t(), side).solution,
                   linalg::bicgstab([&](auto const& v) { return matmul(v, a); }, side).solution});
   };
+  auto const gradient = [&](auto const& x, auto const& side) {
+    Parameter const values{x.clone()};
+    auto const shift = sparse_eye<f32, std::remove_cvref_t<decltype(x)>::backend()>(12);
+    sum(linalg::gmres(banded(values) + shift, side).solution).backward();
+    return values.grad();
+  };
+  CHECK(nearly_agree(1e-4, gradient, bands, b));
   CHECK(agree_on_last(algebra, bands));
   CHECK(agree_on_last(solutions, bands, b));
   CHECK(agree_on_last([&](auto const& x) { return linalg::svds(banded(x), 2).S; }, bands));
