@@ -31,6 +31,23 @@ if(has_science)
   tenet_example_test(spectrogram "1000 Hz \\|[^\n]*[*]%%%[*].*steadiest tone is at 1000 Hz" example_spectrogram)
 endif()
 
+tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
+add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
+target_link_libraries(attention_mistake PRIVATE tenet::tenet)
+target_compile_definitions(attention_mistake PRIVATE FORGET_TRANSPOSE)
+set_target_properties(attention_mistake PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+tenet_example_test(attention.mistake "tenet: dims with different names do not align"
+  ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target attention_mistake)
+set_tests_properties(example.attention.mistake PROPERTIES RUN_SERIAL ON)
+
+# These take long to build.
+foreach(name gpt2 inspect inversion kmeans_table llama oscillator poisson resnet18)
+  if(TARGET example_${name})
+    set_target_properties(example_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(thorough example_${name})
+  endif()
+endforeach()
+set(tier CONFIGURATIONS Thorough)
 tenet_example_test(inspect.npy "uint8 +\\[1797, 64\\] +0 +4\\.88416 +16\n" example_inspect ${data}/digits_images.npy)
 tenet_example_test(inspect.unknown "must end in .npy, .npz, .safetensors" example_inspect ${data}/README.md)
 set(written ${PROJECT_SOURCE_DIR}/tests/io/written)
@@ -46,19 +63,6 @@ tenet_example_test(inspect.safetensors "\nids +int64 +\\[12\\] .*\nlogits +float
 tenet_example_test(gpt2.limit "limit of 32 tokens\nprompt: 3 tokens .*\ndecoding: 28 tokens .* tokens/s" example_gpt2 ${tiny} "They'll say")
 tenet_example_test(gpt2.no_model "hf download" example_gpt2 ${data}/absent "They'll say")
 
-tenet_example_test(attention "named dims: +tensor\\(\\[30, 10, 40, 20\\].*missed: +tensor\\(\\[10, 30, 20, 40\\]" example_attention)
-add_library(attention_mistake OBJECT EXCLUDE_FROM_ALL attention.cpp)
-target_link_libraries(attention_mistake PRIVATE tenet::tenet)
-target_compile_definitions(attention_mistake PRIVATE FORGET_TRANSPOSE)
-set_target_properties(attention_mistake PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-tenet_example_test(attention.mistake "tenet: dims with different names do not align"
-  ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target attention_mistake)
-set_tests_properties(example.attention.mistake PROPERTIES RUN_SERIAL ON)
-
-# These take long to build.
-set_target_properties(example_inversion example_llama example_oscillator example_resnet18 PROPERTIES EXCLUDE_FROM_ALL ON)
-add_dependencies(thorough example_inversion example_llama example_oscillator example_resnet18)
-set(tier CONFIGURATIONS Thorough)
 tenet_example_test(oscillator "largest error: 0\\.00" example_oscillator)
 tenet_example_test(inversion "mean error: 0\\.0[0-2]" example_inversion 1024)
 tenet_example_test(inversion.bad_count "STEPS must be a whole number" example_inversion 2000.5)
@@ -68,7 +72,5 @@ tenet_example_test(llama.sampled "prompt: 4 tokens .*\ndecoding: 4 tokens" examp
 tenet_example_test(llama.perplexity "perplexity 914\\.[01][0-9]* over 3 tokens" example_llama ${tiny} "They'll say" --perplexity)
 tenet_example_test(llama.bad_weights "--weights must be f32, f16, bf16, q8_0 or q4_0" example_llama ${tiny} "They'll say" --weights q3)
 if(TARGET example_poisson)
-  set_target_properties(example_poisson PROPERTIES EXCLUDE_FROM_ALL ON)
-  add_dependencies(thorough example_poisson)
   tenet_example_test(poisson "mean error: 0\\.0[0-2]" example_poisson)
 endif()
