@@ -147,4 +147,16 @@ TEST_CASE("what does not fit is refused") {
   CHECK_THROWS_AS(grad(f, x), GradError);
 }
 
+TEST_CASE("integers may be divided within an expression of jets, but not by zero") {
+  Tensor<f64> const x = arange<f64>(37);
+  IndexTensor const places = arange(37), periods = full<i64>({37}, 3);
+  auto const f = [&](auto const& at) { return sum(where(places % periods == 0, square(at), 0)); };
+  Tensor<f64> const curvature = (places % 3 == 0).to<f64>() * 2;
+  CHECK(equal(grad(f, x), curvature * x));
+  CHECK(equal(hvp(f, x, ones_like(x)), curvature));
+  periods[20] = 0;
+  CHECK_THROWS_AS(grad(f, x), ValueError);
+  CHECK_THROWS_AS(jvp(f, x, x), ValueError);
+}
+
 }  // namespace

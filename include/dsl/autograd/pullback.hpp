@@ -126,6 +126,8 @@ struct LoadedLeaves<N, std::index_sequence<Place...>, V...> : Slot<Place, V>... 
   template <ScalarType S, int Leaf> [[nodiscard]] TENET_LANE Lanes<S, N> load() const {
     return static_cast<Slot<std::size_t{Leaf}, Lanes<S, N>> const&>(*this).child;
   }
+  /// The op that reads through this answers for failures.
+  TENET_LANE static void fail_if(lane::Mask<N> /*failed*/) {}
 };
 
 /// The pointwise op that gives some arguments' gradients in dtype S, from that of the result and from the expression's

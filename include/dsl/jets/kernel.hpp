@@ -155,15 +155,27 @@ template <class Node, Moving Bits, int Depth, bool Pulls, class Reader> struct O
   }
 };
 
+/// Notes the lanes in which an expression fails.
+template <class Leaves> struct FailedLanes : Leaves {
+  lane::Mask<Leaves::lanes> failed;
+  TENET_LANE void fail_if(lane::Mask<Leaves::lanes> more) { failed = failed | more; }
+};
+
 /// The op that gives the components of an expression or, if it Pulls, those of the gradients of its moving leaves.
 template <class Node, Moving Bits, int Depth, bool Pulls> struct JetKernel {
   static constexpr std::string_view name = "a pointwise expression";
-  template <ScalarType...> static constexpr bool may_fail = false;
+  template <ScalarType...> static constexpr bool may_fail = Node::may_fail;
   static constexpr Effort effort = cost_of<Node>.is_light ? Effort::step : Effort::function;
   static constexpr int count = count_before(Bits, Node::leaves);
   static constexpr std::size_t results = std::size_t{Pulls ? count : 1} << Depth,
                                further = (std::size_t{count + int{Pulls}} << Depth) - count;
   Node node;
+
+  template <class Widest, class... Given> TENET_LANE auto fails(Widest /*widest*/, Given... leaves) const {
+    FailedLanes<LoadedLeaves<Widest::lanes, std::index_sequence_for<Given...>, Given...>> reader{{{leaves}...}, false};
+    (void)node.template eval<0>(reader);
+    return reader.failed;
+  }
 
   // The first operand only gives the kernel as few lanes as the widest value within the node allows.
   template <class Widest, class... Given> TENET_LANE auto apply(Widest /*widest*/, Given... leaves) const {

@@ -36,7 +36,8 @@ TEST_CASE("tangents and second derivatives agree with the CPU's") {
 TEST_CASE("whole Jacobians and Hessians agree with the CPU's") {
   RandomSource random{68};
   auto const derivatives = [](auto const& x) {
-    auto const wave = [](auto const& at) { return sin(at) * at[0]; };
+    auto const places = x.template new_tensor<i64>({0, 1, 2});
+    auto const wave = [&](auto const& at) { return where(places % 2 == 0, sin(at), at) * at[0]; };
     auto const height = [&](auto const& at) { return sum(wave(at)); };
     return (jacobian(wave, x) + hessian(height, x) + std::get<1>(vjp(wave, x, x))).eval();
   };
