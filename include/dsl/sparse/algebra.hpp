@@ -63,7 +63,7 @@ template <class A, class C> auto sparse_kron(Entries<A> const& given, Entries<C>
 template <class Values> Entries<Values> sparse_cat(std::vector<Entries<Values>> parts, int64_t dim) {
   if (parts.empty()) fail<ValueError>(Cat::name, {"the list of tensors is empty"});
   // As among dense tensors, one of shape [0] goes with any shape.
-  Entries<Values> const first = parts.front();
+  Entries<Values> first = parts.front();
   std::erase_if(parts, [](Entries<Values> const& each) { return each.sizes == Sizes{0}; });
   if (parts.empty()) return first;
   Entries<Values> const& model = parts.front();

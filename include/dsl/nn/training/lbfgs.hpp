@@ -166,7 +166,7 @@ class Lbfgs : public detail::base::Scheduled {
 
   /// Takes leaves on one device, in braces or as a range.
   template <std::ranges::range R = std::initializer_list<Variable<AnyTensor>>>
-  TENET_TAGGED explicit Lbfgs(R const& parameters, LbfgsOptions settings = {}) : options{std::move(settings)} {
+  TENET_TAGGED explicit Lbfgs(R const& parameters, LbfgsOptions settings = {}) : options{settings} {
     detail::check_options(options);
     std::set<detail::VariableState const*> seen;
     for (auto const& parameter : parameters) {
