@@ -1,6 +1,12 @@
 // Eigen's matrices without a copy, and the sparse factorisations of tenet/linalg.hpp. It needs the target tenet::eigen.
 #pragma once
+// g++ 12 takes the unused registers of Eigen's AVX-512 triangular solves for uninitialised variables.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <Eigen/Sparse>
+#pragma GCC diagnostic pop
 
 #include "sparse.hpp"
 // clang-format off
