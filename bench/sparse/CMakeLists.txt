@@ -13,6 +13,7 @@ target_compile_options(ports PRIVATE -O2)
 target_link_libraries(ports PRIVATE tenet::eigen tenet::linalg)
 
 add_executable(in_eigen eigen.cpp)
-target_compile_options(in_eigen PRIVATE -O3 -fopenmp)
+# g++ 12 warns thousands of times about Eigen's AVX-512 code.
+target_compile_options(in_eigen PRIVATE -O3 -fopenmp -w)
 target_link_options(in_eigen PRIVATE -fopenmp)
 target_link_libraries(in_eigen PRIVATE tenet::eigen)

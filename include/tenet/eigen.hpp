@@ -1,8 +1,9 @@
 // Eigen's matrices without a copy, and the sparse factorisations of tenet/linalg.hpp. It needs the target tenet::eigen.
 #pragma once
-// g++ 12 takes the unused registers of Eigen's AVX-512 triangular solves for uninitialised variables.
+// g++ 12 takes the undefined registers in Eigen's AVX-512 code for uninitialised variables.
 #pragma GCC diagnostic push
 #ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #include <Eigen/Sparse>
