@@ -33,36 +33,8 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   /// out = x @ weight, whose columns are dense and at least a vector long.
   TENET_NOINLINE static void dots(Matrix<T> out, Matrix<T> x, Factor<S> weight, int64_t rows, int64_t depth,
                                   int64_t columns) {
-    // So that no sum has many terms, and that columns which several tiles read stay in the first-level cache.
-    int64_t const slab =
-        round_up(ceil_div(depth, ceil_div(depth, rows > tile_rows ? 2048 / bytes_of<T> : 256 * V::lanes)), V::lanes);
-    Matrix<Stored> const stored = weight.template stored<Stored>();
-    int64_t const line = depth * bytes_of<Stored>, tiles = ceil_div(rows, tile_rows),
-                  groups = ceil_div(columns, tile_columns);
-    // Where memory sets the pace, a tile's columns lie far apart. Several streams within a page mislead the prefetcher.
-    bool const spreads = rows <= 12;
-    int64_t const apart = spreads ? groups : 1, step = spreads ? 1 : tile_columns;
-    int64_t const ahead = line >= long_line && tiles == 1 ? bytes_along
-                                                          : step * stored.column_stride * bytes_of<Stored> *
-                                                                ceil_div(bytes_ahead, tile_columns * line);
-    for (int64_t column = 0; column < groups * step; column += step)
-      for (int64_t k = 0; k < depth; k += slab) {
-        // All the tiles on these columns share the asking for later ones, so that the memory is never idle.
-        Fetching fetching{ahead * Fetching::parts, ceil_div(V::lanes * bytes_of<Stored> * Fetching::parts, tiles)};
-        for (int64_t row = 0; row < rows; row += tile_rows) {
-          Tile const tile{{out.from(row, column).start, out.row_stride, apart},
-                          x.from(row, k),
-                          {stored.from(k, column).start, 1, stored.column_stride * apart},
-                          smaller(tile_rows, rows - row),
-                          smaller(slab, depth - k),
-                          smaller(tile_columns, ceil_div(columns - column, apart)),
-                          k > 0};
-          if (tile.rows == 1) dot_tile<1>(tile, fetching);
-          else if (tile.rows == 2) dot_tile<2>(tile, fetching);
-          else if (tile.rows <= 4) dot_tile<std::min(tile_rows, 4)>(tile, fetching);
-          else dot_tile<tile_rows>(tile, fetching);
-        }
-      }
+    if (rows == 1) dots_of<true>(out, x, weight, 1, depth, columns);
+    else dots_of<false>(out, x, weight, rows, depth, columns);
   }
 
   /// out += x @ weight, whose rows are dense.
@@ -94,6 +66,8 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
 
   // The sums of a tile, a vector from each of its rows and one from a column fill the registers.
   static constexpr int tile_rows = has_many_registers ? 6 : 3, tile_columns = 4;
+  // As measured on Zen 5 and on Zen 3.
+  static constexpr int64_t most_spread_rows = has_many_registers ? 1 : 12, short_line = 1024;
 
   struct Tile {
     Matrix<T> out, x;
@@ -107,6 +81,46 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
     int64_t at, pace;
   };
 
+  template <bool OneRow>
+  TENET_INLINE static void dots_of(Matrix<T> out, Matrix<T> x, Factor<S> weight, int64_t rows, int64_t depth,
+                                   int64_t columns) {
+    // So that no sum has many terms, and that columns which several tiles read stay in the first-level cache.
+    int64_t const slab =
+        round_up(ceil_div(depth, ceil_div(depth, rows > tile_rows ? 2048 / bytes_of<T> : 256 * V::lanes)), V::lanes);
+    Matrix<Stored> const stored = weight.template stored<Stored>();
+    int64_t const line = depth * bytes_of<Stored>, tiles = ceil_div(rows, tile_rows),
+                  groups = ceil_div(columns, tile_columns);
+    // Where memory sets the pace, a tile's columns lie far apart. Several streams within a page mislead the prefetcher,
+    // unless the lines are so short that they read as one.
+    bool const spreads = rows <= most_spread_rows && line > short_line;
+    int64_t const apart = spreads ? groups : 1, step = spreads ? 1 : tile_columns;
+    int64_t const ahead = line >= long_line && tiles == 1 ? bytes_along
+                                                          : step * stored.column_stride * bytes_of<Stored> *
+                                                                ceil_div(bytes_ahead, tile_columns * line);
+    // All the tiles on the same columns share the asking for later ones, so that the memory is never idle.
+    Fetching const at_first{ahead * Fetching::parts, ceil_div(V::lanes * bytes_of<Stored> * Fetching::parts, tiles)};
+    int64_t const whole_before = columns - (tile_columns - 1) * apart;
+    for (int64_t column = 0; column < groups * step; column += step)
+      for (int64_t k = 0; k < depth; k += slab) {
+        Fetching fetching = at_first;
+        for (int64_t row = 0; row < rows; row += tile_rows) {
+          Tile const tile{{out.from(row, column).start, out.row_stride, apart},
+                          x.from(row, k),
+                          {stored.from(k, column).start, 1, stored.column_stride * apart},
+                          smaller(tile_rows, rows - row),
+                          smaller(slab, depth - k),
+                          column < whole_before ? tile_columns : ceil_div(columns - column, apart),
+                          k > 0};
+          // A short line of a single row takes less time than a call.
+          if constexpr (OneRow) dot_tile<1>(tile, fetching);
+          else if (tile.rows == 1) dot_tile_apart<1>(tile, fetching);
+          else if (tile.rows == 2) dot_tile_apart<2>(tile, fetching);
+          else if (tile.rows <= 4) dot_tile_apart<std::min(tile_rows, 4)>(tile, fetching);
+          else dot_tile_apart<tile_rows>(tile, fetching);
+        }
+      }
+  }
+
   /// Or else g++ loads it anew for each use.
   TENET_INLINE static V in_register(V x) {
     x.raw = lane::rounded(x.raw);
@@ -114,7 +128,7 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
   }
 
   /// Rows and columns beyond those given repeat the last one, and are not stored.
-  template <int Rows> TENET_NOINLINE static void dot_tile(Tile const& tile, Fetching& fetching) {
+  template <int Rows> TENET_INLINE static void dot_tile(Tile const& tile, Fetching& fetching) {
     auto const& [out, x, weight, rows, depth, columns, adds] = tile;
     V sums[std::size_t{Rows}][std::size_t{tile_columns}]{};
     T const* left[std::size_t{Rows}];
@@ -156,6 +170,11 @@ template <ScalarType S, ScalarType From> struct StreamedLoops {
       if (is_whole) std::memcpy(to, totals.data(), sizeof totals);
       else if (i < rows) store_some(to, out.column_stride, totals, columns, adds);
     }
+  }
+
+  /// In a function of its own, so that it has all the registers.
+  template <int Rows> TENET_NOINLINE static void dot_tile_apart(Tile const& tile, Fetching& fetching) {
+    dot_tile<Rows>(tile, fetching);
   }
 
   template <class Totals>
