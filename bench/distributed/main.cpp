@@ -3,9 +3,10 @@
 
 #include <iomanip>
 #include <iostream>
-#include <kmeans/lloyd.hpp>
-#include <mpi_traffic/traffic.hpp>
 #include <tenet/distributed.hpp>
+
+#include "kmeans/lloyd.hpp"
+#include "mpi_traffic/traffic.hpp"
 
 using namespace tenet;
 
