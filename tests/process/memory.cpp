@@ -48,6 +48,15 @@ TEST_CASE("the cache can be measured, bounded and released") {
   set_cached_memory_limit(512 * megabyte);
 }
 
+TEST_CASE("a block is at most an eighth larger than its tensor") {
+  for (int64_t const bytes : {300'000, 2'400'000, 4'200'000, 5'000'000, 8'500'000, 17'000'000}) {
+    release_cached_memory();
+    (void)empty<u8>({bytes});
+    CHECK(cached_memory() >= bytes);
+    CHECK(cached_memory() <= bytes + bytes / 8);
+  }
+}
+
 TEST_CASE("a tensor that grows leaves no trail of blocks") {
   release_cached_memory();
   Footprint const before;

@@ -25,8 +25,7 @@ class BlockCache {
   TENET_ROUTINE Block take(int64_t wanted) {
     // Eight sizes for each power of two let similar requests share blocks, and waste at most an eighth.
     int64_t const step = larger(static_cast<int64_t>(std::bit_floor(to_size(wanted)) / 8), 1);
-    int64_t const bytes =
-        wanted > limit() ? wanted : round_up(wanted, wanted >= 2 * huge_page ? larger(step, huge_page) : step);
+    int64_t const bytes = wanted > limit() ? wanted : round_up(wanted, step);
     Block const kept = reuse(bytes);
     return kept.start != nullptr ? kept : Block{fresh(bytes), bytes};
   }
