@@ -1,4 +1,4 @@
-"""Measures loading 500 MB files that are in the page cache. Further arguments are .safetensors files to open."""
+"""Measures loading 500 MB files that are in the page cache. Further arguments are .safetensors files to read."""
 
 import json
 import statistics
@@ -36,9 +36,9 @@ def main() -> None:
         ours, theirs = (1000 * statistics.median(run[side]["seconds"] for run in runs) for side in (0, 1))
         print(f"reading .npy: tenet {ours:.1f} ms, NumPy {np.__version__} {theirs:.1f} ms")
         for path in [archive, *map(Path, sys.argv[1:])]:
-            cost = measured(CONVERT, path)
+            cost = sorted((measured(CONVERT, path) for _ in range(RUNS)), key=lambda run: run["seconds"])[RUNS // 2]
             print(
-                f"opening {path.name} of {path.stat().st_size / 1e6:.0f} MB: {1000 * cost['seconds']:.1f} ms, "
+                f"reading {path.name} of {path.stat().st_size / 1e6:.0f} MB: {1000 * cost['seconds']:.1f} ms, "
                 f"{cost['resident_bytes'] / 1e6:.1f} MB resident in the whole process"
             )
 
