@@ -41,8 +41,7 @@ class Fixed : public detail::base::Small<Fixed<S, Extents...>, detail::FixedFami
   }
   Fixed& operator=(Fixed const&) & = default;
   template <detail::SmallKind X, auto Why = detail::part_assigned>
-  Fixed& operator=(X const& values) && =
-      delete;  // tenet: a part of a Fixed is a copy; join the new parts with cat<0>()
+  Fixed& operator=(X const& values) && = delete;  // tenet: a part of a Fixed is a copy; join parts with cat<0>()
   ~Fixed() = default;
 
   /// Sets every element to a number.
