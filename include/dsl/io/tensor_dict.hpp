@@ -16,7 +16,8 @@ class DictEntry {
   using Item = std::pair<std::string const, AnyTensor>;
 
   DictEntry(std::string name, AnyTensor tensor) : item_{std::move(name), std::move(tensor)} {}
-  DictEntry(std::string name, std::function<Handle()> make)
+  /// It takes no conversion, since to ask whether a tensor can be called would compile its indexing.
+  DictEntry(std::string name, std::same_as<std::function<Handle()>> auto make)
       : item_{std::move(name), AnyTensor{}}, make_{std::move(make)} {}
 
   [[nodiscard]] std::string const& name() const { return item_.first; }

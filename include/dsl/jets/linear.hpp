@@ -80,12 +80,12 @@ inline Mapping narrowing(Toolkit const* kit) {
   return [kit](Towers x) { return listed(Tower{kit->narrowed(x[0].take()), kit}); };
 }
 
-Tower widened(Tower x) {
+inline Tower widened(Tower x) {
   Toolkit const* const kit = x.bottom().kit;
   return kit == kit->wide() ? std::move(x) : linearly(listed(std::move(x)), widening(kit), narrowing(kit));
 }
 
-Tower narrowed(Tower x, Toolkit const* kit) {
+inline Tower narrowed(Tower x, Toolkit const* kit) {
   return kit == kit->wide() ? std::move(x) : linearly(listed(std::move(x)), narrowing(kit), widening(kit));
 }
 

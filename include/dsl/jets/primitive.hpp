@@ -7,8 +7,8 @@
 namespace tenet::detail::inline TENET_TARGET::jets {
 
 /// In the dtype in which gradients add up, and back in that of a toolkit.
-inline Tower widened(Tower x);
-inline Tower narrowed(Tower x, Toolkit const* kit);
+Tower widened(Tower x);
+Tower narrowed(Tower x, Toolkit const* kit);
 
 /// Where the gradient of an input is added up, widened, if it is wanted.
 struct Total {

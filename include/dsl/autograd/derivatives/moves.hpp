@@ -206,9 +206,11 @@ template <class... Given> std::vector<Index> subscript_list(Given const&... give
 /// Subscripts whose tensors are saved.
 class SavedSubscripts {
  public:
-  explicit SavedSubscripts(std::vector<Index> given) : subscripts_{std::move(given)} {
-    for (std::size_t place = 0; place < subscripts_.size(); ++place)
-      if (Handle const tensor = std::move(subscripts_[place].tensor)) tensors_.emplace_back(place, reading_of(tensor));
+  /// A template, so that it is compiled after the backends.
+  explicit SavedSubscripts(std::same_as<std::vector<Index>> auto given) {
+    for (std::size_t place = 0; place < given.size(); ++place)
+      if (auto const tensor = std::move(given[place].tensor)) tensors_.emplace_back(place, reading_of(tensor));
+    subscripts_ = std::move(given);
   }
   void release() {
     for (auto& [place, tensor] : tensors_) tensor.release();

@@ -2,6 +2,7 @@
 #pragma once
 #include <functional>
 
+#include "../../ops/create/random.hpp"
 #include "../tensor/stacks.hpp"
 
 namespace tenet::linalg {

@@ -1,5 +1,6 @@
 // The layers that convolve.
 #pragma once
+#include "../ops/convolution.hpp"
 #include "layer.hpp"
 
 namespace tenet::detail {

@@ -1,5 +1,6 @@
 // The simplest layers: a product, a table, and dropout.
 #pragma once
+#include "../ops/dropout.hpp"
 #include "layer.hpp"
 
 namespace tenet::detail {

@@ -1,5 +1,6 @@
 // The layers that normalise.
 #pragma once
+#include "../ops/batch_norm.hpp"
 #include "layer.hpp"
 
 namespace tenet::detail {

@@ -1,5 +1,6 @@
 // Stacks of recurrent layers.
 #pragma once
+#include "../ops/dropout.hpp"
 #include "layer.hpp"
 #include "recurrence.hpp"
 
