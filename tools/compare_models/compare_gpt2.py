@@ -19,7 +19,7 @@ PROMPTS = [
     "def fibonacci(n):\n    if n < 2:\n        return",
     "In 1969, they'd paid ½ of €1,000 at the café in 東京 🙂, and",
 ]
-TOKENS, LONG_PROMPT_TOKENS, RUNS, TOLERANCE = 32, 256, 7, 1e-3
+TOKENS, LONG_PROMPT_TOKENS, RUNS = 32, 256, 7
 TASKS = ["decoding", "prompt", "logits"]
 
 
@@ -54,15 +54,16 @@ def run_pytorch(model: Any, prompt: list[int], count: int) -> Run:
 
 
 @torch.inference_mode()
-def agrees(ours: Run, theirs: Run, precise_model: Any) -> bool:
+def agrees(ours: Run, theirs: Run, model: Any, precise_model: Any) -> bool:
+    """Some tokens magnify rounding twenty times over, so the bound is PyTorch's own error, with its cache or without."""
     if (ours.prompt, ours.tokens) != (theirs.prompt, theirs.tokens):
         print(f"tokens differ: {ours.prompt + ours.tokens} and {theirs.prompt + theirs.tokens}")
         return False
-    precise = precise_model(torch.tensor([ours.prompt + ours.tokens[:-1]]), logits_to_keep=len(ours.tokens)).logits[0]
-    pairs = (ours.logits, theirs.logits), (ours.logits, precise), (theirs.logits, precise)
-    between, our_error, their_error = (float((a - b).abs().max()) for a, b in pairs)
-    print(f"equal tokens, logits within {between:.1e}; from float64, tenet {our_error:.1e}, PyTorch {their_error:.1e}")
-    return between <= TOLERANCE
+    ids = torch.tensor([ours.prompt + ours.tokens[:-1]])
+    whole, precise = (each(ids, logits_to_keep=len(ours.tokens)).logits[0] for each in (model, precise_model))
+    error, cached, uncached = (float((logits - precise).abs().max()) for logits in (ours.logits, theirs.logits, whole))
+    print(f"equal tokens; from float64, tenet {error:.1e}, PyTorch {cached:.1e} with its cache, {uncached:.1e} without")
+    return error <= 2 * max(cached, uncached)
 
 
 def main(folder: str, tasks: list[str]) -> bool:
@@ -87,7 +88,7 @@ def main(folder: str, tasks: list[str]) -> bool:
     if "logits" not in tasks:
         return True
     precise_model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float64)
-    verdicts = [agrees(*both(prompt, TOKENS), precise_model) for prompt in PROMPTS]
+    verdicts = [agrees(*both(prompt, TOKENS), model, precise_model) for prompt in PROMPTS]
     return all(verdicts)
 
 
